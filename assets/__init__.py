@@ -1,0 +1,1 @@
+"""What `goaltui install` puts into OpenCode: the bridge, agents and commands."""

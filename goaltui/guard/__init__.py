@@ -1,0 +1,1 @@
+"""The rules of a goal: its states, loop, gates, safety and store. Knows no wire format and no screen."""

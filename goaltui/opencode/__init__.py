@@ -1,0 +1,1 @@
+"""All that knows OpenCode's files and wire formats."""
