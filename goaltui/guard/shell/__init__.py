@@ -1,0 +1,1 @@
+"""Shell commands as data. Nothing here runs anything."""
