@@ -1,0 +1,169 @@
+"""What the service's HTTP API returns, reduced to the parts that goaltui uses. Times are epoch seconds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+Json = Any
+Answer = str | float | bool | list[str]
+PermissionDecision = Literal["once", "always", "reject"]
+
+
+@dataclass(frozen=True, slots=True)
+class Plugin:
+    id: str | None  # A plugin that failed to import has none.
+    path: str | None  # Only a local plugin has one.
+    active: bool
+    error: str | None
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        state = item["state"]
+        return cls(
+            item.get("id"), item["source"].get("path"), state["status"] == "active", state.get("error")
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    description: str
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        return cls(item["name"], item.get("description", ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: str
+    parent: str | None
+    directory: str
+    title: str
+    agent: str | None
+    created: float
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        return cls(
+            id=item["id"],
+            parent=item.get("parentID"),
+            directory=item["location"]["directory"],
+            title=item.get("title", ""),
+            agent=item.get("agent"),
+            created=item["time"]["created"] / 1000,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class InboxItem:
+    id: str
+    type: str  # user, synthetic, compaction or move
+    metadata: Mapping[str, Json]
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        return cls(item["id"], item["type"], (item.get("payload") or {}).get("metadata", {}))
+
+
+@dataclass(frozen=True, slots=True)
+class Shell:
+    id: str
+    session: str | None
+    command: str
+    cwd: str
+    status: str  # running, exited, timeout or killed
+    pid: int | None
+    exit: int | None
+    started: float
+    ended: float | None
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        completed = item["time"].get("completed")
+        return cls(
+            id=item["id"],
+            session=item["metadata"].get("sessionID"),
+            command=item["command"],
+            cwd=item["cwd"],
+            status=item["status"],
+            pid=item.get("pid"),
+            exit=item.get("exit"),
+            started=item["time"]["started"] / 1000,
+            ended=None if completed is None else completed / 1000,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class ShellOutput:
+    text: str
+    cursor: int  # The byte at which the next page starts.
+    size: int  # The bytes printed so far.
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        return cls(item["output"], item["cursor"], item["size"])
+
+
+@dataclass(frozen=True, slots=True)
+class PermissionRequest:
+    id: str
+    session: str
+    action: str
+    resources: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        return cls(item["id"], item["sessionID"], item["action"], tuple(item["resources"]))
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    value: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class FormField:
+    key: str
+    type: str  # string, multiselect, number, integer, boolean or external
+    title: str
+    description: str  # The question itself, when the model asks one.
+    options: tuple[Option, ...]
+    custom: bool  # Whether an answer outside the options is accepted.
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        return cls(
+            key=item["key"],
+            type=item["type"],
+            title=item.get("title", ""),
+            description=item.get("description", ""),
+            options=tuple(Option(option["value"], option["label"]) for option in item.get("options", ())),
+            custom=item.get("custom", False),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    id: str
+    session: str
+    title: str
+    fields: tuple[FormField, ...]
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        return cls(item["id"], item["sessionID"], item["title"], tuple(map(FormField.parse, item["fields"])))
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    type: str
+    id: str | None
+    directory: str | None  # Execution events have none.
+    data: Mapping[str, Json]
+
+    @classmethod
+    def parse(cls, item: Json) -> Self:
+        directory = item.get("location", {}).get("directory")
+        return cls(item["type"], item.get("id"), directory, item.get("data", {}))

@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.rig import VERSIONS, home_variables
+
+settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty home folder, so that no test meets the developer's own OpenCode or goals."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith("OPENCODE_")]:
+        monkeypatch.delenv(name)
+    for name, value in home_variables(folder).items():
+        monkeypatch.setenv(name, value)
+    return folder
+
+
+@pytest.fixture(scope="module", params=[pytest.param(each, marks=pytest.mark.host) for each in VERSIONS])
+def version(request):
+    """Runs a test once for each supported OpenCode, and marks it `host`."""
+    return request.param
