@@ -1,0 +1,1 @@
+"""The project's files: fingerprints, checkpoints and restores."""

@@ -1,0 +1,15 @@
+"""Which folder a directory's project is."""
+
+import os
+from pathlib import Path
+
+
+def project_root(directory: Path) -> Path:
+    """The real path of the worktree root, or of the folder itself outside git."""
+    real = Path(os.path.realpath(directory))
+    return next((folder for folder in (real, *real.parents) if is_repository(folder)), real)
+
+
+def is_repository(folder: Path) -> bool:
+    """In a linked worktree or a submodule, `.git` is a file."""
+    return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))

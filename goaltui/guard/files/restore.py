@@ -1,0 +1,195 @@
+"""Putting the project's files back as a checkpoint has them, without losing anything.
+
+A file is replaced or deleted only while its content is what a snapshot holds. All else is left alone.
+"""
+
+import os
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from goaltui.guard.files import rules
+from goaltui.guard.files.disk import EXECUTABLE, SYMLINK, Disk, Entry, is_storable, parents
+from goaltui.guard.files.snapshots import LeftOut, Snapshots
+
+NOT_IN_CHECKPOINT = "the checkpoint leaves it out"
+NOT_SAVED = "no checkpoint would hold its present content"
+IN_THE_WAY = "something that no checkpoint would hold is in the way"
+
+
+@dataclass(frozen=True)
+class RestorePlan:
+    write: list[str]
+    delete: list[str]
+    left_alone: list[LeftOut]
+    """Where the project will still differ from the checkpoint. `Snapshots.left_out` lists the rest."""
+
+
+def preview(snapshots: Snapshots, tree: str) -> RestorePlan:
+    """What `restore` would do now."""
+    return _Restoration(snapshots, tree).plan()
+
+
+def restore(snapshots: Snapshots, tree: str, remember: Callable[[str], None]) -> RestorePlan:
+    """Hand the present tree to `remember`, which must pin it, then restore. Returns what was done.
+
+    After a kill, each file is whole, and restoring either tree finishes or undoes the job.
+    """
+    restoration = _Restoration(snapshots, tree)
+    remember(restoration.present_tree)
+    return restoration.carry_out(restoration.plan())
+
+
+class _Restoration:
+    def __init__(self, snapshots: Snapshots, tree: str) -> None:
+        self._snapshots = snapshots
+        self._root = snapshots.root
+        self._target = snapshots.objects.entries(tree)
+        self.present_tree = snapshots.take()
+        self._present = snapshots.objects.entries(self.present_tree)
+        with snapshots.locked() as known:
+            self._omitted = known.omitted(tree)
+            # An undo takes back what the restore wrote, even if the restored ignore rules now hide it.
+            self._undoable = known.overwritten(tree)
+
+    def plan(self) -> RestorePlan:
+        disk = Disk(self._root)
+        left_alone: dict[str, str] = {}
+        undone = {path for path, entry in self._undoable.items() if _on_disk(disk, path) == entry}
+        surplus = (self._present.keys() | undone) - self._target.keys()
+        spared = self._left_out_of_target(surplus - undone)
+        delete = set()
+        for path in surplus:
+            if path in spared:
+                left_alone[path] = NOT_IN_CHECKPOINT
+            elif self._is_saved(disk, path):
+                delete.add(path)
+            else:
+                left_alone[path] = NOT_SAVED
+
+        write = []
+        for path, entry in self._target.items():
+            if self._present.get(path) != entry and _on_disk(disk, path) != entry:
+                if obstacle := self._obstacle(disk, path, delete):
+                    left_alone[path] = obstacle
+                else:
+                    write.append(path)
+        return RestorePlan(sorted(write), sorted(delete), _listed(left_alone))
+
+    def carry_out(self, plan: RestorePlan) -> RestorePlan:
+        entries = {path: self._target[path] for path in plan.write}
+        with self._snapshots.locked() as known:
+            known.note_overwritten(self.present_tree, entries)
+        failed: dict[str, str] = {}
+
+        def attempt(path: str, action: Callable[..., None], *arguments: object) -> None:
+            try:
+                # The user may have saved a file since the plan was made.
+                if obstacle := self._obstacle(Disk(self._root), path, set()):
+                    failed[path] = obstacle
+                else:
+                    action(self._root / path, *arguments)
+            except OSError as error:
+                failed[path] = f"could not be changed: {error.strerror}"
+
+        for path in plan.delete:
+            attempt(path, _delete)
+        needed = {folder for path in self._target for folder in parents(path)}
+        emptied = {folder for path in plan.delete for folder in parents(path)} - needed
+        for folder in sorted(emptied, reverse=True):
+            with suppress(OSError):
+                (self._root / folder).rmdir()
+        contents = self._snapshots.objects.contents(entries.values())
+        for (path, entry), content in zip(entries.items(), contents, strict=True):
+            attempt(path, _write, entry.mode, content)
+        return RestorePlan(
+            [path for path in plan.write if path not in failed],
+            [path for path in plan.delete if path not in failed],
+            _listed({left.path: left.reason for left in plan.left_alone} | failed),
+        )
+
+    def _left_out_of_target(self, paths: set[str]) -> set[str]:
+        """Those that may have existed at the checkpoint, although it doesn't hold them."""
+        files = {path: entry for path, entry in self._target.items() if Path(path).name == ".gitignore"}
+        objects = self._snapshots.objects
+        ignore_files = dict(zip(files, objects.contents(files.values()), strict=True))
+        return rules.matching(objects.folder, paths, rules.CACHES, ignore_files) | {
+            path
+            for path in paths
+            if rules.reason_by_name(path)
+            or not self._omitted.isdisjoint([path, *(f"{folder}/" for folder in parents(path))])
+        }
+
+    def _is_saved(self, disk: Disk, path: str) -> bool:
+        entry = _on_disk(disk, path)
+        return entry is not None and entry in (self._present.get(path), self._undoable.get(path))
+
+    def _obstacle(self, disk: Disk, path: str, going: set[str]) -> str | None:
+        """Why this path must not be replaced, once the files in `going` are gone."""
+        try:
+            for folder in parents(path):
+                if not disk.is_folder(folder) and disk.status(folder) and folder not in going:
+                    return IN_THE_WAY
+            if disk.is_folder(path):
+                inside = (file.relative_to(self._root).as_posix() for file in _files_in(self._root / path))
+                return None if all(file in going for file in inside) else IN_THE_WAY
+            status = disk.status(path)
+        except OSError:
+            return NOT_SAVED
+        if status is None or self._is_saved(disk, path):
+            return None
+        # Where case doesn't count, this may be a doomed file under another spelling.
+        return None if any(path.casefold() == other.casefold() for other in going) else NOT_SAVED
+
+
+def _on_disk(disk: Disk, path: str) -> Entry | None:
+    with suppress(OSError):
+        status = disk.status(path)
+        if status and is_storable(status) and status.st_size <= rules.MAX_TRACKED_BYTES:
+            return disk.read(path, status)[0]
+    return None
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for child in folder.iterdir():
+        if child.is_dir() and not child.is_symlink():
+            yield from _files_in(child)
+        elif child.name != rules.SCRATCH_FILE:
+            yield child
+
+
+def _delete(file: Path) -> None:
+    file.unlink(missing_ok=True)
+    file.with_name(rules.SCRATCH_FILE).unlink(missing_ok=True)
+
+
+def _write(file: Path, mode: str, content: bytes) -> None:
+    """Replace the file in one step, keeping who may read it."""
+    if file.is_dir() and not file.is_symlink():
+        for folder, _, _ in os.walk(file, topdown=False):
+            Path(folder, rules.SCRATCH_FILE).unlink(missing_ok=True)
+            Path(folder).rmdir()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    scratch = file.with_name(rules.SCRATCH_FILE)
+    scratch.unlink(missing_ok=True)
+    try:
+        if mode == SYMLINK:
+            scratch.symlink_to(os.fsdecode(content))
+        else:
+            scratch.touch(exist_ok=False)
+            model = file if file.is_file() and not file.is_symlink() else scratch
+            permissions = stat.S_IMODE(model.stat().st_mode) & 0o666
+            if mode == EXECUTABLE:
+                permissions |= (permissions & 0o444) >> 2
+            with scratch.open("wb") as stream:
+                scratch.chmod(permissions)
+                stream.write(content)
+        scratch.replace(file)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _listed(reasons: Mapping[str, str]) -> list[LeftOut]:
+    return [LeftOut(path, reason) for path, reason in sorted(reasons.items())]
