@@ -1,0 +1,82 @@
+"""What a user or the model can ask of a goal. A command, a tool call and a keystroke all end up as one of these."""
+
+from dataclasses import dataclass, field
+
+from goaltui.guard.model.budget import Caps
+from goaltui.guard.model.goal import TaskStatus
+from goaltui.guard.model.journal import Actor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action:
+    actor: Actor = Actor.USER
+
+
+@dataclass(frozen=True)
+class Pause(Action):
+    pass
+
+
+@dataclass(frozen=True)
+class Resume(Action):
+    allowance: Caps = field(default_factory=Caps)
+    unbounded: bool = False
+
+
+@dataclass(frozen=True)
+class Retry(Action):
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Block(Action):
+    reason: str
+
+
+@dataclass(frozen=True)
+class Clear(Action):
+    request: str = ""  # The model's quote of the user asking for it.
+
+
+@dataclass(frozen=True)
+class Complete(Action):
+    evidence: str
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class AddTask(Action):
+    title: str
+
+
+@dataclass(frozen=True)
+class UpdateTask(Action):
+    ref: str  # Its number, counted from 1, or its id.
+    status: TaskStatus
+
+
+@dataclass(frozen=True)
+class SetNextStep(Action):
+    text: str
+
+
+@dataclass(frozen=True)
+class Wait(Action):
+    minutes: float
+
+
+@dataclass(frozen=True)
+class Say(Action):
+    """Send the model a message from outside OpenCode."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Recheck(Action):
+    """Have the guard run the goal's checks, without claiming anything."""
+
+
+@dataclass(frozen=True)
+class Reorder(Action):
+    place: float

@@ -1,0 +1,187 @@
+"""What happens to a goal. Any of these may come late, twice or not at all."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from goaltui.guard.model.budget import Spend
+from goaltui.guard.model.flight import Ask, Fault, Survey, Work
+from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.proof import CheckRun, Examination, Verdict
+
+
+@dataclass(frozen=True)
+class Event:
+    pass
+
+
+@dataclass(frozen=True)
+class Dequeued(Event):
+    """Nothing stands before this queued goal any more."""
+
+
+@dataclass(frozen=True)
+class Prepared(Event):
+    """The starting point has been measured."""
+
+    session: str
+    meters: Mapping[str, Spend]
+    tree: str | None
+
+
+@dataclass(frozen=True)
+class Replaced(Event):
+    """A later goal has taken over the session."""
+
+
+@dataclass(frozen=True)
+class SessionJoined(Event):
+    session: str
+    reviewer: str = ""
+
+
+@dataclass(frozen=True)
+class SessionDeleted(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class ModelCalling(Event):
+    """The host is about to call the model. A reply is the reason why it must not."""
+
+    session: str
+    planning: bool = False
+
+
+@dataclass(frozen=True)
+class ToolCalled(Event):
+    digest: str  # Of the call and its result, times and durations aside.
+    summary: str
+    session: str
+    counts: bool = True  # Our own tools are never progress.
+
+
+@dataclass(frozen=True)
+class Metered(Event):
+    session: str
+    reading: Spend  # The session's total so far.
+
+
+@dataclass(frozen=True)
+class ModelSpoke(Event):
+    words: str
+
+
+@dataclass(frozen=True)
+class TurnEnded(Event):
+    """An execution of the goal's own session ended, which is a boundary if it called the model."""
+
+    time: float
+    survey: Survey | None  # None when a host query failed.
+    interrupted: bool = False  # As by Esc.
+    fault: Fault | None = None
+
+
+@dataclass(frozen=True)
+class Tick(Event):
+    """The deadline has come, or something on the host is worth a look."""
+
+    survey: Survey | None
+
+
+@dataclass(frozen=True)
+class FilesSeen(Event):
+    tree: str
+    reason: str
+    in_turn: bool = False  # The turn that made these changes has yet to be weighed.
+
+
+@dataclass(frozen=True)
+class WorkSeen(Event):
+    work: tuple[Work, ...]
+
+
+@dataclass(frozen=True)
+class WorkEnded(Event):
+    """The host is telling the model that a background shell or subagent has ended."""
+
+    id: str
+
+
+@dataclass(frozen=True)
+class UserWrote(Event):
+    text: str
+
+
+@dataclass(frozen=True)
+class Asked(Event):
+    ask: Ask
+
+
+@dataclass(frozen=True)
+class Answered(Event):
+    id: str
+
+
+@dataclass(frozen=True)
+class Compacted(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class Recovered(Event):
+    """A guard has taken up the goal after a crash or a restart."""
+
+    new_host: bool
+
+
+@dataclass(frozen=True)
+class Slept(Event):
+    since: float
+
+
+@dataclass(frozen=True)
+class Noted(Event):
+    """Something for the log alone."""
+
+    kind: Kind
+    reason: str
+
+
+@dataclass(frozen=True)
+class Examined(Event):
+    claim: int
+    examination: Examination
+
+
+@dataclass(frozen=True)
+class Rechecked(Event):
+    runs: tuple[CheckRun, ...]
+
+
+@dataclass(frozen=True)
+class VerdictGiven(Event):
+    claim: int
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class ReviewDelayed(Event):
+    """A reviewer's provider failed. The goal's `retry_at` says when to try again."""
+
+    claim: int
+    fault: Fault
+
+
+@dataclass(frozen=True)
+class ReviewEnded(Event):
+    claim: int
+    tree: str | None  # The fingerprint after the last reviewer.
+    problem: str = ""  # Why a reviewer gave no verdict.
+
+
+@dataclass(frozen=True)
+class Judged(Event):
+    round: int
+    answer: Literal["continue", "complete", "needs_human", "give_up"]
+    text: str

@@ -1,0 +1,17 @@
+"""A goal as someone asks for it, before defaults fill the gaps."""
+
+from dataclasses import dataclass, field
+
+from goaltui.guard.model.budget import Caps
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    objective: str = ""
+    caps: Caps = field(default_factory=Caps)
+    unbounded: bool = False
+    checks: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    allow_write: tuple[str, ...] = ()
+    reviewers: tuple[str, ...] | None = None  # None takes the default; empty is --no-review.

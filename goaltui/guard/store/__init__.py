@@ -1,0 +1,1 @@
+"""One SQLite file that guards, dashboards and the command line share."""

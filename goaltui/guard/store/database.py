@@ -1,0 +1,104 @@
+"""Opens the store's file, and turns SQLite's failures into messages."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from goaltui.errors import GoaltuiError
+
+FORMAT = 1
+LOCK_WAIT_SECONDS = 5
+
+
+class StoreError(GoaltuiError):
+    """The store could not be read or written. Nothing was changed."""
+
+
+class Database:
+    """One connection, for one thread at a time."""
+
+    def __init__(self, path: Path, *, checkpoints: bool = False) -> None:
+        self.path = path
+        with self._explained():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not path.exists():  # Closing a second handle on the file would drop this process's locks.
+                path.touch(mode=0o600)
+            self._connection = sqlite3.connect(
+                path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
+        try:
+            self._set_up(checkpoints)
+        except StoreError:
+            self.close()
+            raise
+
+    def _set_up(self, checkpoints: bool) -> None:
+        is_new = self._is_new()
+        self.run("PRAGMA synchronous = FULL")
+        if not checkpoints:  # Before 3.51.3, SQLite has a race between concurrent checkpointers.
+            self.run("PRAGMA wal_autocheckpoint = 0")
+        if is_new:
+            self._create()
+
+    def _is_new(self) -> bool:
+        [(found, tables)] = self.run("SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version")
+        if found > FORMAT:
+            raise StoreError(
+                f"The store {self.path} was written by a newer goaltui (format {found}; this one reads "
+                f"up to {FORMAT}). Upgrade goaltui."
+            )
+        if found < FORMAT and tables:
+            raise StoreError(f"{self.path} is not a goaltui store. Move it away, and a new one is made.")
+        return not tables
+
+    def _create(self) -> None:
+        with self.transaction():
+            if self._is_new():  # Another process may have been quicker.
+                for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";\n"):
+                    self.run(statement)
+                self.run(f"PRAGMA user_version = {FORMAT}")
+        self.run("PRAGMA journal_mode = WAL")
+
+    def run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. An inner transaction is part of the outer one."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            self._connection.rollback()
+
+    def data_version(self) -> int:
+        """Changes whenever another connection commits."""
+        return int(self.run("PRAGMA data_version")[0][0])
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError) as error:
+            raise StoreError(
+                f"Can't use the store {self.path}: {error}. Nothing was changed. Check free disk space, "
+                "the file's permissions and whether another program has locked it, then try again."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise self.damaged(str(error)) from error
+
+    def damaged(self, cause: str) -> StoreError:
+        return StoreError(
+            f"The store {self.path} is damaged: {cause}. It was left as it is. Restore it from a backup, "
+            "or move it away to start with an empty one."
+        )

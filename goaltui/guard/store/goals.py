@@ -1,0 +1,108 @@
+"""The goals themselves, and who drives them."""
+
+from collections.abc import Sequence
+
+from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.store.codec import decode, encode
+from goaltui.guard.store.database import Database
+
+_CACHED_GOALS = 256
+
+
+class Goals:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._cache: dict[str, tuple[str, Goal]] = {}
+
+    def get(self, goal_id: str) -> Goal | None:
+        return next(iter(self._select("id = ?", [goal_id])), None)
+
+    def all(self, ended_since: float = 0) -> list[Goal]:
+        """Oldest first, less those that ended before the given time."""
+        return self._select("status IN ('active', 'paused', 'queued') OR changed >= ?", [ended_since])
+
+    def with_status(self, *statuses: Status) -> list[Goal]:
+        return self._select(f"status IN ({', '.join('?' * len(statuses))})", statuses)
+
+    def of_session(self, session: str) -> list[Goal]:
+        return self._select("session = ?", [session])
+
+    def current(self, session: str) -> Goal | None:
+        """The session's latest goal, whatever its status."""
+        latest = "rowid = (SELECT max(rowid) FROM goals WHERE session = ?)"
+        return next(iter(self._select(latest, [session])), None)
+
+    def starting_with(self, prefix: str) -> list[Goal]:
+        return self._select("substr(id, 1, ?) = ?", [len(prefix), prefix])
+
+    def ids(self) -> set[str]:
+        return {goal_id for (goal_id,) in self._database.run("SELECT id FROM goals")}
+
+    def changed_after(self, revision: int) -> tuple[list[Goal], int]:
+        """The goals written since that revision, and the revision to ask with next time."""
+        [(latest,)] = self._database.run("SELECT value FROM counters WHERE name = 'revision'")
+        if latest == revision:
+            return [], latest
+        return self._select("revision > ?", [revision], order="revision"), latest
+
+    def queue(self, project: str) -> list[Goal]:
+        waiting = self._select("status = 'queued' AND project = ?", [project])
+        return sorted(waiting, key=lambda goal: goal.place)
+
+    def queued_projects(self) -> list[str]:
+        rows = self._database.run("SELECT DISTINCT project FROM goals WHERE status = 'queued'")
+        return [project for (project,) in rows]
+
+    def at_work_in(self, project: str) -> list[Goal]:
+        """Open goals, and ended ones whose last turn is still running."""
+        busy = "status IN ('active', 'paused') OR (deadline IS NOT NULL AND status != 'queued')"
+        return self._select(f"project = ? AND ({busy})", [project])
+
+    def save(self, goal: Goal) -> None:
+        run, state = self._database.run, encode(goal)
+        run("UPDATE counters SET value = value + 1 WHERE name = 'revision'")
+        run(
+            """INSERT INTO goals (id, revision, session, project, status, created, changed, deadline, state)
+            VALUES (?, (SELECT value FROM counters WHERE name = 'revision'), ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (id) DO UPDATE SET (revision, session, status, changed, deadline, state) = (
+                excluded.revision, excluded.session, excluded.status, excluded.changed, excluded.deadline,
+                excluded.state)""",
+            [goal.id, goal.session, goal.project, goal.status, goal.created, goal.changed, goal.deadline, state],
+        )
+        self._remember(state, goal)
+
+    def owner(self, goal_id: str) -> str:
+        rows = self._database.run("SELECT owner FROM goals WHERE id = ?", [goal_id])
+        return rows[0][0] if rows else ""
+
+    def set_owner(self, goal_id: str, host: str) -> None:
+        self._database.run("UPDATE goals SET owner = ? WHERE id = ? AND owner != ?", [host, goal_id, host])
+
+    def in_need_of_a_guard(self) -> list[tuple[str, str, float | None]]:
+        """Id, owner and deadline of each goal that has a timer or an effect outstanding."""
+        return self._database.run(
+            """SELECT id, owner, deadline FROM goals WHERE deadline IS NOT NULL
+            UNION SELECT id, owner, deadline FROM goals WHERE id IN (SELECT goal FROM outbox)"""
+        )
+
+    def _select(self, condition: str, values: Sequence[object], order: str = "rowid") -> list[Goal]:
+        rows = self._database.run(f"SELECT id, state FROM goals WHERE {condition} ORDER BY {order}", values)
+        return [self._decoded(goal_id, state) for goal_id, state in rows]
+
+    def _decoded(self, goal_id: str, state: str) -> Goal:
+        # Keyed on the text, not the revision, which a rolled-back write would have used up.
+        known = self._cache.get(goal_id)
+        if known and known[0] == state:
+            return known[1]
+        try:
+            goal = decode(Goal, state)
+        except ValueError as error:
+            raise self._database.damaged(f"goal {goal_id} can't be read") from error
+        self._remember(state, goal)
+        return goal
+
+    def _remember(self, state: str, goal: Goal) -> None:
+        self._cache.pop(goal.id, None)
+        self._cache[goal.id] = state, goal
+        if len(self._cache) > _CACHED_GOALS:
+            del self._cache[next(iter(self._cache))]

@@ -1,0 +1,79 @@
+"""The decision log."""
+
+import json
+from collections.abc import Collection
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from goaltui.guard.model.journal import Actor, Decision, Kind, Signals
+from goaltui.guard.store.database import Database
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogFilter:
+    goal: str | None = None
+    kinds: Collection[Kind] = ()
+    text: str = ""  # Part of the reason or the kind, in any ASCII case.
+
+
+EVERYTHING = LogFilter()
+
+
+class Log:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def append(self, decision: Decision) -> None:
+        signals = decision.signals and json.dumps(astuple(decision.signals))
+        self._database.run(
+            "INSERT INTO decisions (time, goal, session, kind, reason, actor, signals) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [decision.time, decision.goal, decision.session, decision.kind, decision.reason, decision.actor, signals],
+        )
+
+    def after(self, position: int = 0, matching: LogFilter = EVERYTHING, limit: int = -1) -> list[Decision]:
+        """The first decisions past an id, oldest first."""
+        return self._page("id > ?", position, "ASC", matching, limit)
+
+    def before(self, position: int | None = None, matching: LogFilter = EVERYTHING, limit: int = -1) -> list[Decision]:
+        """The last decisions short of an id, or of the end, oldest first."""
+        return self._page("id < ?", 2**62 if position is None else position, "DESC", matching, limit)[::-1]
+
+    def _page(self, side: str, position: int, order: str, matching: LogFilter, limit: int) -> list[Decision]:
+        conditions, values = _conditions(matching)
+        rows = self._database.run(
+            f"SELECT * FROM decisions WHERE {' AND '.join([side, *conditions])} ORDER BY id {order} LIMIT ?",
+            [position, *values, limit],
+        )
+        return [_decision(*row) for row in rows]
+
+
+def _conditions(matching: LogFilter) -> tuple[list[str], list[object]]:
+    conditions: list[str] = []
+    values: list[object] = []
+    if matching.goal is not None:
+        conditions.append("goal = ?")
+        values.append(matching.goal)
+    if matching.kinds:
+        conditions.append(f"kind IN ({', '.join('?' * len(matching.kinds))})")
+        values.extend(matching.kinds)
+    if matching.text:
+        literal = matching.text.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+        named = [kind for kind in Kind if matching.text.lower() in kind]
+        conditions.append(f"(reason LIKE ? ESCAPE '!' OR kind IN ({', '.join('?' * len(named))}))")
+        values.extend([f"%{literal}%", *named])
+    return conditions, values
+
+
+def _decision(
+    position: int, time: float, goal: str, session: str, kind: str, reason: str, actor: str, signals: Any
+) -> Decision:
+    return Decision(
+        id=position,
+        time=time,
+        goal=goal,
+        session=session,
+        kind=Kind(kind),
+        reason=reason,
+        actor=Actor(actor),
+        signals=signals and Signals(*json.loads(signals)),
+    )

@@ -1,0 +1,40 @@
+"""Effects that were decided and not yet carried out."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from goaltui.guard.engine.effects import Effect
+from goaltui.guard.store.codec import decode, encode
+from goaltui.guard.store.database import Database
+
+_KINDS: dict[str, type[Effect]] = {kind.__name__: kind for kind in get_args(Effect)}
+
+
+@dataclass(frozen=True)
+class Pending:
+    id: int
+    goal: str
+    effect: Effect
+
+
+class Outbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, goal_id: str, effect: Effect) -> None:
+        self._database.run(
+            "INSERT INTO outbox (goal, kind, effect) VALUES (?, ?, ?)",
+            [goal_id, type(effect).__name__, encode(effect)],
+        )
+
+    def pending(self, host: str) -> list[Pending]:
+        """For the goals that a host owns, oldest first."""
+        rows = self._database.run(
+            """SELECT outbox.id, goal, kind, effect FROM outbox CROSS JOIN goals ON goals.id = goal
+            WHERE owner = ? ORDER BY outbox.id""",
+            [host],
+        )
+        return [Pending(number, goal, decode(_KINDS[kind], effect)) for number, goal, kind, effect in rows]
+
+    def remove(self, pending: Pending) -> None:
+        self._database.run("DELETE FROM outbox WHERE id = ?", [pending.id])

@@ -1,0 +1,47 @@
+"""The store's tables, behind one handle."""
+
+from pathlib import Path
+from typing import Self
+
+from goaltui import paths
+from goaltui.guard.store.database import Database
+from goaltui.guard.store.goals import Goals
+from goaltui.guard.store.hosts import Hosts
+from goaltui.guard.store.log import Log
+from goaltui.guard.store.outbox import Outbox
+from goaltui.guard.store.records import Checkpoints, Ledger, Timeline
+
+FILE_NAME = "goals.sqlite3"
+
+
+class Store:
+    """For one thread at a time. Opening another is cheap."""
+
+    def __init__(self, folder: Path | None = None, *, checkpoints: bool = False) -> None:
+        self.folder = folder or paths.state_folder()
+        self.snapshot_folder = self.folder / "snapshots"
+        self.database = Database(self.folder / FILE_NAME, checkpoints=checkpoints)
+        self.transaction = self.database.transaction
+        self.goals = Goals(self.database)
+        self.log = Log(self.database)
+        self.outbox = Outbox(self.database)
+        self.ledger = Ledger(self.database)
+        self.checkpoints = Checkpoints(self.database)
+        self.timeline = Timeline(self.database)
+        self.hosts = Hosts(self.database)
+
+    def remove(self, goal_id: str) -> None:
+        """Delete a goal with all its records."""
+        with self.transaction():
+            for table in ("outbox", "decisions", "ledger", "checkpoints", "timeline"):
+                self.database.run(f"DELETE FROM {table} WHERE goal = ?", [goal_id])
+            self.database.run("DELETE FROM goals WHERE id = ?", [goal_id])
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

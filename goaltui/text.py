@@ -1,0 +1,55 @@
+"""Makes foreign text safe to show, and numbers short to read."""
+
+import re
+import time
+
+_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
+# Controls but tab and newline, overrides of the writing direction, and halves of surrogate pairs.
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
+
+
+def plain(text: str) -> str:
+    """Drop whatever a terminal would obey instead of showing."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    # The first cut keeps a megabyte of output from being scanned for a few words.
+    return clip(" ".join(plain(text[: limit * 8 + 1000]).split()), limit)
+
+
+def first_line(text: str, limit: int = 200) -> str:
+    return one_line(text.strip().partition("\n")[0], limit)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def compact(number: float) -> str:
+    """1500000 as 1.5M."""
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{round(number / size, 1):g}{suffix}"
+    return f"{number:g}"
+
+
+def duration(seconds: float) -> str:
+    """The two largest units, as in 3m12s or 8h."""
+    left = max(0, round(seconds))
+    for large, large_name, small, small_name in ((86400, "d", 3600, "h"), (3600, "h", 60, "m"), (60, "m", 1, "s")):
+        if left >= large:
+            rest = left % large // small
+            return f"{left // large}{large_name}" + (f"{rest}{small_name}" if rest else "")
+    return f"{left}s"
+
+
+def clock_time(moment: float, now: float) -> str:
+    """Local time of day, with the date when it alone would mislead."""
+    pattern = "%H:%M" if abs(moment - now) < 20 * 3600 else "%b %d %H:%M"
+    return time.strftime(pattern, time.localtime(moment))
