@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.rig import VERSIONS, home_variables
+from tests.rig.package import build_wheel, install_wheel
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -26,3 +27,14 @@ def home(tmp_path_factory, monkeypatch):
 def version(request):
     """Runs a test once for each supported OpenCode, and marks it `host`."""
     return request.param
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    return build_wheel(tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="session")
+def wheel_scripts(wheel, tmp_path_factory):
+    """The folder with the `goaltui` and `python` of an installed wheel, for `Rig(scripts=...)`."""
+    return install_wheel(wheel, tmp_path_factory.mktemp("installed"))

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sysconfig
 import threading
+from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
@@ -23,6 +24,7 @@ from tests.rig.model import Json, Model, Script, Turn
 from tests.rig.terminal import Terminal
 from tests.rig.waiting import until
 
+SCRIPTS = Path(sysconfig.get_path("scripts"))
 # These built-ins would look for local model servers on their default ports.
 NO_DISCOVERY = [f"-opencode.provider.{name}" for name in ("ollama", "lmstudio", "vllm")]
 
@@ -34,17 +36,22 @@ def free_port() -> int:
 
 
 class Rig:
-    """Keyword arguments go into OpenCode's config. Leaving the `with` block ends and removes everything."""
+    """Leaving the `with` block ends and removes everything.
+
+    `scripts` is the folder whose `goaltui` goes on PATH. Other keyword arguments go into OpenCode's config.
+    """
 
     until = staticmethod(until)
 
-    def __init__(self, script: Script, version: str = LATEST, **config: Json) -> None:
+    def __init__(
+        self, script: Script, version: str = LATEST, scripts: Path = SCRIPTS, **config: Json
+    ) -> None:
         self.version, self.binary = version, opencode(version)
         self.root = new_root()
         self.home, self.project = self.root / "home", self.root / "project"
         self.config_file = self.home / ".config/opencode/opencode.jsonc"
         self.service_file = self.home / ".local/state/opencode/service.json"
-        self.env = self._environment()
+        self.env = self._environment(scripts)
         self.model = Model(script)
         self.process: subprocess.Popen[bytes] | None = None
         self._resources = contextlib.ExitStack()
@@ -59,8 +66,8 @@ class Rig:
         (self.project / "README.md").write_text("A project.\n")
         self.run("git init -q && git add . && git commit -qm start").check_returncode()
 
-    def _environment(self) -> dict[str, str]:
-        path = [str(self.binary.parent), sysconfig.get_path("scripts"), os.environ["PATH"]]
+    def _environment(self, scripts: Path) -> dict[str, str]:
+        path = [str(self.binary.parent), str(scripts), os.environ["PATH"]]
         return {
             **home_variables(self.home),
             processes.MARK: str(self.root),
