@@ -19,6 +19,7 @@ from goaltui.opencode.folders import config_folder, project_config_folder
 
 PLUGIN = "plugins/goaltui"
 ENTRY = f"{PLUGIN}/index.js"
+MANIFEST = f"{PLUGIN}/manifest.json"
 RECEIPT = f"{PLUGIN}/receipt.json"
 ASSETS = (("agents", ".md", "agents"), ("commands", ".md", "commands"), ("plugin", ".js", PLUGIN))
 # A project's receipt can arrive with a clone, so it may not point anywhere else.
@@ -103,7 +104,7 @@ def shipped_files() -> dict[str, bytes]:
     """This version's files, by their path in OpenCode's config folder."""
     from goaltui.opencode.manifest import manifest  # Its tables are only worth importing when needed.
 
-    files = {f"{PLUGIN}/manifest.json": _json(manifest())}
+    files = {MANIFEST: _json(manifest())}
     for source, suffix, target in ASSETS:
         for asset in resources.files("goaltui.assets").joinpath(source).iterdir():
             if asset.name.endswith(suffix):
@@ -160,6 +161,8 @@ def _apply(
     finally:  # After a failure too, or what was written would later look like the user's.
         if receipt != old:
             _write(root / RECEIPT, _json(receipt))
+    if MANIFEST in wanted and steps[MANIFEST].writes and not steps[ENTRY].writes:
+        (root / ENTRY).touch()  # The host reloads for the plugin's code, but not for a file that it reads.
     if old and not wanted:
         (root / RECEIPT).unlink()
         for folder in (PLUGIN, "plugins", "agents", "commands", ""):

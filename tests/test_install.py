@@ -6,6 +6,7 @@ import pytest
 from goaltui import install as installer
 from goaltui.install import (
     ENTRY,
+    MANIFEST,
     PLUGIN,
     RECEIPT,
     Action,
@@ -20,6 +21,11 @@ from goaltui.opencode.folders import config_folder
 from tests.rig import Rig, script, until
 
 AGENT, COMMAND = "agents/goal-reviewer.md", "commands/goal-plan.md"
+BRIDGE = b"""import { readFileSync } from "node:fs"
+export default { id: "goaltui", async setup(ctx) {
+    const name = readFileSync(new URL("manifest.json", import.meta.url), "utf8")
+    await ctx.command.transform((all) => all.add({ name, description: "", execute() {} }))
+} }"""
 
 
 @pytest.fixture
@@ -200,12 +206,6 @@ def test_a_project_must_exist(release, tmp_path):
         install(tmp_path / "typo")
 
 
-def plugin(command):
-    return b"""export default { id: "goaltui", async setup(ctx) {
-        await ctx.command.transform((all) => all.add({ name: "%b", description: "", execute() {} }))
-    } }""" % command.encode()
-
-
 @pytest.mark.parametrize("scope", ["global", "project"])
 def test_a_running_host_follows_install_upgrade_and_uninstall(release, version, scope, monkeypatch):
     with Rig(script(), version) as rig:
@@ -218,13 +218,13 @@ def test_a_running_host_follows_install_upgrade_and_uninstall(release, version, 
         rig.start()
         rig.load()
 
-        release[ENTRY] = plugin("first")
+        release |= {ENTRY: BRIDGE, MANIFEST: b"first"}
         install(project)
-        assert until(lambda: commands() >= {"first", "goal-plan"}, 10)
+        assert until(lambda: commands() >= {"first", "goal-plan"})
 
-        release[ENTRY] = plugin("second")
+        release[MANIFEST] = b"second"
         refresh(installed(project).plugin_folder)
-        assert until(lambda: "second" in commands(), 10)
+        assert until(lambda: "second" in commands())
 
         uninstall(project)
-        assert until(lambda: not commands() & {"second", "goal-plan"}, 10)
+        assert until(lambda: not commands() & {"second", "goal-plan"})

@@ -5,7 +5,7 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-from goaltui.install import ENTRY, PLUGIN, shipped_files
+from goaltui.install import ENTRY, MANIFEST, shipped_files
 from tests.rig.folders import CHECKOUT
 
 
@@ -30,5 +30,5 @@ def test_the_installed_command_installs_a_bridge_that_needs_no_checkout(wheel_sc
     root = tmp_path / ".opencode"
     assert all((root / name).is_file() for name in shipped_files())
     assert (root / ENTRY).read_bytes() == Path(CHECKOUT, "assets/plugin/index.js").read_bytes()
-    manifest = (root / PLUGIN / "manifest.json").read_text()
+    manifest = (root / MANIFEST).read_text()
     assert json.dumps(str(wheel_scripts)).strip('"') in manifest
