@@ -24,6 +24,8 @@ _SCHEMA = (
 def locked(file: Path) -> Iterator["Catalog"]:
     """Wait for every other thread and process, and commit unless the block raises."""
     with closing(sqlite3.connect(file, timeout=_LOCK_TIMEOUT_SECONDS, isolation_level=None)) as database:
+        if not file.stat().st_size:
+            database.execute("PRAGMA auto_vacuum = FULL")
         database.execute("BEGIN IMMEDIATE")
         if database.execute("PRAGMA user_version").fetchone() == (0,):
             for statement in _SCHEMA:

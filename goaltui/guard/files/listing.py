@@ -66,6 +66,10 @@ class Lister:
             if not (path.endswith("/") and following.startswith(path))
         ]
 
+    def is_submodule(self, prefix: str, path: str) -> bool:
+        name = ":(literal)" + path.removeprefix(prefix)
+        return Git.users(self.root / prefix).run("ls-files", "--stage", name).data.startswith(b"160000")
+
     def _ls_files(self, prefix: str, *options: str) -> Output:
         folder = self.root / prefix
         patterns = list(rules.CACHES)

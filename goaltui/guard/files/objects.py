@@ -83,7 +83,7 @@ class Objects:
         if not path or path.startswith("/") or ".." in path.split("/"):
             return None
         for line in split_paths(self._query(["ls-tree", "-z"], [tree], [path])):
-            if line[7:11] == "blob" and not path.endswith("/"):
+            if line[7:11] == "blob" and line[53:] == path:
                 return self._git.run("cat-file", "blob", line[12:52]).data
         return None
 

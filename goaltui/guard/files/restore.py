@@ -70,8 +70,12 @@ class _Restoration:
                 left_alone[path] = NOT_SAVED
 
         write = []
+        spellings = {path.casefold(): path for path in delete}
         for path, entry in self._target.items():
-            if self._present.get(path) != entry and _on_disk(disk, path) != entry:
+            # Where case doesn't count, deleting one spelling takes the other with it.
+            if (twin := spellings.get(path.casefold())) and disk.status(twin) == disk.status(path):
+                write.append(path)
+            elif self._present.get(path) != entry and _on_disk(disk, path) != entry:
                 if obstacle := self._obstacle(disk, path, delete):
                     left_alone[path] = obstacle
                 else:
@@ -95,12 +99,8 @@ class _Restoration:
                 failed[path] = f"could not be changed: {error.strerror}"
 
         for path in plan.delete:
-            attempt(path, _delete)
-        needed = {folder for path in self._target for folder in parents(path)}
-        emptied = {folder for path in plan.delete for folder in parents(path)} - needed
-        for folder in sorted(emptied, reverse=True):
-            with suppress(OSError):
-                (self._root / folder).rmdir()
+            attempt(path, Path.unlink)
+        self._tidy([*plan.delete, *self._undoable])
         contents = self._snapshots.objects.contents(entries.values())
         for (path, entry), content in zip(entries.items(), contents, strict=True):
             attempt(path, _write, entry.mode, content)
@@ -109,6 +109,17 @@ class _Restoration:
             [path for path in plan.delete if path not in failed],
             _listed({left.path: left.reason for left in plan.left_alone} | failed),
         )
+
+    def _tidy(self, paths: list[str]) -> None:
+        """Around these paths, remove emptied folders and what a killed restore was writing."""
+        disk = Disk(self._root)
+        needed = {"", *(folder for path in self._target for folder in parents(path))}
+        for folder in sorted({"", *(folder for path in paths for folder in parents(path))}, reverse=True):
+            with suppress(OSError):
+                if disk.is_folder(folder):
+                    (self._root / folder / rules.SCRATCH_FILE).unlink(missing_ok=True)
+                    if folder not in needed:
+                        (self._root / folder).rmdir()
 
     def _left_out_of_target(self, paths: set[str]) -> set[str]:
         """Those that may have existed at the checkpoint, although it doesn't hold them."""
@@ -138,10 +149,7 @@ class _Restoration:
             status = disk.status(path)
         except OSError:
             return NOT_SAVED
-        if status is None or self._is_saved(disk, path):
-            return None
-        # Where case doesn't count, this may be a doomed file under another spelling.
-        return None if any(path.casefold() == other.casefold() for other in going) else NOT_SAVED
+        return None if status is None or self._is_saved(disk, path) else NOT_SAVED
 
 
 def _on_disk(disk: Disk, path: str) -> Entry | None:
@@ -158,11 +166,6 @@ def _files_in(folder: Path) -> Iterator[Path]:
             yield from _files_in(child)
         elif child.name != rules.SCRATCH_FILE:
             yield child
-
-
-def _delete(file: Path) -> None:
-    file.unlink(missing_ok=True)
-    file.with_name(rules.SCRATCH_FILE).unlink(missing_ok=True)
 
 
 def _write(file: Path, mode: str, content: bytes) -> None:

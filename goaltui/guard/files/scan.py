@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 from goaltui.guard.files import rules
 from goaltui.guard.files.disk import Disk, is_storable
@@ -32,11 +31,11 @@ class Scan:
         self.memory = Memory(stored)
         self.left_out: dict[str, Reason] = {}
         self.repositories: list[str] = []
-        self._root: Path = lister.root
+        self._root = lister.root
         self._lister = lister
         self._objects = objects
         self._disk = Disk(lister.root)
-        self._at_rest_before = time.time_ns() - REST_NANOSECONDS
+        self._started = time.time_ns()
         self._tracked: list[str] = []
         self._untracked: set[str] = set()
         self._examined: dict[str, os.stat_result] = {}
@@ -101,7 +100,7 @@ class Scan:
                 if status is None:
                     continue
                 if stat.S_ISDIR(status.st_mode):
-                    if self._disk.status(f"{path}/.git"):
+                    if self._is_listed_apart(path):
                         repositories.append(path)
                 elif reason := _reason_to_omit(path, status, untracked=path in self._untracked):
                     self.left_out[path] = reason
@@ -110,6 +109,13 @@ class Scan:
             except OSError:
                 self.left_out[path] = Reason.UNREADABLE
         return repositories
+
+    def _is_listed_apart(self, folder: str) -> bool:
+        if self._disk.status(f"{folder}/.git"):
+            return True
+        # Either a tracked file has become a folder, or a submodule has files but no repository.
+        prefix = max(filter(folder.startswith, self.repositories), key=len)
+        return any((self._root / folder).iterdir()) and self._lister.is_submodule(prefix, folder)
 
     def _edits(self, before: Mapping[str, Seen]) -> Iterator[Edit]:
         # Removals come first, as a file may take the place of a folder.
@@ -157,7 +163,11 @@ class Scan:
         return StatCache(self._objects.folder, self._root, self.memory.stat_cache)
 
     def _signature(self, status: os.stat_result) -> str:
-        if max(status.st_mtime_ns, status.st_ctime_ns) >= self._at_rest_before:
+        # An archive can date its files in the future; they are at rest all the same.
+        if (
+            min(self._started - status.st_ctime_ns, abs(self._started - status.st_mtime_ns))
+            < REST_NANOSECONDS
+        ):
             return ""
         return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino} {status.st_mode}"
 
