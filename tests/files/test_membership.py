@@ -140,10 +140,10 @@ def test_nothing_is_read_through_a_symlink_or_from_a_pipe(project, snapshots, tm
 def test_what_cannot_be_read_is_listed(project, snapshots):
     commit(project, {"a": "x", "closed/b": "x", "secret": "x"})
     whole = snapshots.take()
-    for path in ("closed", "secret"):
-        (project / path).chmod(0)
+    (project / "secret").chmod(0)
     if os.access(project / "secret", os.R_OK):
         pytest.skip("this user can read everything")
+    (project / "closed").chmod(0)
     assert held(snapshots) == {"a"}
     assert reasons(snapshots.left_out()) == {"closed/": "unreadable", "secret": "unreadable"}
     (project / "closed").chmod(0o755)

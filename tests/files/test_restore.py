@@ -136,6 +136,14 @@ def test_an_undo_takes_back_files_that_either_gitignore_hides(project, snapshots
     assert outside_git(there_and_back(snapshots, tree)[1]) == wanted
 
 
+def test_an_undo_can_itself_be_undone(project, snapshots):
+    commit(project, {".gitignore": "hidden", "hidden": "1"})
+    tree, remembered = snapshots.take(), []
+    git(project, "rm", "hidden")
+    restore(snapshots, tree, remembered.append)
+    assert there_and_back(snapshots, remembered[0])[0].delete == ["hidden"]
+
+
 def test_the_goals_ignored_paths_are_left_alone(project, storage):
     snapshots = Snapshots(project, storage, ["gen"])
     commit(project, {"gen/a": "1", "a": "1"})

@@ -67,10 +67,11 @@ class Catalog:
 
     def note_overwritten(self, tree: str, written: Mapping[str, Entry]) -> None:
         rows = [(tree, os.fsencode(path), *entry) for path, entry in written.items()]
-        self._database.executemany("REPLACE INTO overwritten VALUES (?, ?, ?, ?)", rows)
+        self._database.execute("DELETE FROM overwritten WHERE tree = ?", [tree])
+        self._database.executemany("INSERT INTO overwritten VALUES (?, ?, ?, ?)", rows)
 
     def overwritten(self, tree: str) -> dict[str, Entry]:
-        """What restores wrote while this tree was the present."""
+        """What the latest restore away from this tree wrote."""
         rows = self._database.execute("SELECT path, mode, blob FROM overwritten WHERE tree = ?", [tree])
         return {os.fsdecode(path): Entry(mode, blob) for path, mode, blob in rows}
 

@@ -70,7 +70,9 @@ class Objects:
         packed = self._git.run("pack-objects", "--revs", "-q", str(self._packs / "pack"), feed=wanted)
         kept = {f"pack-{name}" for name in packed.data.decode().split()}
         # An index goes before its pack, so that git never counts on a pack that is gone.
-        for file in sorted(old, key=lambda file: file.suffix != ".idx"):
+        for file in sorted(
+            [*old, *self.folder.glob("fast_import_crash_*")], key=lambda file: file.suffix != ".idx"
+        ):
             if file.stem not in kept:
                 file.chmod(0o600)  # Windows deletes no read-only file.
                 file.unlink()

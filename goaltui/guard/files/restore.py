@@ -3,16 +3,16 @@
 A file is replaced or deleted only while its content is what a snapshot holds. All else is left alone.
 """
 
-import os
-import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from goaltui.guard.files import rules
-from goaltui.guard.files.disk import EXECUTABLE, SYMLINK, Disk, Entry, is_storable, parents
+from goaltui.guard.files.disk import Disk, Entry, is_storable, parents
+from goaltui.guard.files.objects import Edit
 from goaltui.guard.files.snapshots import LeftOut, Snapshots
+from goaltui.guard.files.writing import files_in, tidy, write_file
 
 NOT_IN_CHECKPOINT = "the checkpoint leaves it out"
 NOT_SAVED = "no checkpoint would hold its present content"
@@ -47,19 +47,22 @@ class _Restoration:
         self._snapshots = snapshots
         self._root = snapshots.root
         self._target = snapshots.objects.entries(tree)
-        self.present_tree = snapshots.take()
-        self._present = snapshots.objects.entries(self.present_tree)
+        taken = snapshots.take()
         with snapshots.locked() as known:
             self._omitted = known.omitted(tree)
-            # An undo takes back what the restore wrote, even if the restored ignore rules now hide it.
             self._undoable = known.overwritten(tree)
+            # An undo takes back what a restore wrote, even where the restored ignore rules hide it.
+            # So the present must hold those files too.
+            self._undone: set[str] = set()
+            self.present_tree = snapshots.objects.write(taken, self._still_as_written())
+            known.note_taken(self.present_tree, known.omitted(taken))
+        self._present = snapshots.objects.entries(self.present_tree)
 
     def plan(self) -> RestorePlan:
         disk = Disk(self._root)
         left_alone: dict[str, str] = {}
-        undone = {path for path, entry in self._undoable.items() if _on_disk(disk, path) == entry}
-        surplus = (self._present.keys() | undone) - self._target.keys()
-        spared = self._left_out_of_target(surplus - undone)
+        surplus = self._present.keys() - self._target.keys()
+        spared = self._left_out_of_target(surplus - self._undone)
         delete = set()
         for path in surplus:
             if path in spared:
@@ -75,7 +78,7 @@ class _Restoration:
             # Where case doesn't count, deleting one spelling takes the other with it.
             if (twin := spellings.get(path.casefold())) and disk.status(twin) == disk.status(path):
                 write.append(path)
-            elif self._present.get(path) != entry and _on_disk(disk, path) != entry:
+            elif self._present.get(path) != entry and _on_disk(disk, path)[0] != entry:
                 if obstacle := self._obstacle(disk, path, delete):
                     left_alone[path] = obstacle
                 else:
@@ -100,26 +103,23 @@ class _Restoration:
 
         for path in plan.delete:
             attempt(path, Path.unlink)
-        self._tidy([*plan.delete, *self._undoable])
+        tidy(self._root, [*plan.delete, *self._undoable], self._target)
         contents = self._snapshots.objects.contents(entries.values())
         for (path, entry), content in zip(entries.items(), contents, strict=True):
-            attempt(path, _write, entry.mode, content)
+            attempt(path, write_file, entry.mode, content)
         return RestorePlan(
             [path for path in plan.write if path not in failed],
             [path for path in plan.delete if path not in failed],
             _listed({left.path: left.reason for left in plan.left_alone} | failed),
         )
 
-    def _tidy(self, paths: list[str]) -> None:
-        """Around these paths, remove emptied folders and what a killed restore was writing."""
+    def _still_as_written(self) -> Iterator[Edit]:
         disk = Disk(self._root)
-        needed = {"", *(folder for path in self._target for folder in parents(path))}
-        for folder in sorted({"", *(folder for path in paths for folder in parents(path))}, reverse=True):
-            with suppress(OSError):
-                if disk.is_folder(folder):
-                    (self._root / folder / rules.SCRATCH_FILE).unlink(missing_ok=True)
-                    if folder not in needed:
-                        (self._root / folder).rmdir()
+        for path, written in self._undoable.items():
+            entry, content = _on_disk(disk, path)
+            if entry == written:
+                self._undone.add(path)
+                yield Edit(path, written.mode, content)
 
     def _left_out_of_target(self, paths: set[str]) -> set[str]:
         """Those that may have existed at the checkpoint, although it doesn't hold them."""
@@ -134,8 +134,7 @@ class _Restoration:
         }
 
     def _is_saved(self, disk: Disk, path: str) -> bool:
-        entry = _on_disk(disk, path)
-        return entry is not None and entry in (self._present.get(path), self._undoable.get(path))
+        return path in self._present and _on_disk(disk, path)[0] == self._present[path]
 
     def _obstacle(self, disk: Disk, path: str, going: set[str]) -> str | None:
         """Why this path must not be replaced, once the files in `going` are gone."""
@@ -144,7 +143,7 @@ class _Restoration:
                 if not disk.is_folder(folder) and disk.status(folder) and folder not in going:
                     return IN_THE_WAY
             if disk.is_folder(path):
-                inside = (file.relative_to(self._root).as_posix() for file in _files_in(self._root / path))
+                inside = (file.relative_to(self._root).as_posix() for file in files_in(self._root / path))
                 return None if all(file in going for file in inside) else IN_THE_WAY
             status = disk.status(path)
         except OSError:
@@ -152,46 +151,12 @@ class _Restoration:
         return None if status is None or self._is_saved(disk, path) else NOT_SAVED
 
 
-def _on_disk(disk: Disk, path: str) -> Entry | None:
+def _on_disk(disk: Disk, path: str) -> tuple[Entry | None, bytes]:
     with suppress(OSError):
         status = disk.status(path)
         if status and is_storable(status) and status.st_size <= rules.MAX_TRACKED_BYTES:
-            return disk.read(path, status)[0]
-    return None
-
-
-def _files_in(folder: Path) -> Iterator[Path]:
-    for child in folder.iterdir():
-        if child.is_dir() and not child.is_symlink():
-            yield from _files_in(child)
-        elif child.name != rules.SCRATCH_FILE:
-            yield child
-
-
-def _write(file: Path, mode: str, content: bytes) -> None:
-    """Replace the file in one step, keeping who may read it."""
-    if file.is_dir() and not file.is_symlink():
-        for folder, _, _ in os.walk(file, topdown=False):
-            Path(folder, rules.SCRATCH_FILE).unlink(missing_ok=True)
-            Path(folder).rmdir()
-    file.parent.mkdir(parents=True, exist_ok=True)
-    scratch = file.with_name(rules.SCRATCH_FILE)
-    scratch.unlink(missing_ok=True)
-    try:
-        if mode == SYMLINK:
-            scratch.symlink_to(os.fsdecode(content))
-        else:
-            scratch.touch(exist_ok=False)
-            model = file if file.is_file() and not file.is_symlink() else scratch
-            permissions = stat.S_IMODE(model.stat().st_mode) & 0o666
-            if mode == EXECUTABLE:
-                permissions |= (permissions & 0o444) >> 2
-            with scratch.open("wb") as stream:
-                scratch.chmod(permissions)
-                stream.write(content)
-        scratch.replace(file)
-    finally:
-        scratch.unlink(missing_ok=True)
+            return disk.read(path, status)
+    return None, b""
 
 
 def _listed(reasons: Mapping[str, str]) -> list[LeftOut]:
