@@ -1,0 +1,54 @@
+"""All that the dashboard needs from OpenCode itself, rather than from the store."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from goaltui.guard.model.flight import Ask, Work
+from goaltui.opencode.records import Answer, FormField, PermissionDecision
+
+
+class Reach(StrEnum):
+    CONNECTING = "connecting"
+    CONNECTED = "connected"
+    DOWN = "not running"
+    MISSING = "not installed"
+
+
+@dataclass(frozen=True)
+class Connection:
+    reach: Reach
+    detail: str = ""  # Why the service can't be reached.
+    bridged: bool = True  # The bridge is installed.
+
+
+class Link(Protocol):
+    """A method that fails raises a `GoaltuiError`, whose message the dashboard shows."""
+
+    def connections(self) -> AsyncIterator[Connection]:
+        """The connection as it is, and then after each change. It reconnects by itself."""
+
+    async def start_service(self) -> None: ...
+
+    async def install_bridge(self) -> None: ...
+
+    async def load(self, directory: str) -> None:
+        """Have OpenCode load a directory, so that a guard is there for its goals."""
+
+    async def background(self, shell: Work) -> None:
+        """Release the turn that waits for a foreground shell, which runs on."""
+
+    async def end_shell(self, directory: str, shell: Work) -> None: ...
+
+    async def questions(self, ask: Ask) -> Sequence[FormField]:
+        """What a question asks, with the answers on offer."""
+
+    async def answer(self, ask: Ask, answers: Mapping[str, Answer]) -> None:
+        """Answer a question. `answers` goes by each field's `key`."""
+
+    async def permit(self, ask: Ask, decision: PermissionDecision) -> None:
+        """Answer a permission request. The model's turn goes on after a rejection too."""
+
+    async def decline(self, ask: Ask) -> None:
+        """Leave a question unanswered, and let the model go on."""
