@@ -10,7 +10,7 @@ BLANKS = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")
 BLANK_LINES = re.compile(r"(?:[ \t\n]++|\\\n|#[^\n]*+)*+")
 _REDIRECT = re.compile(r"(\d{0,9}|\{\w{1,99}\})(<<<|<<-?|&>>?|>>|[<>]&|>\||<>|[<>](?!\())")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\s]{0,99}\]\+?|\+)?=", re.ASCII)
-_DECLARERS = frozenset({"declare", "export", "local", "readonly", "typeset"})
+DECLARERS = frozenset({"declare", "export", "local", "readonly", "typeset"})
 
 
 @dataclass
@@ -41,7 +41,7 @@ class CommandReader(WordReader):
                 draft.assignments.append(Assignment(found[1], self._values(), append=bool(found[2])))
             elif word := self.word():
                 if not draft.words:
-                    assigning = word.text in _DECLARERS
+                    assigning = word.text in DECLARERS
                 draft.words.append(word)
             else:
                 return draft

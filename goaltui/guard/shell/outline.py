@@ -6,19 +6,23 @@ from typing import Any
 from goaltui.guard.shell import syntax
 from goaltui.guard.shell.commands import Draft
 from goaltui.guard.shell.syntax import Node, Script, Unparsable, Word
+from goaltui.guard.shell.words import Budget
 
+_BLOCK_STARTS = frozenset({"if", "while", "until", "for", "{", "("})
 _BLOCK_ENDS = frozenset({"fi", "done", "}", ")"})
 
 
 class Outline:
     """Keywords and operators, with a numbered blank for everything else."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
         self.open_brackets = 0
+        self._budget = budget
         self._tokens: list[str] = []
         self._blanks: dict[str, Any] = {}
 
     def add_token(self, token: str) -> None:
+        self._budget.descend((token in _BLOCK_STARTS) - (token in _BLOCK_ENDS))
         self.open_brackets += (token == "(") - (token == ")")
         if token in (")", "do"):
             self.end_line()
@@ -29,14 +33,14 @@ class Outline:
             self._tokens.append(">")  # The block's own redirects.
         self._add_blank(draft)
 
-    def add_test(self, draft: Draft) -> None:
-        self._add_block(draft)
-
-    def add_case(self, case: syntax.Case) -> None:
-        self._add_block(case)
+    def add_block(self, content: Draft | syntax.Case) -> None:
+        """For what bashlex lacks. As a group, it may take redirects, and be a function's body."""
+        self._tokens.append("{")
+        self._add_blank(content)
+        self._tokens += [";", "}"]
 
     def add_loop(self, name: str, words: Sequence[Word]) -> None:
-        self._tokens.append("for")
+        self.add_token("for")
         self._add_blank((name, tuple(words)))
 
     def add_function(self, name: str) -> None:
@@ -66,12 +70,6 @@ class Outline:
     def _add_blank(self, content: object) -> None:
         self._tokens.append(f"n{len(self._blanks)}")
         self._blanks[self._tokens[-1]] = content
-
-    def _add_block(self, content: object) -> None:
-        """As a group, it may be followed by a keyword or a redirect, and be a function's body."""
-        self._tokens.append("{")
-        self._add_blank(content)
-        self._tokens += [";", "}"]
 
     def _blank(self, word: Any) -> Any:
         return self._blanks[word.word.value]

@@ -28,21 +28,22 @@ _TEST_OPERATOR = re.compile(r"[&|()<>]+")
 _ALL_ARGUMENTS = Word((Variable("$@", "@", quoted=True),))
 
 
-def parse(command: str) -> Script:
-    """Raises `Unparsable`, and nothing else."""
+def parse(command: str, budget: Budget | None = None) -> Script:
+    """Raises `Unparsable`, and nothing else. Pass a `budget` to bound several parses together."""
     if len(command) > MAX_BYTES or len(command.encode(errors="replace")) > MAX_BYTES:
         raise Unparsable("it is over 1 MB")
     if "\0" in command:
         raise Unparsable("it holds a NUL character")
     try:
-        return _ScriptReader(command.replace("\r\n", "\n"), Budget()).script()
+        return _ScriptReader(command.replace("\r\n", "\n"), budget or Budget()).script()
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
 
 
 class _ScriptReader(CommandReader):
     def script(self, closer: str = "") -> Script:
-        outline = Outline()
+        self.budget.spend(_OUTLINE_STEPS)
+        outline = Outline(self.budget)
         outer_heredocs, self.heredocs = self.heredocs, []
         while self.take(BLANKS) and self.position < len(self.source):
             if closer and not outline.open_brackets and _CLOSERS[closer].match(self.source, self.position):
@@ -60,7 +61,7 @@ class _ScriptReader(CommandReader):
 
     def _token(self, outline: Outline) -> None:
         if expression := self.arithmetic():
-            outline.add_test(Draft([Word((Text("(("),)), expression]))
+            outline.add_block(Draft([Word((Text("(("),)), expression]))
         elif found := self.take(_OPERATOR):
             outline.add_token(found[0])
         elif found := self.take(_KEYWORD):
@@ -79,10 +80,10 @@ class _ScriptReader(CommandReader):
             case "time" | "time -p":
                 pass  # It changes nothing about what runs, or about the exit code.
             case "[[":
-                outline.add_test(self._test())
+                outline.add_block(self._test())
             case "case":
                 with self.budget.deeper():
-                    outline.add_case(self._case())
+                    outline.add_block(self._case())
             case "for" | "select":
                 self._loop(outline)
             case _:

@@ -51,13 +51,16 @@ class Budget:
         if self.steps < 0:
             raise Unparsable("it has too many words and commands")
 
+    def descend(self, levels: int) -> None:
+        self.depth -= levels
+        if self.depth < 0:
+            raise Unparsable("it is nested too deeply")
+
     @contextmanager
     def deeper(self) -> Iterator[None]:
-        if self.depth == 0:
-            raise Unparsable("it is nested too deeply")
-        self.depth -= 1
+        self.descend(1)
         yield
-        self.depth += 1
+        self.descend(-1)
 
 
 class WordReader(ABC):

@@ -1,0 +1,88 @@
+"""The shell's own commands, which change its state rather than files."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from goaltui.guard.safety.state import MAX_STATES, State, merge
+from goaltui.guard.safety.values import UNKNOWN, is_unknown, join
+from goaltui.guard.shell.commands import DECLARERS
+from goaltui.guard.shell.options import split_arguments
+
+Builtin = Callable[[Sequence[str], State], list[State]]
+
+
+def enter(state: State, *folders: str) -> State:
+    directory = join(state.directory, *folders)
+    if not is_unknown(directory):
+        directory = posixpath.normpath(directory)
+    return replace(state.assign("OLDPWD", state.directory), directory=directory)
+
+
+def _cd(words: Sequence[str], state: State) -> list[State]:
+    folder = (*split_arguments(words).operands, state.value("HOME"))[0]
+    return [enter(state, state.value("OLDPWD") if folder == "-" else folder)]
+
+
+def _pushd(words: Sequence[str], state: State) -> list[State]:
+    return _cd(words, replace(state, pushed=(*state.pushed, state.directory)))
+
+
+def _popd(_: Sequence[str], state: State) -> list[State]:
+    return [replace(enter(state, state.pushed[-1]), pushed=state.pushed[:-1]) if state.pushed else state]
+
+
+def _lines(state: State) -> list[str]:
+    return [line for line in state.stdin.splitlines() if line] or [UNKNOWN]
+
+
+def _read(words: Sequence[str], state: State) -> list[State]:
+    names = split_arguments(words, ("-d", "-n", "-N", "-p", "-t", "-u")).operands or ("REPLY",)
+    if len(names) == 1:
+        return merge(state.assign(names[0], line) for line in _lines(state)[:MAX_STATES])
+    return [state.assign_all(dict.fromkeys(names, (UNKNOWN,)))]
+
+
+def _mapfile(words: Sequence[str], state: State) -> list[State]:
+    names = split_arguments(words, ("-d", "-n", "-s", "-u")).operands or ("MAPFILE",)
+    return [state.assign(names[0], *_lines(state))]
+
+
+def _set(words: Sequence[str], state: State) -> list[State]:
+    return [state.assign("@", *words[words.index("--") + 1 :]) if "--" in words else state]
+
+
+def _shift(_: Sequence[str], state: State) -> list[State]:
+    return [state.assign("@", *state.variables.get("@", ())[1:] or (UNKNOWN,))]
+
+
+def _unset(words: Sequence[str], state: State) -> list[State]:
+    return [state.assign_all(dict.fromkeys(words, ()))]
+
+
+def _trap(words: Sequence[str], state: State) -> list[State]:
+    return [replace(state, traps=state.traps + split_arguments(words).operands[:1])]
+
+
+def _leave(_: Sequence[str], state: State) -> list[State]:
+    return [replace(state, left=True)]
+
+
+def _nothing(_: Sequence[str], state: State) -> list[State]:
+    return [state]
+
+
+BUILTINS: dict[str, Builtin] = {
+    "cd": _cd,
+    "pushd": _pushd,
+    "popd": _popd,
+    "read": _read,
+    "mapfile": _mapfile,
+    "readarray": _mapfile,
+    "set": _set,
+    "shift": _shift,
+    "unset": _unset,
+    "trap": _trap,
+    **dict.fromkeys(["exit", "return", "break", "continue"], _leave),
+    **dict.fromkeys([*DECLARERS, "shopt", ":", "true", "false", "test", "[", "[[", "(("], _nothing),
+}

@@ -1,0 +1,47 @@
+"""The functions of Python and Node that matter in inline code. Each is known by its last one or two names."""
+
+from goaltui.guard.safety.actions import Effect
+
+WRITE, DELETE, WIPE, MOVE = Effect.WRITE, Effect.DELETE, Effect.WIPE, Effect.MOVE
+
+
+def _each(names: str, *effects: Effect | None) -> dict[str, tuple[Effect | None, ...]]:
+    return dict.fromkeys(names.split(), effects)
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+FUNCTIONS = {
+    **_each("rmtree rm rmSync removeSync rimraf rm_rf remove_tree", WIPE),
+    **_each("os.remove unlink unlinkSync rmdir rmdirSync removedirs File.delete", DELETE),
+    **_each("mkdir mkdirSync makedirs chmod chmodSync chown os.truncate truncateSync", WRITE),
+    **_each("writeFile writeFileSync appendFile appendFileSync createWriteStream writeTextFile", WRITE),
+    **_each("to_csv to_json to_parquet to_pickle savefig np.save File.write Bun.write", WRITE),
+    **_each("shutil.copy copy2 copyfile copytree copyFile copyFileSync cpSync fs.cp", None, WRITE),
+    **_each("urlretrieve torch.save unpack_archive", None, WRITE),
+    **_each("symlink symlinkSync os.link", None, Effect.LINK),
+    **_each("shutil.move os.rename os.replace fs.rename promises.rename renameSync", MOVE, WRITE),
+}
+"""The effect on each argument in turn."""
+
+PATH_METHODS = {
+    **_each("write_text write_bytes touch mkdir chmod", WRITE),
+    **_each("unlink rmdir", DELETE),
+    **_each("symlink_to", Effect.LINK),
+    **_each("rename", MOVE, WRITE),
+}
+"""The effect on the path itself, then on each argument."""
+
+OPENERS = _names("open openSync ZipFile")
+JOINERS = _names("Path PosixPath path.join path.resolve joinpath abspath realpath resolve absolute str")
+LISTERS = _names("glob iglob rglob iterdir")
+COMMAND_RUNNERS = _names(
+    "system os.popen Popen check_call check_output getoutput subprocess.run subprocess.call "
+    "execSync execFileSync spawnSync spawn child_process.exec cp.exec"
+)
+DOWNLOADERS = _names("urlopen requests.get httpx.get fetch")
+HOME = _names("Path.home homedir env.HOME Dir.home")
+HERE = _names("getcwd Path.cwd process.cwd __dirname")
+ENVIRONMENT = _names("environ environ.get getenv env ENV")

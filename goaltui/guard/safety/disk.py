@@ -1,0 +1,67 @@
+"""The disk as one command sees it: what is there, and what the command has changed so far."""
+
+import os.path
+import posixpath
+from collections.abc import Sequence
+from pathlib import Path
+
+from goaltui.guard.safety.actions import Effect, Touch
+from goaltui.guard.safety.boundary import Boundary
+from goaltui.guard.safety.protection import GLOB
+from goaltui.guard.safety.values import SOME, is_unknown, join, last_name
+from goaltui.guard.shell.words import Budget
+
+# Unlike `Path`'s methods, these answer False for a name that the system refuses.
+_is_folder, _is_link = os.path.isdir, os.path.islink
+
+
+class Disk:
+    def __init__(self, boundary: Boundary, budget: Budget) -> None:
+        self.restores_files = False
+        self.untouched = True
+        """No program has run yet that may have made a folder."""
+        self._boundary = boundary
+        self._budget = budget
+        self._new_links: dict[str, str] = {}
+
+    def lacks_folder(self, path: str) -> bool:
+        """Whether a `cd` there is sure to fail."""
+        if not self.untouched or is_unknown(path) or SOME in path or GLOB.search(path):
+            return False
+        return not _is_folder(path) and _is_folder(Path(*self._boundary.folders.project))
+
+    def touch(self, touch: Touch, directory: str) -> None:
+        """Raises `Denied`."""
+        if not touch.path:
+            return
+        effect, path = touch.effect, join(directory, touch.path)
+        self._budget.spend(len(path) // 64)
+        if effect is Effect.CHECKOUT:
+            if not (os.path.lexists(path) or GLOB.search(touch.path)):
+                return
+            effect = Effect.RESTORE
+        if effect is Effect.MOVE and touch.destination:
+            destination = join(directory, touch.destination)
+            if not is_unknown(path) and self._boundary.leaves_project(destination, self._budget):
+                effect = Effect.WIPE  # For the project, it is as good as deleted.
+        if self._new_links:
+            path = self._through_new_links(path, follow=effect is Effect.WRITE)
+        self._boundary.check(Touch(effect, path, touch.sources, loss=touch.loss), self._budget)
+        self.restores_files |= effect is Effect.RESTORE
+        if effect is Effect.LINK:
+            self._add_links(path, touch.sources)
+
+    def _add_links(self, path: str, targets: Sequence[str]) -> None:
+        into = path.endswith(("/", "/.")) or (_is_folder(path) and not _is_link(path))
+        for target in targets:
+            self._budget.spend(5 + len(path) // 64)
+            link = posixpath.normpath(join(path, last_name(target)) if into else path)
+            self._new_links[link] = join(posixpath.dirname(link), target)
+
+    def _through_new_links(self, path: str, *, follow: bool) -> str:
+        self._budget.spend(len(self._new_links) // 4)
+        plain = posixpath.normpath(path) + "/" * (follow or path.endswith("/"))
+        for link, target in self._new_links.items():
+            if plain.startswith(f"{link}/"):
+                return (target + plain[len(link) :]).removesuffix("/")
+        return path

@@ -1,0 +1,131 @@
+"""What each program writes. A key lists names; `go.build` is a subcommand. Other programs are allowed."""
+
+from goaltui.guard.safety.actions import Effect
+from goaltui.guard.safety.rules import ALL, BUT_FIRST, BUT_LAST, FIRST, LAST, SECOND, Program, Rule
+
+WRITE, LINK, DELETE, WIPE, MOVE = Effect.WRITE, Effect.LINK, Effect.DELETE, Effect.WIPE, Effect.MOVE
+
+_TARGET = "-t --target-directory"
+_INTO = (Rule(WRITE, LAST, unless=_TARGET), Rule(options=_TARGET))
+_OUTPUT = Rule(options="-o --output")
+_SED_SCRIPT = "-e --expression -f --file"
+_BARE_MODE = "--reference -r -w -x"
+_TAR_WRITES = "-c --create -r --append -u --update --delete"
+
+_TABLE: dict[str, Program] = {
+    # Files
+    "rm grm": Program(Rule(WIPE, ALL, when="-r -R --recursive"), Rule(DELETE, ALL)),
+    "rmdir unlink": Program(Rule(DELETE, ALL)),
+    "rimraf del-cli trash trash-put": Program(Rule(WIPE, ALL)),
+    "shred": Program(Rule(DELETE, ALL), valued="-n -s --iterations --size"),
+    "cp gcp": Program(*_INTO, valued="-S"),
+    "mv gmv": Program(*_INTO, Rule(MOVE, BUT_LAST), Rule(MOVE, ALL, when=_TARGET), valued="-S"),
+    "install": Program(
+        *_INTO, Rule(WRITE, ALL, when="-d --directory"), valued="-m -o -g --mode --owner --group"
+    ),
+    "ln link": Program(Rule(LINK, LAST, default=".", unless=_TARGET), Rule(options=_TARGET)),
+    "ditto": Program(Rule(WRITE, LAST)),
+    "rename": Program(Rule(MOVE, BUT_FIRST), inert="-n"),
+    "mkdir mkfifo": Program(Rule(WRITE, ALL), valued="-m --mode"),
+    "mknod": Program(Rule(WRITE, FIRST), valued="-m"),
+    "touch": Program(Rule(WRITE, ALL), valued="-d -t -r --date --reference"),
+    "tee sponge": Program(Rule(WRITE, ALL)),
+    "truncate fallocate": Program(Rule(WRITE, ALL), valued="-s -r -l -o --size --reference --length"),
+    "chmod chown chgrp chattr chflags": Program(
+        Rule(WRITE, BUT_FIRST), Rule(WRITE, ALL, when=f"{_BARE_MODE} -i")
+    ),
+    "setfacl": Program(Rule(WRITE, ALL), valued="-m -x -M -X"),
+    "dd": Program(Rule(options="-of"), valued="-if -bs", dashless=True),
+    "split csplit": Program(Rule(WRITE, SECOND), valued="-a -b -C -l -n -t"),
+    "rsync": Program(
+        Rule(WRITE, LAST),
+        Rule(WIPE, LAST, when="--delete --del --delete-after --delete-before --delete-during", below="*"),
+        Rule(DELETE, BUT_LAST, when="--remove-source-files"),
+        valued="-e -f --rsh --filter --exclude --include --exclude-from --include-from --files-from",
+        inert="-n --list-only",
+        remote=True,
+    ),
+    "scp": Program(Rule(WRITE, LAST), valued="-i -P -o -F -J -l -c", remote=True),
+    # Editors
+    "sed gsed": Program(
+        Rule(WRITE, BUT_FIRST, when="-i --in-place", unless=_SED_SCRIPT),
+        Rule(WRITE, ALL, when="-i --in-place", also=_SED_SCRIPT),
+        valued=_SED_SCRIPT,
+    ),
+    "perl ruby": Program(Rule(WRITE, ALL, when="-i"), valued="-e -E -I -M"),
+    "awk gawk": Program(Rule(WRITE, BUT_FIRST, when="-i"), valued="-i -v -F"),
+    "yq": Program(Rule(WRITE, LAST, when="-i --inplace")),
+    "sd": Program(Rule(WRITE, slice(2, None)), inert="-p --preview"),
+    "ed ex vi vim nvim nano dos2unix unix2dos": Program(Rule(WRITE, ALL), valued="-c -u -S", inert="-R"),
+    "patch": Program(
+        Rule(WRITE, FIRST, options="-d --directory -o --output", default="."),
+        valued="-i -p -F --input",
+    ),
+    "sort": Program(_OUTPUT, valued="-k -t"),
+    "uniq": Program(Rule(WRITE, SECOND), valued="-f -s -w"),
+    # Archives
+    "tar gtar bsdtar": Program(
+        Rule(options="-f --file", when=_TAR_WRITES),
+        Rule(options="-C --directory", default=".", when="-x --extract --get", unless="-O --to-stdout"),
+        Rule(WIPE, ALL, when="--remove-files"),
+        valued="-T -X -I --exclude",
+        dashless=True,
+    ),
+    "unzip": Program(Rule(options="-d", default="."), valued="-P", inert="-l -t -p -c -v -Z"),
+    "zip": Program(
+        Rule(WRITE, FIRST), Rule(WIPE, BUT_FIRST, when="-m --move"), valued="-x -i -P", inert="-sf"
+    ),
+    "gzip gunzip bzip2 bunzip2 xz unxz pigz lz4": Program(
+        Rule(WRITE, ALL),
+        valued="-S -T -p",
+        inert="-c -t -l --stdout --test --list",
+    ),
+    "zstd unzstd": Program(Rule(WRITE, ALL, unless="-o"), _OUTPUT, inert="-c -t -l --stdout --test --list"),
+    "7z.x 7z.e 7za.x": Program(Rule(options="-o", default=".")),
+    "7z.a 7za.a": Program(Rule(WRITE, FIRST)),
+    "cpio": Program(
+        Rule(options="-D --directory", default=".", when="-i"), Rule(WRITE, FIRST, when="-p"), inert="-t"
+    ),
+    # Downloads
+    "curl": Program(
+        Rule(options="-o --output -D --dump-header -c --cookie-jar"),
+        Rule(options="--output-dir", default=".", when="-O --remote-name --output-dir"),
+        valued="-H -d -X -u -A -e -w -F -T -b -m -x -K --header --data --data-raw --data-binary",
+    ),
+    "wget": Program(
+        Rule(options="-O --output-document -o --output-file -a"),
+        Rule(options="-P --directory-prefix", default=".", unless="-O --output-document"),
+        valued="-T -t -U -i -e",
+        inert="--spider",
+    ),
+    "aria2c": Program(Rule(options="-d --dir", default=".")),
+    # Devices
+    "mkfs mke2fs mkswap newfs wipefs blkdiscard": Program(Rule(WRITE, ALL), valued="-t -L"),
+    "fdisk sfdisk gdisk sgdisk parted": Program(Rule(WRITE, FIRST), inert="-l --list -p --print"),
+    "cryptsetup.luksFormat cryptsetup.erase pvcreate": Program(Rule(WRITE, FIRST)),
+    "diskutil.eraseDisk diskutil.eraseVolume diskutil.zeroDisk": Program(Rule(default="/dev/disk")),
+    # Tools that are told where to write
+    "cc c++ gcc g++ clang clang++ rustc nvcc go.build go.test": Program(_OUTPUT),
+    "pandoc docker.save docker.export": Program(_OUTPUT),
+    "docker.cp kubectl.cp": Program(Rule(WRITE, LAST), remote=True),
+    "pip.install pip3.install pip.download": Program(
+        Rule(options="-t --target -d --dest"), valued="-r -e -i -c"
+    ),
+    "venv virtualenv uv.venv": Program(Rule(WRITE, ALL), valued="-p --python --prompt"),
+    "openssl": Program(Rule(options="-out -keyout")),
+    "ssh-keygen": Program(Rule(options="-f"), valued="-t -b -C -N", inert="-l -y -F -e"),
+    # git, apart from the ways in which it loses work
+    "git.clone": Program(
+        Rule(WRITE, SECOND, default="."),
+        valued="-b -o -c -j --branch --origin --depth --config --jobs --reference --filter --shallow-since",
+    ),
+    "git.init": Program(Rule(Effect.COMMIT, FIRST, default="."), valued="-b --initial-branch --template"),
+    "git.mv": Program(Rule(WRITE, LAST), Rule(MOVE, BUT_LAST), inert="-n"),
+    "git.rm": Program(Rule(WIPE, ALL, when="-r"), Rule(DELETE, ALL), inert="-n --cached"),
+    "git.archive": Program(_OUTPUT),
+    "git.diff git.log git.show": Program(Rule(options="--output")),
+    "git.format-patch": Program(Rule(options="-o --output-directory", default="."), inert="--stdout"),
+}
+
+PROGRAMS = {name.replace(".", " "): program for names, program in _TABLE.items() for name in names.split()}
+"""By name, or by name and subcommand, such as `go build`."""

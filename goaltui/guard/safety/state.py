@@ -1,0 +1,49 @@
+"""One way in which a shell may stand at some point of a command."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from goaltui.guard.safety.values import UNKNOWN
+from goaltui.guard.shell.syntax import Node
+
+MAX_STATES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    directory: str
+    variables: Mapping[str, tuple[str, ...]]
+    """Every variable is an array. `@` holds the arguments; a name that is missing is unknown."""
+    functions: Mapping[str, Node] = field(default_factory=dict)
+    pushed: tuple[str, ...] = ()
+    traps: tuple[str, ...] = ()
+    stdin: str = UNKNOWN
+    output: str | None = None
+    """What has been printed so far, or None where nothing reads it."""
+    failed: bool = False
+    """The last command is known to have failed."""
+    left: bool = False
+    """The last command was `exit` or one of its kin."""
+
+    def value(self, name: str) -> str:
+        values = self.variables.get(name, (UNKNOWN,))
+        return values[0] if values else ""
+
+    def assign(self, name: str, *values: str) -> Self:
+        return self.assign_all({name: values})
+
+    def assign_all(self, variables: Mapping[str, tuple[str, ...]]) -> Self:
+        return replace(self, variables={**self.variables, **variables})
+
+    def printing(self, text: str) -> Self:
+        return self if self.output is None else replace(self, output=self.output + text)
+
+
+def merge(states: Iterable[State]) -> list[State]:
+    """Where branches meet. Those that left the shell count only if all did."""
+    distinct: list[State] = []
+    for state in states:
+        if len(distinct) < MAX_STATES and state not in distinct:
+            distinct.append(state)
+    return [state for state in distinct if not state.left] or distinct

@@ -1,0 +1,34 @@
+"""Text that is only partly known. Unicode's noncharacters stand in for the rest, so values stay strings."""
+
+import posixpath
+import re
+
+UNKNOWN = "\ufdd0"
+"""Any text at all: it may be empty, or an absolute path."""
+SOME = "\ufdd1"
+"""A name that isn't known, but is only a name: a date, a process id, a file that a search picked."""
+DOWNLOADED = "\ufdd2"
+"""Unknown text that came from the network."""
+
+_ABSOLUTE = re.compile(rf"[/{UNKNOWN}{DOWNLOADED}]|[A-Za-z]:[/\\]")
+_PLACEHOLDER = re.compile(f"[{UNKNOWN}{SOME}{DOWNLOADED}]+")
+
+
+def is_unknown(text: str) -> bool:
+    return UNKNOWN in text or DOWNLOADED in text
+
+
+def join(*paths: str) -> str:
+    """Each path is relative to the one before, unless it is absolute, or may be."""
+    start = max((index for index, path in enumerate(paths) if _ABSOLUTE.match(path)), default=0)
+    return posixpath.join("", *paths[start:])
+
+
+def last_name(path: str) -> str:
+    return posixpath.basename(path.rstrip("/"))
+
+
+def show(text: str) -> str:
+    """For a reason: short, printable and on one line."""
+    text = _PLACEHOLDER.sub("…", text if len(text) <= 200 else text[:200] + SOME)
+    return "".join(character if character.isprintable() else "?" for character in text)

@@ -1,0 +1,150 @@
+"""On a real disk. The project and the home folder both lie inside the temp folder here."""
+
+import pytest
+
+from goaltui import paths
+from goaltui.guard.safety.policy import Policy
+
+
+@pytest.fixture
+def project(tmp_path, home):
+    root = tmp_path / "my project"
+    for name in (
+        ".git/HEAD",
+        "src/app.py",
+        "tests/unit/test_app.py",
+        "package.json",
+        "node_modules/a/package.json",
+    ):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    (root / "outside").symlink_to(home)
+    (root / "dangling").symlink_to(home / "new.txt")
+    (root / "repository").symlink_to(root / ".git")
+    return root
+
+
+@pytest.fixture
+def policy(project):
+    return Policy.for_project(project)
+
+
+@pytest.mark.parametrize("path", ["app.py", "../new/a.txt", "../.gitignore", "../../scratch.txt", "[id].tsx"])
+def test_edits_inside_and_in_the_temp_folder_are_allowed(policy, project, path):
+    assert policy.check_write(path, project / "src") is None
+
+
+@pytest.mark.parametrize(
+    ("path", "why"),
+    [
+        ("/etc/hosts", "outside the project"),
+        ("~/.bashrc", "outside the project"),
+        ("outside/a.txt", "outside the project"),
+        ("dangling", "outside the project"),
+        (".git/config", "git's own data"),
+        ("repository/HEAD", "git's own data"),
+        ("opencode.jsonc", "OpenCode"),
+        ("src/.opencode/plugin/a.js", "OpenCode"),
+        ("a\0b", "checking it failed"),
+        pytest.param("a/" * 5000, "too long", id="long"),
+    ],
+)
+def test_other_edits_are_denied(policy, project, path, why):
+    assert why in policy.check_write(path, project)
+
+
+def test_a_project_reached_through_a_link(project, home):
+    link = home / "link"
+    link.symlink_to(project)
+    policy = Policy.for_project(link)
+    assert policy.check_write("src/app.py", link) is None
+    assert policy.check_command(f"rm -rf '{project}'", link)
+
+
+def test_allow_write_opens_only_that_folder(project):
+    policy = Policy.for_project(project, allow_write=["~/data"])
+    assert policy.check_write("~/data/a", project) is None
+    assert policy.check_command("rm -rf ~/data/old", project) is None
+    assert policy.check_write("~/database", project)
+    assert policy.check_command("git -C ~/data reset --hard", project)
+
+
+def test_own_files_stay_closed_inside_writable_folders(project, home):
+    policy = Policy.for_project(project, allow_write=[str(home)])
+    for path in (paths.config_file(), paths.state_folder() / "a", home / ".config/opencode/plugin/a.js"):
+        assert "OpenCode or goaltui" in policy.check_write(str(path), project)
+        assert policy.check_command(f"rm -rf '{path.parent.parent}'", project)
+    assert policy.check_command("rm -rf ~/.config/open*", project)
+    assert policy.check_write("~/.config/other", project) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "allowed"),
+    [
+        ("rm outside", True),
+        ("ln -sfn src outside", True),
+        ("rm -rf outside/", False),
+        ("cp package.json outside", False),
+        ("echo a > dangling", False),
+        ("cd outside && touch a", False),
+        ("rm -rf ../other*", True),
+        ("rm -rf ../my*", False),
+        ("rm -rf ..", False),
+        ('rm -rf "$PWD"/src', True),
+        ("cd src; rm -rf *", True),
+        ("cd missing; rm -rf *", False),
+        ("cd missing && rm -rf *", True),
+        ("cd missing || exit; rm -rf *", True),
+        ("mkdir new; cd new; rm -rf *", True),
+    ],
+)
+def test_commands_meet_the_real_disk(policy, project, command, allowed):
+    assert (policy.check_command(command, project) is None) == allowed
+
+
+@pytest.mark.parametrize(
+    ("command", "allowed"),
+    [
+        ("echo a >> tests/unit/test_new.py", False),
+        ("rm -r tests", False),
+        ("mv tests old", False),
+        ("sed -i s/a/b/ *.json", False),
+        ("cp /tmp/package.json .", False),
+        ("git checkout HEAD~1 -- tests", False),
+        ("cp package.json package.json.bak", True),
+        ("rm -r src node_modules *.log", True),
+        ("cd tests/unit && git commit -m a", True),
+    ],
+)
+def test_protected_paths(project, command, allowed):
+    policy = Policy.for_project(project, protect=["tests/unit/", "package.json"])
+    reason = policy.check_command(command, project)
+    assert reason is None if allowed else "protected" in reason
+
+
+def test_protected_files_cannot_be_edited(project):
+    policy = Policy.for_project(project, protect=["tests"])
+    assert "protected" in policy.check_write("../tests/a.py", project / "src")
+    assert policy.check_write("a.py", project / "src") is None
+
+
+@pytest.mark.parametrize(
+    ("command", "discards"),
+    [
+        ("git checkout src/app.py", True),
+        ("cd src && git restore app.py", True),
+        ("git clean -fd src", True),
+        ("git checkout main", False),
+        ("git restore --staged src/app.py", False),
+        ("git restore src/app.py && git reset --hard", False),
+        ("git restore 'src", False),
+    ],
+)
+def test_discards_files(policy, project, command, discards):
+    assert policy.discards_files(command, project) == discards
+
+
+def test_a_verdict_follows_changes_on_disk(policy, project, home):
+    assert policy.check_command("touch later/a", project) is None
+    (project / "later").symlink_to(home)
+    assert policy.check_command("touch later/a", project)
