@@ -42,7 +42,11 @@ def compact(number: float) -> str:
 def duration(seconds: float) -> str:
     """The two largest units, as in 3m12s or 8h."""
     left = max(0, round(seconds))
-    for large, large_name, small, small_name in ((86400, "d", 3600, "h"), (3600, "h", 60, "m"), (60, "m", 1, "s")):
+    for large, large_name, small, small_name in (
+        (86400, "d", 3600, "h"),
+        (3600, "h", 60, "m"),
+        (60, "m", 1, "s"),
+    ):
         if left >= large:
             rest = left % large // small
             return f"{left // large}{large_name}" + (f"{rest}{small_name}" if rest else "")

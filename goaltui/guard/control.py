@@ -43,9 +43,13 @@ class Control:
     def apply(self, goal_id: str, event: Action | Event) -> Outcome:
         with self.store.transaction():
             goal = self.goal(goal_id)
-            return self._commit(goal, machine.advance(goal, event, self.clock(), self.options(goal.directory)))
+            return self._commit(
+                goal, machine.advance(goal, event, self.clock(), self.options(goal.directory))
+            )
 
-    def start(self, request: Request, directory: str, session: str = "", actor: Actor = Actor.USER) -> Outcome:
+    def start(
+        self, request: Request, directory: str, session: str = "", actor: Actor = Actor.USER
+    ) -> Outcome:
         """Set a goal. Without a session, the guard that takes it up makes one."""
         with self.store.transaction():
             blank = self._blank(directory, session)
@@ -60,7 +64,9 @@ class Control:
         with self.store.transaction():
             blank = self._blank(directory, "")
             ahead = self.store.goals.queue(blank.project)
-            return self._commit(None, opening.enqueue(blank, request, self.options(directory), ahead, model_from))
+            return self._commit(
+                None, opening.enqueue(blank, request, self.options(directory), ahead, model_from)
+            )
 
     def move_in_queue(self, goal_id: str, by: int) -> None:
         """Swap a queued goal with the one before it (-1) or after it (1), if there is one."""

@@ -74,7 +74,9 @@ def gates(goal: Goal) -> list[Gate]:
         left = len(goal.open_tasks)
         summary = f"{len(goal.tasks) - left} of {len(goal.tasks)} done"
         if not left or GateName.TASKS not in known or not known[GateName.TASKS].refuses:
-            known[GateName.TASKS] = Gate(GateName.TASKS, GateState.PENDING if left else GateState.PASS, summary)
+            known[GateName.TASKS] = Gate(
+                GateName.TASKS, GateState.PENDING if left else GateState.PASS, summary
+            )
     if not goal.rules.reviewers:
         known.setdefault(GateName.REVIEW, Gate(GateName.REVIEW, GateState.NONE, "no reviewers"))
     return [_aged(known.get(name, Gate(name, GateState.PENDING)), goal) for name in GateName]
@@ -98,7 +100,10 @@ def task_lines(goal: Goal) -> list[str]:
     """A long list gives up its finished tasks first."""
     shown = goal.tasks if len(goal.tasks) <= TASKS_IN_VIEW else goal.open_tasks[:TASKS_IN_VIEW]
     hidden = len(goal.tasks) - len(shown)
-    return [*map(task_line, shown), *([f"and {hidden} more; {len(goal.open_tasks)} open in all"] if hidden else [])]
+    return [
+        *map(task_line, shown),
+        *([f"and {hidden} more; {len(goal.open_tasks)} open in all"] if hidden else []),
+    ]
 
 
 def work_line(work: Work, now: float) -> str:

@@ -71,6 +71,7 @@ class Halt(StrEnum):
     CYCLE = "cycle"
     SILENCE = "silence"
     UNANSWERED = "unanswered"
+    HUNG_SHELL = "hung shell"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +81,6 @@ class Turn:
     halt: Halt | None = None
     steps_left: int | None = None  # Model calls that it may still make now that the goal has stopped.
     looks_over: bool = False  # The host called the session idle, and no event has said so yet.
-    calls: tuple[str, ...] = ()  # Digests of its latest calls, in which to look for a cycle.
 
 
 @dataclass(kw_only=True, slots=True)
@@ -148,10 +148,12 @@ class Goal:
 
     # Progress.
     stalls: int = 0
-    progressed: bool = False
+    progressed: bool = False  # Since the last boundary, as is `files_changed`.
     files_changed: bool = False
+    last_turn_edited: bool = False
     seen: tuple[str, ...] = ()  # Digests of recent calls and fingerprints.
     repeated: tuple[str, ...] = ()  # Calls that brought nothing new, for the stall report.
+    recent_calls: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # By session, in this turn.
     judged: int = 0
 
     # Background work.
@@ -211,11 +213,21 @@ class Goal:
         failed = (verdict for verdict in self.verdicts if not verdict.passed)
         return tuple(f"{v.reviewer}: {finding}" for v in failed for finding in v.findings or (v.reason,))
 
+    def after_awake(self, moment: float, seconds: float) -> float:
+        """When that many seconds have passed since then, leaving out those for which the machine slept."""
+        return moment + seconds + sum(max(0.0, end - max(start, moment)) for start, end in self.naps)
+
     @property
     def pace(self) -> Pace:
         if not self.active:
             return Pace.STOPPED
         if self.retry_at is not None:
             return Pace.PROVIDER_DOWN
-        busy = (Activity.WORKING, Activity.WAKING, Activity.DECIDING, Activity.HELD_FOR_GATES, Activity.JUDGING)
+        busy = (
+            Activity.WORKING,
+            Activity.WAKING,
+            Activity.DECIDING,
+            Activity.HELD_FOR_GATES,
+            Activity.JUDGING,
+        )
         return Pace.WORKING if self.activity in busy and not self.asks else Pace.WAITING

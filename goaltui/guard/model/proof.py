@@ -106,6 +106,7 @@ class Claim:
     number: int
     evidence: str
     by_user: bool
+    in_background: bool = False  # No tool call is waiting for the result.
     examination: Examination | None = None  # Set once only the review remains.
 
 

@@ -43,7 +43,9 @@ class Database:
             self._create()
 
     def _is_new(self) -> bool:
-        [(found, tables)] = self.run("SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version")
+        [(found, tables)] = self.run(
+            "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+        )
         if found > FORMAT:
             raise StoreError(
                 f"The store {self.path} was written by a newer goaltui (format {found}; this one reads "

@@ -67,7 +67,16 @@ class Goals:
             ON CONFLICT (id) DO UPDATE SET (revision, session, status, changed, deadline, state) = (
                 excluded.revision, excluded.session, excluded.status, excluded.changed, excluded.deadline,
                 excluded.state)""",
-            [goal.id, goal.session, goal.project, goal.status, goal.created, goal.changed, goal.deadline, state],
+            [
+                goal.id,
+                goal.session,
+                goal.project,
+                goal.status,
+                goal.created,
+                goal.changed,
+                goal.deadline,
+                state,
+            ],
         )
         self._remember(state, goal)
 

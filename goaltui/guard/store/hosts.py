@@ -39,7 +39,9 @@ class Hosts:
         self._database.run("DELETE FROM guards WHERE host = ?", [host])
 
     def loaded(self, directory: str, host: str, options: Mapping[str, object]) -> None:
-        self._database.run("INSERT OR REPLACE INTO locations VALUES (?, ?, ?)", [directory, host, json.dumps(options)])
+        self._database.run(
+            "INSERT OR REPLACE INTO locations VALUES (?, ?, ?)", [directory, host, json.dumps(options)]
+        )
 
     def loader(self, directory: str) -> str | None:
         """The host that last loaded the bridge in a directory."""

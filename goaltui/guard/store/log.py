@@ -27,14 +27,24 @@ class Log:
         signals = decision.signals and json.dumps(astuple(decision.signals))
         self._database.run(
             "INSERT INTO decisions (time, goal, session, kind, reason, actor, signals) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [decision.time, decision.goal, decision.session, decision.kind, decision.reason, decision.actor, signals],
+            [
+                decision.time,
+                decision.goal,
+                decision.session,
+                decision.kind,
+                decision.reason,
+                decision.actor,
+                signals,
+            ],
         )
 
     def after(self, position: int = 0, matching: LogFilter = EVERYTHING, limit: int = -1) -> list[Decision]:
         """The first decisions past an id, oldest first."""
         return self._page("id > ?", position, "ASC", matching, limit)
 
-    def before(self, position: int | None = None, matching: LogFilter = EVERYTHING, limit: int = -1) -> list[Decision]:
+    def before(
+        self, position: int | None = None, matching: LogFilter = EVERYTHING, limit: int = -1
+    ) -> list[Decision]:
         """The last decisions short of an id, or of the end, oldest first."""
         return self._page("id < ?", 2**62 if position is None else position, "DESC", matching, limit)[::-1]
 

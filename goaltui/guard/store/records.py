@@ -19,9 +19,13 @@ class Ledger:
         )
 
     def has(self, goal_id: str, call_id: str) -> bool:
-        return bool(self._database.run("SELECT 1 FROM ledger WHERE goal = ? AND call = ?", [goal_id, call_id]))
+        return bool(
+            self._database.run("SELECT 1 FROM ledger WHERE goal = ? AND call = ?", [goal_id, call_id])
+        )
 
-    def calls(self, goal_id: str, *, since: float = 0, checks_only: bool = False, last: int = -1) -> list[Call]:
+    def calls(
+        self, goal_id: str, *, since: float = 0, checks_only: bool = False, last: int = -1
+    ) -> list[Call]:
         """Oldest first."""
         rows = self._database.run(
             f"""SELECT entry FROM ledger WHERE goal = ? AND time >= ? {"AND is_check" if checks_only else ""}
@@ -65,6 +69,7 @@ class Timeline:
     def of(self, goal_id: str, *, skip: int = 0) -> list[Moment]:
         """Oldest first. A reader that follows it skips the moments that it already has."""
         rows = self._database.run(
-            "SELECT time, pace, tokens FROM timeline WHERE goal = ? ORDER BY id LIMIT -1 OFFSET ?", [goal_id, skip]
+            "SELECT time, pace, tokens FROM timeline WHERE goal = ? ORDER BY id LIMIT -1 OFFSET ?",
+            [goal_id, skip],
         )
         return [Moment(time, Pace(pace), tokens) for time, pace, tokens in rows]

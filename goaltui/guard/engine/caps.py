@@ -1,0 +1,79 @@
+"""Budgets: counting, granting and enforcing."""
+
+from typing import TypeVar
+
+from goaltui.guard.engine.events import Metered
+from goaltui.guard.engine.states import Move, allows
+from goaltui.guard.engine.step import Step
+from goaltui.guard.model.budget import Caps, Spend
+from goaltui.guard.model.goal import Goal
+from goaltui.text import clock_time, compact, counted, duration
+
+N = TypeVar("N", int, float)
+
+
+def reached(goal: Goal, now: float, *, in_turn: bool = False) -> str:
+    """The cap that has been reached, in words; empty if none. Turns count only between turns."""
+    caps, spend = goal.caps, goal.spend
+    if caps.until is not None and now >= caps.until:
+        return f"the time limit of {clock_time(caps.until, now)} was reached"
+    if caps.seconds is not None and goal.started is not None and now >= goal.started + caps.seconds:
+        return f"the time limit of {duration(caps.seconds)} was reached"
+    if caps.tokens is not None and spend.tokens >= caps.tokens:
+        return f"the cap of {compact(caps.tokens)} tokens was reached ({compact(spend.tokens)} used)"
+    if caps.cost is not None and spend.cost >= caps.cost:
+        return f"the cap of ${caps.cost:.2f} was reached (${spend.cost:.2f} used)"
+    if caps.turns is not None and goal.turns >= caps.turns and not in_turn and not goal.free_turn:
+        return f"the cap of {counted(caps.turns, 'turn')} was reached"
+    return ""
+
+
+def binding(goal: Goal) -> bool:
+    """Caps also hold for the closing turn of a goal that the model stopped."""
+    if goal.grace:
+        return False
+    return allows(goal, Move.EXHAUST) or bool(goal.sealed and goal.turn and goal.turn.steps_left != 0)
+
+
+def enforce(step: Step) -> bool:
+    """Stop the whole tree if a cap that holds inside a turn has been reached. Tell whether one has."""
+    goal = step.goal
+    if not binding(goal) or not (cap := reached(goal, step.now, in_turn=True)):
+        return False
+    if allows(goal, Move.EXHAUST):
+        step.stop(Move.EXHAUST, cap)
+    step.halt_tree()
+    return True
+
+
+def metered(step: Step, event: Metered) -> None:
+    goal = step.goal
+    if event.session not in goal.meters or goal.replaced:
+        return
+    last = goal.meters[event.session]
+    added = event.reading.beyond(last)
+    if added != Spend():
+        goal.meters = {**goal.meters, event.session: last + added}
+        goal.spend += added
+        enforce(step)
+
+
+def extended(goal: Goal, allowance: Caps, now: float) -> Caps:
+    """The caps with more granted: on top of the old cap, or of what is used if that is more."""
+    caps = goal.caps
+    elapsed = 0 if goal.started is None else now - goal.started
+    # A new time limit supersedes one of the other kind that has already run out.
+    new_time = allowance.seconds is not None or allowance.until is not None
+    seconds = None if new_time and caps.seconds is not None and caps.seconds <= elapsed else caps.seconds
+    until = None if new_time and caps.until is not None and caps.until <= now else caps.until
+    return Caps(
+        turns=_more(caps.turns, goal.turns, allowance.turns),
+        tokens=_more(caps.tokens, goal.spend.tokens, allowance.tokens),
+        cost=_more(caps.cost, goal.spend.cost, allowance.cost),
+        seconds=_more(seconds, elapsed, allowance.seconds),
+        until=allowance.until or until,
+    )
+
+
+def _more(cap: N | None, used: N, granted: N | None) -> N | None:
+    return cap if granted is None else max(cap or 0, used) + granted
