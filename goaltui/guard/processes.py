@@ -1,0 +1,114 @@
+"""Runs a user's shell command so that it can neither hang the guard, nor fill its memory, nor outlive it."""
+
+import asyncio
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from goaltui.text import duration
+
+MAX_OUTPUT_BYTES = 256 * 2**20
+KEPT_BYTES = 64 * 2**10
+_DRAIN_SECONDS = 1.0
+# Descendants inherit this variable, which finds them after they have left the process group.
+_MARK = "GOALTUI_RUN"
+
+
+@dataclass(frozen=True)
+class Finished:
+    exit: int | None  # None when it could not start, or had to be ended.
+    problem: str  # Why it has no exit code.
+    output: str  # The end of standard output and standard error together.
+    seconds: float
+
+
+class _Watcher(asyncio.SubprocessProtocol):
+    def __init__(self) -> None:
+        self.tail = bytearray()
+        self.size = 0
+        self.over = asyncio.Event()
+        self.closed = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.size += len(data)
+        self.tail += data
+        del self.tail[:-KEPT_BYTES]
+        if self.size > MAX_OUTPUT_BYTES:
+            self.over.set()
+
+    def process_exited(self) -> None:
+        self.over.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+
+
+async def run_shell(
+    command: str,
+    directory: Path,
+    *,
+    timeout: float | None,  # noqa: ASYNC109 - a time-out is a result here, with the output so far.
+    stdin: bytes = b"",
+) -> Finished:
+    """However this ends, cancellation included, no process that the command started is left.
+
+    A `timeout` of 0 or None waits for ever.
+    """
+    started, mark = time.monotonic(), uuid.uuid4().hex
+    try:
+        transport, watcher = await asyncio.get_running_loop().subprocess_shell(
+            _Watcher,
+            command,
+            stderr=subprocess.STDOUT,
+            cwd=directory,
+            env=os.environ | {_MARK: mark},
+            # Commands are written for bash more often than for the plain sh of Debian.
+            executable=None if sys.platform == "win32" else shutil.which("bash"),
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        return Finished(None, f"could not start: {error}", "", 0.0)
+    try:
+        feed = transport.get_pipe_transport(0)
+        assert isinstance(feed, asyncio.WriteTransport)
+        feed.write(stdin)
+        feed.write_eof()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(watcher.over.wait(), timeout or None)
+        code, seconds = transport.get_returncode(), time.monotonic() - started
+    finally:
+        try:
+            running = transport.get_returncode() is None
+            await asyncio.shield(asyncio.to_thread(_end_tree, transport.get_pid(), mark, running=running))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(watcher.closed.wait(), _DRAIN_SECONDS)
+        finally:
+            transport.close()
+    output = watcher.tail.decode(errors="replace")
+    if watcher.size > MAX_OUTPUT_BYTES:
+        return Finished(None, f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB", output, seconds)
+    return Finished(code, f"timed out after {duration(seconds)}" if code is None else "", output, seconds)
+
+
+def _end_tree(pid: int, mark: str, *, running: bool) -> None:
+    family = []
+    if running:
+        with suppress(psutil.Error):
+            shell = psutil.Process(pid)
+            family = [shell, *shell.children(recursive=True)]
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+    for process in {*family, *psutil.process_iter()}:
+        with suppress(psutil.Error, OSError):
+            if process in family or process.environ().get(_MARK) == mark:
+                process.kill()

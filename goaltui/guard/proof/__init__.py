@@ -1,0 +1,1 @@
+"""Judges a claim of completion by what the guard saw."""

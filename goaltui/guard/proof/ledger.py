@@ -1,0 +1,63 @@
+"""Prepares a tool call for the ledger: masked, cut to size, and reduced to a digest."""
+
+import hashlib
+import re
+
+from goaltui.guard.masking import mask
+from goaltui.guard.proof.tally import PASSED
+from goaltui.text import plain
+
+_CUT = "\n[… cut …]\n"
+# This much is masked beyond what is kept, so that a secret which straddles the cut is seen whole.
+_MARGIN = 4000
+_EXACT_LINES = 200
+_SEARCHED_FOR_TESTS = 100_000
+
+_TIME = re.compile(
+    r"""\d(?<![\w.]\d)(?:
+        \d{3}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d++)?)?Z?)?
+      | \d?:\d\d(?::\d\d(?:[.,]\d++)?|\.\d++)
+      | (?<=1)[6-9]\d{8}(?:\d{3}|\.\d++)?\b
+      | (?:\d*+(?:\.\d++)?\ ?(?:[nuµm]?s|m|h|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)(?![a-z])(?:\ (?=\d))?)++
+    )""",
+    re.VERBOSE,
+)
+_NAMED_TIME = re.compile(
+    r"(duration_ms:? |real\s|user\s|sys\s)[\d.]++|[\d.]++(?<=\d)( (?:runs|assertions)/s)"
+)
+_NAMED_TIME_CUES = ("duration_ms", "real", "runs/s")
+
+
+def bounded(output: str) -> str:
+    kept = _ends(output, head=1200, tail=2800)
+    if _CUT in kept and ("running 0 tests" in kept or "[no test" in kept):
+        # Cargo and Go report package by package, so the only ones with tests may be in the cut.
+        if ran := PASSED.search(plain(output[-_SEARCHED_FOR_TESTS:])):
+            return kept.replace(_CUT, f"{_CUT}{mask(ran[0])}{_CUT}", 1)
+    return kept
+
+
+def bounded_input(text: str) -> str:
+    return _ends(text, head=24_000, tail=8000)
+
+
+def digest(tool: str, input: str, output: str) -> str:  # noqa: A002
+    """Equal for calls that differ only in times and durations."""
+    lines = output.split("\n")
+    middle = "\n".join(lines[_EXACT_LINES:-_EXACT_LINES])
+    del lines[_EXACT_LINES:-_EXACT_LINES]
+    ends = "\n".join(lines)
+    if any(cue in ends for cue in _NAMED_TIME_CUES):
+        ends = _NAMED_TIME.sub(r"\1\2", ends)
+    hashed = hashlib.sha256("\0".join([tool, input, _TIME.sub("", ends)]).encode(errors="replace"))
+    # Telling times from counts is too slow for all of a long output, and its totals are at the ends.
+    hashed.update(middle.encode(errors="replace").translate(None, b"0123456789."))
+    return hashed.hexdigest()[:10]
+
+
+def _ends(text: str, *, head: int, tail: int) -> str:
+    if len(text) <= head + tail + 2 * _MARGIN:
+        whole = mask(plain(text))
+        return whole if len(whole) <= head + tail else whole[:head] + _CUT + whole[-tail:]
+    start, end = mask(plain(text[: head + _MARGIN])), mask(plain(text[-tail - _MARGIN :]))
+    return start[: -_MARGIN // 2][:head] + _CUT + end[_MARGIN // 2 :][-tail:]
