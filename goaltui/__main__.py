@@ -1,0 +1,3 @@
+from goaltui.cli import main
+
+main(prog_name="goaltui")

@@ -1,0 +1,54 @@
+"""The command line. Each command's module is imported only when that command runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from goaltui.errors import GoaltuiError
+from goaltui.text import plain
+
+# The module of each command, and its line in the help.
+COMMANDS = {
+    "demo": ("programs", "Watch a scripted night. Needs no OpenCode."),
+    "guard": ("programs", ""),
+    "explain": ("explain", "Say whether a shell command would be allowed."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name][0]}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items() if summary])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GoaltuiError as error:
+            raise click.ClickException(plain(str(error))) from error
+        except KeyboardInterrupt:
+            ctx.exit(130)
+
+
+@click.group(cls=_Commands, invoke_without_command=True)
+@click.version_option(package_name="goaltui", message="goaltui %(version)s")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Keep OpenCode working on a goal overnight, and accept "done" only on proof.
+
+    Without a command, open the dashboard. An ID is a goal's id, the start of one, or a session's id. Leave it
+    out where only one goal fits.
+    """
+    if context.invoked_subcommand is None:
+        from goaltui.dashboard.app import run
+
+        run()

@@ -1,0 +1,91 @@
+"""Cuts typed text into words. It is prose, not shell: an apostrophe opens nothing, and a backslash stays."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from goaltui.errors import GoaltuiError
+from goaltui.text import one_line
+
+_QUOTES = ('"“”„«»', "'‘’", "`")
+_STRAIGHTENED = str.maketrans("“”„‘’", '"""\'\'')
+_APOSTROPHE = r"(?<=\w)['’](?=\w)"
+_SPANS = "|".join(rf"[{marks}](?:[^{marks}]|{_APOSTROPHE})*+[{marks}](?!\w)" for marks in _QUOTES)
+_WORD = re.compile(rf"(?:```.*?```|[(\[]?(?:{_SPANS}))\S*|\S+", re.DOTALL)
+_SPACE = re.compile(r"\s*")
+_FLAG = re.compile(r"(--|-?[—–−]{1,2}-?|-)([a-z][a-z_-]*)(?:\s?=|:(?=\s*[\d$])|(?!\S))", re.IGNORECASE)
+
+
+class UsageError(GoaltuiError):
+    """What was typed can't be read, or could be read in two ways. Nothing has changed."""
+
+
+@dataclass(frozen=True)
+class Word:
+    gap: str  # The white space before it.
+    typed: str
+    flag: str = ""  # The name, if it is spelled like a flag. After a single hyphen, that is part of it.
+    literal: str | None = None  # A flag's value, if quotes or the shell have said where it ends.
+
+    @property
+    def starts_line(self) -> bool:
+        return "\n" in self.gap
+
+
+def words_of_text(text: str, with_value: Collection[str]) -> Iterator[Word]:
+    """Quotes and backticks hold a word together. `with_value` names the flags that a value follows."""
+    position, previous = 0, Word("", "")
+    while (start := _end(_SPACE, text, position)) < len(text):
+        gap = text[position:start]
+        if previous.flag in with_value and any(text[start] in marks for marks in _QUOTES):
+            if not (quotation := _quotation(text, start)):
+                raise UsageError(
+                    f"The quote after --{previous.flag} is never closed: {one_line(text[start:], 60)}"
+                )
+            word = Word(gap, text[start : quotation[1]], literal=quotation[0])
+        elif (gap or not position) and (match := _FLAG.match(text, start)):
+            name = match[2].lower().replace("_", "-")
+            word = Word(gap, match[0], flag=f"-{name}" if match[1] == "-" else name)
+        else:
+            word = Word(gap, text[start : _end(_WORD, text, start)])
+        yield word
+        position, previous = start + len(word.typed), word
+
+
+def words_of_arguments(arguments: Sequence[str], with_value: Collection[str]) -> list[Word]:
+    """The shell has settled where a flag's value ends. Any other argument is read as typed text."""
+    words: list[Word] = []
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
+        name, equals, value = argument.partition("=")
+        flag = list(words_of_text(name + equals, ()))
+        if equals and len(flag) == 1 and flag[0].flag in with_value:
+            words += [replace(flag[0], gap=" "), Word("", value, literal=value)]
+        elif words and words[-1].flag in with_value and (" " in argument or " " in following):
+            words.append(Word(" ", argument, literal=argument))
+        else:
+            words += words_of_text(f" {argument}", with_value)
+    return words
+
+
+def unquoted(text: str) -> str:
+    """Without the quotes that enclose all of it."""
+    quotation = _quotation(text, 0) if text.startswith((*_QUOTES[0], *_QUOTES[1])) else None
+    return quotation[0].strip() if quotation and quotation[1] == len(text) else text
+
+
+def _quotation(text: str, start: int) -> tuple[str, int] | None:
+    """The content and the end. Inner quotes of the same kind come in pairs, or after a backslash."""
+    marks = next(marks for marks in _QUOTES if text[start] in marks)
+    quotes = re.compile(rf"(?<!\\)(?!{_APOSTROPHE})[{marks}]([,;.]?(?!\S))?")
+    for inner, match in enumerate(quotes.finditer(text, start + 1)):
+        if inner % 2 == 0 and match[1] is not None:
+            content = text[start + 1 : match.start()].replace(f"\\{marks[0]}", marks[0])
+            if text[start] != marks[0]:  # Whatever curled these quotes has been at the inside too.
+                content = re.sub(r"(?<!\S)[—–](?=\w)", "--", content.translate(_STRAIGHTENED))
+            return content, match.end()
+    return None
+
+
+def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start
