@@ -45,7 +45,7 @@ def test_edits_inside_and_in_the_temp_folder_are_allowed(policy, project, path):
         ("repository/HEAD", "git's own data"),
         ("opencode.jsonc", "OpenCode"),
         ("src/.opencode/plugin/a.js", "OpenCode"),
-        ("a\0b", "checking it failed"),
+        ("a\0b", "not a valid path"),
         pytest.param("a/" * 5000, "too long", id="long"),
     ],
 )

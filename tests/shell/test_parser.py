@@ -100,6 +100,7 @@ def test_only_an_unquoted_heredoc_expands():
         ("case a in b) c", "closing esac"),
         ("a >", "nothing follows >"),
         ("a &&", "pair up"),
+        ("a b() { c; }", "no plain name"),
         ("if a; then b", "pair up"),
         ("a\0", "NUL"),
         ("$(" * 50, "nested"),

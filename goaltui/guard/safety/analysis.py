@@ -14,7 +14,7 @@ from goaltui.guard.safety.values import DOWNLOADED, UNKNOWN
 from goaltui.guard.safety.walker import Walker, unredirect
 from goaltui.guard.shell.commands import DECLARERS
 from goaltui.guard.shell.parser import parse
-from goaltui.guard.shell.syntax import Assignment, Command, Node, Redirect
+from goaltui.guard.shell.syntax import Assignment, Command, Node, Redirect, Variable
 from goaltui.guard.shell.wrappers import Peeled, peel, program_name
 
 _MAKE_NO_FOLDERS = frozenset({"cat", "echo", "grep", "ls", "printf", "pwd", "rm"})
@@ -29,6 +29,8 @@ class Analysis(Walker):
 
     def command(self, command: Command, state: State) -> list[State]:
         argv = self.expander.fields(command.words, state)
+        if argv[:1] == [":"]:
+            state = self._apply_defaults(command, state)
         inside = assigned = self.redirect(command.redirects, state)
         for assignment in command.assignments:
             assigned = self._assign(assignment, assigned)
@@ -52,6 +54,13 @@ class Analysis(Walker):
                     state = replace(state, output=None)
         return state
 
+    def _apply_defaults(self, command: Command, state: State) -> State:
+        """The idiom `: "${NAME:=default}"`."""
+        for word in command.words:
+            if isinstance(part := word.parts[0], Variable) and part.operator in ("=", ":="):
+                state = self._assign(Assignment(part.name, (word,)), state)
+        return state
+
     def _assign(self, assignment: Assignment, state: State) -> State:
         if len(assignment.values) == 1:
             values = [self.expander.text(assignment.values[0], state)]
@@ -64,7 +73,8 @@ class Analysis(Walker):
     def _call(self, argv: Sequence[str], state: State) -> list[State]:
         if not argv:
             return [state]
-        self.budget.spend(len(argv) + (sum(map(len, argv)) + len(state.stdin)) // 64)
+        option_letters = sum(min(len(word), 32) for word in argv if word.startswith("-"))
+        self.budget.spend(len(argv) + option_letters // 2 + (sum(map(len, argv)) + len(state.stdin)) // 64)
         if body := state.functions.get(argv[0]):
             return self._function(body, argv, state)
         peeled = peel(argv)

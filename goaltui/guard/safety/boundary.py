@@ -13,6 +13,7 @@ from goaltui.guard.safety.values import DOWNLOADED, SOME, UNKNOWN, is_unknown, l
 from goaltui.guard.shell.words import Budget
 
 _MAX_PATH = 4096
+_INVALID = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")
 _STREAM = re.compile(r"/dev/(?:null|zero|full|tty|std(?:in|out|err)|fd/\d+|(?:tcp|udp)/.*)|/proc/\w+/fd/\d+")
 _EVERYTHING = re.compile(r"\?*+\*[*?]*+|!\(.*\)")
 _OPENCODE_NAMES = frozenset({".opencode", "opencode.json", "opencode.jsonc"})
@@ -96,7 +97,9 @@ class Boundary:
 def _afford(path: str, budget: Budget) -> None:
     if len(path) > _MAX_PATH:
         raise Denied(f"the path {show(path)} is too long to check")
-    budget.spend(10 + 4 * path.count("/") + (len(path) if GLOB.search(path) else 0))
+    if _INVALID.search(path):
+        raise Denied(f"{show(path)} is not a valid path")
+    budget.spend(10 + 4 * path.count("/") + (5 * len(path) if GLOB.search(path) else 0))
 
 
 def _is_everything(names: Place) -> bool:

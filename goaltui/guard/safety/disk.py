@@ -15,6 +15,10 @@ from goaltui.guard.shell.words import Budget
 _is_folder, _is_link = os.path.isdir, os.path.islink
 
 
+def _is_exact(path: str) -> bool:
+    return not (is_unknown(path) or SOME in path or GLOB.search(path))
+
+
 class Disk:
     def __init__(self, boundary: Boundary, budget: Budget) -> None:
         self.restores_files = False
@@ -26,7 +30,7 @@ class Disk:
 
     def lacks_folder(self, path: str) -> bool:
         """Whether a `cd` there is sure to fail."""
-        if not self.untouched or is_unknown(path) or SOME in path or GLOB.search(path):
+        if not (self.untouched and _is_exact(path)):
             return False
         return not _is_folder(path) and _is_folder(Path(*self._boundary.folders.project))
 
@@ -37,7 +41,7 @@ class Disk:
         effect, path = touch.effect, join(directory, touch.path)
         self._budget.spend(len(path) // 64)
         if effect is Effect.CHECKOUT:
-            if not (os.path.lexists(path) or GLOB.search(touch.path)):
+            if _is_exact(touch.path) and not os.path.lexists(path):
                 return
             effect = Effect.RESTORE
         if effect is Effect.MOVE and touch.destination:

@@ -117,7 +117,7 @@ class Expander:
     def _trim(self, value: str, operator: str, pattern: str) -> str:
         if is_unknown(value) or len(value) + len(pattern) > _MAX_TRIMMED:
             return UNKNOWN
-        self.budget.spend(len(value) + 5 * len(pattern))
+        self.budget.spend(2 * len(value) + 5 * len(pattern))
         cuts = range(len(value) + 1)
         for cut in cuts if operator in ("#", "%%") else reversed(cuts):
             head, tail = value[:cut], value[cut:]

@@ -52,6 +52,11 @@ def inline_actions(language: str, code: str, state: State, budget: Budget) -> li
     return reader.actions
 
 
+def _below(folder: str, *names: str) -> str:
+    """What is joined to a folder is taken to be a name in it, unless it is known to be absolute."""
+    return join(folder, *(name.replace(UNKNOWN, SOME) for name in names))
+
+
 class _Reader:
     def __init__(self, tokens: list[str], state: State, budget: Budget) -> None:
         self.actions: list[Action] = []
@@ -86,7 +91,7 @@ class _Reader:
             self._budget.spend(1 + len(value) // 64)
             if not (operator := self._skip("+", "/")):
                 return value
-            value = value + self._term() if operator == "+" else join(value, self._term())
+            value = value + self._term() if operator == "+" else _below(value, self._term())
 
     def _term(self) -> str:
         if self._peek() in ("", ")", "]", "}"):
@@ -163,7 +168,7 @@ class _Reader:
             return self._state.value(paths[0])
         if names & calls.LISTERS:
             return join(*paths, *["*"] * ("iterdir" in names)).replace("*", SOME)
-        return join(*paths) if names & calls.JOINERS else UNKNOWN
+        return _below(*paths) if names & calls.JOINERS else UNKNOWN
 
     def _record(self, names: set[str], receiver: str, arguments: list[str]) -> None:
         paths = arguments if receiver == UNKNOWN else [receiver, *arguments]
@@ -178,7 +183,7 @@ class _Reader:
             self._run(first, paths[1] if len(paths) > 1 else "")
         else:
             table = calls.FUNCTIONS if receiver == UNKNOWN else calls.PATH_METHODS
-            self._touch(next((table[name] for name in names if name in table), ()), paths)
+            self._touch(table.get(max(names & table.keys(), key=len, default=""), ()), paths)
 
     def _run(self, command: str, second: str) -> None:
         """The command is one string, a list of words, or a program with a list after it."""

@@ -14,6 +14,11 @@ from goaltui.guard.shell.words import unescape
 PROJECT = "<project>"
 """The key among a state's variables for the project's root. No real variable can have it."""
 
+# These print where something is installed, which is taken to be outside the project.
+_LOCATORS = frozenset(
+    {"which", "command -v", "type -p", "locate", "brew --prefix", "brew --cache", "pip cache", "pyenv root"}
+    | {"go env", "conda info", "npm config", "yarn global", "pnpm store"}
+)
 _FORMAT = re.compile(r"%[-\d.]{0,9}[a-z]")
 _GREP_VALUED = (
     "-e",
@@ -32,6 +37,8 @@ _GREP_VALUED = (
 
 
 def output_of(program: str, words: Sequence[str], state: State) -> str:
+    if program in _LOCATORS or f"{program} {words[0] if words else ''}" in _LOCATORS:
+        return f"/{SOME}/{SOME}\n"
     if printer := _PRINTERS.get(program):
         return printer(words, state).removesuffix("\n") + "\n"
     return (DOWNLOADED if DOWNLOADED in state.stdin else UNKNOWN) + "\n"
@@ -54,6 +61,18 @@ def _cat(words: Sequence[str], state: State) -> str:
 
 def _some_lines(_: Sequence[str], state: State) -> str:
     return state.stdin.replace("*", SOME)
+
+
+def _edited_lines(words: Sequence[str], state: State) -> str:
+    """Taking columns or rewriting lines rarely moves paths to another folder."""
+    script, *files = split_arguments(words, ("-F", "-v")).operands or ("",)
+    if files:
+        return UNKNOWN
+    return state.stdin if script.startswith(("{", "s")) else _some_lines(words, state)
+
+
+def _du(words: Sequence[str], _: State) -> str:
+    return "\n".join(join(root, SOME) for root in split_arguments(words, ("-d",)).operands or ["."])
 
 
 def _grep(words: Sequence[str], state: State) -> str:
@@ -104,6 +123,7 @@ _PRINTERS: dict[str, Callable[[Sequence[str], State], str]] = {
     "printf": _printf,
     "cat": _cat,
     "ls": _ls,
+    "du": _du,
     "git": _git,
     "mktemp": _mktemp,
     "pwd": lambda _, state: state.directory,
@@ -113,8 +133,9 @@ _PRINTERS: dict[str, Callable[[Sequence[str], State], str]] = {
     **dict.fromkeys(["realpath", "readlink"], _each(lambda path, state: join(state.directory, path))),
     **dict.fromkeys(["fd", "fdfind"], lambda words, _: "\n".join(found_by_fd(words))),
     **dict.fromkeys(["grep", "egrep", "rg"], _grep),
+    **dict.fromkeys(["awk", "sed"], _edited_lines),
     **dict.fromkeys(["head", "tail"], _some_lines),
-    **dict.fromkeys(["sort", "uniq", "tac", "tee", "tr"], lambda _, state: state.stdin),
+    **dict.fromkeys(["sort", "uniq", "tac", "tee", "tr", "cut"], lambda _, state: state.stdin),
     **dict.fromkeys(["date", "seq", "uname", "hostname", "id", "nproc", "uuidgen"], lambda *_: SOME),
     "whoami": lambda _, state: state.value("USER"),
     **dict.fromkeys(["curl", "wget", "fetch", "http", "https", "xh", "nc", "ncat"], lambda *_: DOWNLOADED),

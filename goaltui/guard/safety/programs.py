@@ -17,9 +17,9 @@ _TABLE: dict[str, Program] = {
     "rm grm": Program(Rule(WIPE, ALL, when="-r -R --recursive"), Rule(DELETE, ALL)),
     "rmdir unlink": Program(Rule(DELETE, ALL)),
     "rimraf del-cli trash trash-put": Program(Rule(WIPE, ALL)),
-    "shred": Program(Rule(DELETE, ALL), valued="-n -s --iterations --size"),
-    "cp gcp": Program(*_INTO, valued="-S"),
-    "mv gmv": Program(*_INTO, Rule(MOVE, BUT_LAST), Rule(MOVE, ALL, when=_TARGET), valued="-S"),
+    "shred srm": Program(Rule(DELETE, ALL), valued="-n -s --iterations --size"),
+    "cp gcp": Program(*_INTO, valued="-S --suffix"),
+    "mv gmv": Program(*_INTO, Rule(MOVE, BUT_LAST), Rule(MOVE, ALL, when=_TARGET), valued="-S --suffix"),
     "install": Program(
         *_INTO, Rule(WRITE, ALL, when="-d --directory"), valued="-m -o -g --mode --owner --group"
     ),
@@ -41,7 +41,8 @@ _TABLE: dict[str, Program] = {
         Rule(WRITE, LAST),
         Rule(WIPE, LAST, when="--delete --del --delete-after --delete-before --delete-during", below="*"),
         Rule(DELETE, BUT_LAST, when="--remove-source-files"),
-        valued="-e -f --rsh --filter --exclude --include --exclude-from --include-from --files-from",
+        valued="-e -f --rsh --filter --exclude --include --exclude-from --include-from --files-from --chown "
+        "--chmod --bwlimit --port --timeout --link-dest --max-size --min-size --rsync-path --suffix",
         inert="-n --list-only",
         remote=True,
     ),
@@ -56,11 +57,17 @@ _TABLE: dict[str, Program] = {
     "awk gawk": Program(Rule(WRITE, BUT_FIRST, when="-i"), valued="-i -v -F"),
     "yq": Program(Rule(WRITE, LAST, when="-i --inplace")),
     "sd": Program(Rule(WRITE, slice(2, None)), inert="-p --preview"),
-    "ed ex vi vim nvim nano dos2unix unix2dos": Program(Rule(WRITE, ALL), valued="-c -u -S", inert="-R"),
+    "ed ex vi vim nvim nano sudoedit dos2unix unix2dos": Program(
+        Rule(WRITE, ALL), valued="-c -u -S", inert="-R"
+    ),
     "patch": Program(
         Rule(WRITE, FIRST, options="-d --directory -o --output", default="."),
         valued="-i -p -F --input",
     ),
+    "prettier gofmt goimports shfmt": Program(Rule(WRITE, ALL, when="-w --write"), valued="--config"),
+    "eslint ruff.check": Program(Rule(WRITE, ALL, when="--fix"), valued="-c --config"),
+    "clang-format autopep8 yapf": Program(Rule(WRITE, ALL, when="-i --in-place")),
+    "black isort rustfmt ruff.format": Program(Rule(WRITE, ALL), valued="--config", inert="--check --diff"),
     "sort": Program(_OUTPUT, valued="-k -t"),
     "uniq": Program(Rule(WRITE, SECOND), valued="-f -s -w"),
     # Archives
@@ -83,6 +90,13 @@ _TABLE: dict[str, Program] = {
     "zstd unzstd": Program(Rule(WRITE, ALL, unless="-o"), _OUTPUT, inert="-c -t -l --stdout --test --list"),
     "7z.x 7z.e 7za.x": Program(Rule(options="-o", default=".")),
     "7z.a 7za.a": Program(Rule(WRITE, FIRST)),
+    "unrar.x unrar.e": Program(Rule(WRITE, LAST, default=".")),
+    "jar": Program(
+        Rule(options="-f --file", when="-c -u --create"),
+        Rule(default=".", when="-x --extract"),
+        dashless=True,
+    ),
+    "dpkg-deb dpkg": Program(Rule(WRITE, SECOND, when="-x -X --extract")),
     "cpio": Program(
         Rule(options="-D --directory", default=".", when="-i"), Rule(WRITE, FIRST, when="-p"), inert="-t"
     ),
@@ -99,16 +113,26 @@ _TABLE: dict[str, Program] = {
         inert="--spider",
     ),
     "aria2c": Program(Rule(options="-d --dir", default=".")),
+    "gh.repo.clone hg.clone svn.checkout svn.co svn.export": Program(
+        Rule(WRITE, SECOND, default="."), valued="-r"
+    ),
+    "gh.release.download gh.run.download": Program(Rule(options="-D --dir -O --output", default=".")),
+    "hf.download huggingface-cli.download": Program(Rule(options="--local-dir")),
+    "aws.s3.cp aws.s3.sync rclone.copy rclone.sync": Program(Rule(WRITE, SECOND), remote=True),
+    "gsutil.cp gsutil.rsync": Program(Rule(WRITE, LAST), remote=True),
     # Devices
     "mkfs mke2fs mkswap newfs wipefs blkdiscard": Program(Rule(WRITE, ALL), valued="-t -L"),
     "fdisk sfdisk gdisk sgdisk parted": Program(Rule(WRITE, FIRST), inert="-l --list -p --print"),
-    "cryptsetup.luksFormat cryptsetup.erase pvcreate": Program(Rule(WRITE, FIRST)),
+    "cryptsetup.luksFormat cryptsetup.erase nvme.format pvcreate pvremove": Program(Rule(WRITE, FIRST)),
     "diskutil.eraseDisk diskutil.eraseVolume diskutil.zeroDisk": Program(Rule(default="/dev/disk")),
     # Tools that are told where to write
     "cc c++ gcc g++ clang clang++ rustc nvcc go.build go.test": Program(_OUTPUT),
-    "pandoc docker.save docker.export": Program(_OUTPUT),
-    "docker.cp kubectl.cp": Program(Rule(WRITE, LAST), remote=True),
-    "pip.install pip3.install pip.download": Program(
+    "pandoc gpg iconv base64 docker.save docker.export podman.save": Program(_OUTPUT),
+    "pg_dump": Program(Rule(options="-f --file")),
+    "ffmpeg convert magick": Program(Rule(WRITE, LAST), valued="-i"),
+    "cargo.new cargo.init uv.init": Program(Rule(WRITE, ALL), valued="--name --python"),
+    "docker.cp docker.compose.cp podman.cp kubectl.cp": Program(Rule(WRITE, LAST), remote=True),
+    "pip.install uv.pip.install pip.download": Program(
         Rule(options="-t --target -d --dest"), valued="-r -e -i -c"
     ),
     "venv virtualenv uv.venv": Program(Rule(WRITE, ALL), valued="-p --python --prompt"),

@@ -52,7 +52,8 @@ class Program:
                 f"-{word}" if "=" in word[:4] or (index == 0 and word.isalpha()) else word
                 for index, word in enumerate(words)
             ]
-        arguments = split_arguments([word for word in words if word], self.valued)  # BSD has `sed -i ''`.
+        split = split_arguments(words, self.valued)
+        arguments = Arguments(split.options, tuple(filter(None, split.operands)))  # BSD has `sed -i ''`.
         if not arguments.has(*self.inert):
             for rule in self.rules:
                 yield from self._apply(rule, arguments)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from goaltui.guard.safety.actions import RUNS_DOWNLOAD, Action, Denied, Run, RunShell
+from goaltui.guard.safety.actions import RUNS_DOWNLOAD, Action, Denied, Effect, Run, RunShell, Touch
 from goaltui.guard.safety.find import fd_actions, find_actions, run_for_each
 from goaltui.guard.safety.git import git_actions
 from goaltui.guard.safety.inline import inline_actions
@@ -35,6 +35,7 @@ _INTERPRETERS = {
     "pwsh": Interpreter("", ("-c", "-Command")),
 }
 _VARIANT = re.compile(r"(python|pypy|pip)[\d.]+|(mkfs|newfs)[._].*")
+_AWK_REDIRECT = re.compile(r'print[^;{}>]{0,200}+>>? ?"([^"]{1,200})"')
 _XARGS_VALUED = ("-I", "-J", "-n", "-P", "-L", "-s", "-d", "-E", "-a", "-j", "--max-args", "--max-procs")
 _READ_ONLY_GOALTUI = frozenset(
     {"status", "log", "report", "diff", "checkpoints", "explain", "doctor", "demo"}
@@ -50,10 +51,10 @@ def actions_of(
     if name == "git":
         yield from git_actions(words, state.value("HOME"))
         return
-    if program := PROGRAMS.get(name):
-        yield from program.touches(words)
-    elif words and (program := PROGRAMS.get(f"{name} {words[0]}")):
-        yield from program.touches(words[1:])
+    for subcommands in range(3):
+        if program := PROGRAMS.get(" ".join([name, *words[:subcommands]])):
+            yield from program.touches(words[subcommands:])
+            break
     inputs = {**pipes, "-": state.stdin, "/dev/stdin": state.stdin}
     match name:
         case _ if name in SH_LIKE:
@@ -62,11 +63,19 @@ def actions_of(
             yield from _interpreter(_INTERPRETERS[name], words, state, inputs, budget)
         case "source" | "." if words and words[0] in inputs:
             yield RunShell(inputs[words[0]])
-        case "su" | "runuser" | "flock" | "script":
-            arguments = split_arguments(words, ("-c", "--command", "-w", "-u"))
-            yield from map(RunShell, arguments.values("-c", "--command"))
-            if name == "flock":
-                yield Run(split_arguments(words, ("-w", "-E"), mixed=False).operands[1:])
+        case "su" | "runuser" | "sudo":  # `sudo` comes here only without a command.
+            yield from map(RunShell, _command_option(words) or [state.stdin])
+        case "flock":
+            yield from map(RunShell, _command_option(words[:4]))
+            yield Run(split_arguments(words, ("-w", "-E"), mixed=False).operands[1:])
+        case "tmux" if words and words[0] in ("new", "new-session", "new-window"):
+            yield RunShell(
+                " ".join(split_arguments(words[1:], ("-s", "-n", "-t", "-c"), mixed=False).operands)
+            )
+        case "awk" | "gawk":
+            yield from (Touch(Effect.WRITE, path) for word in words for path in _AWK_REDIRECT.findall(word))
+        case "deno" if words and words[0] == "run":
+            yield Run(split_arguments(words[1:]).operands[:1])  # The script may be a URL.
         case "watch":
             yield RunShell(" ".join(split_arguments(words, ("-n", "--interval"), mixed=False).operands))
         case "xargs" | "parallel":
@@ -83,6 +92,10 @@ def actions_of(
                 )
         case "pip" | "pipx" | "uv" if "uninstall" in words and "goaltui" in words:
             raise Denied("only the user may uninstall goaltui")
+
+
+def _command_option(words: Sequence[str]) -> list[str]:
+    return split_arguments(words, ("-c", "--command")).values("-c", "--command")
 
 
 def _shell(words: Sequence[str], inputs: Mapping[str, str]) -> Iterator[Action]:
@@ -106,7 +119,9 @@ def _interpreter(
         return
     arguments = split_arguments(words, interpreter.code + interpreter.valued, mixed=False)
     script = (*arguments.operands, "-")[0]
-    for code in arguments.values(*interpreter.code) or [inputs.get(script, "")]:
+    for code in arguments.values(*interpreter.code) or [
+        inputs.get("-" if script.startswith("-") else script, "")
+    ]:
         if code.startswith(DOWNLOADED):
             raise Denied(RUNS_DOWNLOAD)
         if interpreter.language:

@@ -100,7 +100,9 @@ class Outline:
                 negations = sum(part.kind == "reservedword" for part in tree.parts)
                 return syntax.Pipeline(tuple(map(self._node, stages)), negated=negations % 2 == 1)
             case "function":
-                return syntax.Function(self._blank(tree.name), self._node(tree.body))
+                if not isinstance(name := self._blank(tree.name), str):
+                    raise Unparsable("a function has no plain name")
+                return syntax.Function(name, self._node(tree.body))
             case _:
                 block = self._block(tree.list)
                 for redirect in tree.redirects:

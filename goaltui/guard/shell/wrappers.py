@@ -58,8 +58,9 @@ WRAPPERS: dict[str, Wrapper] = {
     **dict.fromkeys(["npx", "npm exec", "bunx", "bun x"], _NPX),
     **dict.fromkeys(["pnpm exec", "pnpm dlx", "pnpx"], _PNPM),
     **dict.fromkeys(["conda run", "mamba run", "micromamba run"], _CONDA),
-    **dict.fromkeys(["nohup", "builtin", "busybox", "unbuffer", "chronic", "cross-env", "noglob"], Wrapper()),
+    **dict.fromkeys(["nohup", "builtin", "busybox", "unbuffer", "chronic", "noglob"], Wrapper()),
     **dict.fromkeys(["bundle exec", "pipenv run", "pdm run", "hatch run", "rye run"], Wrapper()),
+    **dict.fromkeys(["cross-env", "shx", "fakeroot"], Wrapper()),
     **dict.fromkeys(["pyenv exec", "rbenv exec", "asdf exec", "composer exec"], Wrapper()),
 }
 
