@@ -1,5 +1,7 @@
 """The command line. Each command's module is imported only when that command runs."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -10,8 +12,23 @@ from goaltui.text import plain
 
 # The module of each command, and its line in the help.
 COMMANDS = {
+    "install": ("setup", "Put the bridge, agents and commands into OpenCode."),
+    "uninstall": ("setup", "Take them out again."),
+    "doctor": ("setup", "Check the set-up, and name the fix for each fault."),
     "demo": ("programs", "Watch a scripted night. Needs no OpenCode."),
     "guard": ("programs", ""),
+    "start": ("start", "Start or queue a goal in this folder."),
+    "status": ("status", "Show what each goal is doing."),
+    "pause": ("steering", "Stop waking the model."),
+    "resume": ("steering", "Continue, with a further allowance if you give one."),
+    "retry": ("steering", "Open a new phase of a stalled goal."),
+    "clear": ("steering", "Drop a goal."),
+    "log": ("log", "Print the guard's decisions."),
+    "report": ("morning", "Tell what happened, in Markdown."),
+    "diff": ("morning", "Print what a goal changed."),
+    "checkpoints": ("morning", "List a goal's checkpoints."),
+    "restore": ("morning", "Put the project's files back as a checkpoint has them."),
+    "prune": ("morning", "Remove old goals, with their logs and checkpoints."),
     "explain": ("explain", "Say whether a shell command would be allowed."),
 }
 
@@ -31,6 +48,8 @@ class _Commands(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items() if summary])
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # A pipe on Windows can't take every character.
         try:
             return super().invoke(ctx)
         except GoaltuiError as error:
@@ -39,7 +58,9 @@ class _Commands(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=_Commands, invoke_without_command=True)
+@click.group(
+    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="goaltui", message="goaltui %(version)s")
 @click.pass_context
 def main(context: click.Context) -> None:

@@ -14,6 +14,8 @@ from goaltui.guard.model.journal import Checkpoint, Kind
 from goaltui.guard.store.store import Store
 from goaltui.text import counted
 
+_BEFORE_A_RESTORE = "before restoring checkpoint"
+
 
 class HistoryError(GoaltuiError):
     """Nothing has changed."""
@@ -29,6 +31,11 @@ def checkpoint(store: Store, goal: Goal, number: int) -> Checkpoint:
         return found
     have = f"Its last is {known[-1].number}." if known else "It has none."
     raise HistoryError(f"Goal {goal.id} has no checkpoint {number}. {have}")
+
+
+def own_checkpoints(store: Store, goal: Goal) -> list[Checkpoint]:
+    """Less those made to undo a restore, which may hold the work of other goals and of the user."""
+    return [each for each in store.checkpoints.of(goal.id) if not each.reason.startswith(_BEFORE_A_RESTORE)]
 
 
 def preview_restore(control: Control, goal: Goal, number: int) -> RestorePlan:
@@ -47,7 +54,7 @@ def restore_checkpoint(control: Control, goal: Goal, number: int) -> RestorePlan
         snapshots.keep(goal.id, present)
         with store.transaction():
             _refuse_while_at_work(store, goal)
-            control.apply(goal.id, FilesSeen(present, f"before restoring checkpoint {number}"))
+            control.apply(goal.id, FilesSeen(present, f"{_BEFORE_A_RESTORE} {number}"))
 
     _refuse_while_at_work(store, goal)
     done = restore.restore(snapshots, target, remember)

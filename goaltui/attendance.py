@@ -1,0 +1,35 @@
+"""Whether anything is looking after a goal. Its own record says "working" long after its guard died."""
+
+import os
+from contextlib import suppress
+
+from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.store.hosts import SILENT_SECONDS, GuardRecord
+from goaltui.guard.store.store import Store
+from goaltui.text import duration
+
+
+def live_guards(store: Store, now: float) -> list[GuardRecord]:
+    return [guard for guard in store.hosts.guards() if guard.live(now) and not _has_exited(guard.pid)]
+
+
+def neglect(store: Store, goal: Goal, now: float) -> str:
+    """Why a goal that should be moving is not; empty if all is well."""
+    if goal.status not in (Status.ACTIVE, Status.QUEUED):
+        return ""
+    if not live_guards(store, now):
+        return "no guard is running"
+    if goal.deadline is not None and now - goal.deadline > 3 * SILENT_SECONDS:
+        return f"no guard has looked at it for {duration(now - goal.deadline)}"
+    return ""
+
+
+def _has_exited(pid: int) -> bool:
+    """Sooner than its silence tells. Windows has no harmless signal, and psutil is slow to import."""
+    if os.name == "posix":
+        try:
+            with suppress(PermissionError):
+                os.kill(pid, 0)
+        except ProcessLookupError:
+            return True
+    return False

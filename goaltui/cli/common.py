@@ -1,0 +1,80 @@
+"""What the commands share: the store, the meaning of an ID, and printing."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from goaltui import paths
+from goaltui.errors import GoaltuiError
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.store.store import FILE_NAME, Store
+from goaltui.text import first_line, one_line, plain
+
+DAY_SECONDS = 24 * 3600
+_MOST_LISTED = 10
+
+id_argument = click.argument("wanted", metavar="[ID]", required=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class Verbatim(click.Command):
+    """Hands its arguments over as typed, because goal flags are read by the parser that OpenCode's get."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--help" in args or args == ["-h"]:
+            return super().parse_args(ctx, ["--help"])
+        ctx.params["arguments"] = args
+        return []
+
+
+@contextmanager
+def existing_store() -> Iterator[Store]:
+    """For commands that make no goal. Where there is no store yet, they leave none behind."""
+    if (paths.state_folder() / FILE_NAME).exists():
+        with Store() as store:
+            yield store
+    else:
+        with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
+            yield store
+
+
+def choose(store: Store, wanted: str | None, fits: Callable[[Goal], bool] = lambda goal: True) -> Goal:
+    """The goal that an ID names or, without one, the only goal that fits."""
+    if wanted is None:
+        goals = store.goals.all()
+        if not goals:
+            raise GoaltuiError("There are no goals. `goaltui start <objective>` starts one.")
+        # A lone goal that doesn't fit gets the command's own refusal, which says why.
+        found = goals if len(goals) == 1 else [goal for goal in goals if fits(goal)]
+        if not found:
+            raise GoaltuiError("No goal is in a state for this. `goaltui status --all` lists them.")
+    else:
+        found = _named(store, plain(wanted).strip())
+    if len(found) > 1:
+        lines = "".join(f"\n  {goal_line(goal)}" for goal in found[-_MOST_LISTED:])
+        raise GoaltuiError(f"{len(found)} goals fit. Give the ID of one:{lines}")
+    return found[0]
+
+
+def _named(store: Store, wanted: str) -> list[Goal]:
+    if wanted and (goal := store.goals.current(wanted)):
+        return [goal]
+    if wanted and (found := store.goals.starting_with(wanted.lower())):
+        return found
+    raise GoaltuiError(f"There is no goal “{one_line(wanted, 60)}”. `goaltui status --all` lists them.")
+
+
+def goal_line(goal: Goal) -> str:
+    return f"{goal.id}  {goal.status}  {first_line(goal.objective, 80)}"
+
+
+def say(text: str, *, err: bool = False) -> None:
+    click.echo(plain(text), err=err)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))

@@ -1,0 +1,161 @@
+"""The morning after: the report, the diff, checkpoints, restoring and pruning."""
+
+import sys
+import time
+from dataclasses import asdict
+
+import click
+
+from goaltui import report as reports
+from goaltui.cli.common import (
+    DAY_SECONDS,
+    choose,
+    existing_store,
+    goal_line,
+    id_argument,
+    json_option,
+    say,
+    say_json,
+)
+from goaltui.config import Config
+from goaltui.errors import GoaltuiError
+from goaltui.guard import history, quantities, views
+from goaltui.guard.control import Control
+from goaltui.guard.files.restore import RestorePlan
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.store.store import Store
+from goaltui.report.layout import change_line, changed
+from goaltui.text import clock_time, counted, one_line
+
+
+@click.command()
+@id_argument
+@json_option
+def report(wanted: str | None, as_json: bool) -> None:
+    """Tell what became of one goal or, without an ID, of all in the last 24 hours."""
+    now = time.time()
+    with existing_store() as store:
+        goals = store.goals.all(ended_since=now - DAY_SECONDS) if wanted is None else [choose(store, wanted)]
+        goals.sort(key=lambda goal: (goal.started or now, goal.place))
+        built = [reports.build(store, goal, now) for goal in goals]
+    if as_json:
+        say_json([asdict(each) for each in built] if wanted is None else asdict(built[0]))
+    else:
+        say(
+            reports.overview(built).rstrip()
+            or "No goals in the last 24 hours. `goaltui status --all` lists all."
+        )
+
+
+@click.command()
+@id_argument
+@click.option("--from", "first", type=int, default=0, metavar="N", help="The checkpoint to start from.")
+@click.option("--to", "last", type=int, metavar="N", help="The checkpoint to end at.")
+@click.option("--stat", is_flag=True, help="List the files instead.")
+def diff(wanted: str | None, first: int, last: int | None, stat: bool) -> None:
+    """Print what a goal changed: up to its end or, while it is active or paused, up to now."""
+    with existing_store() as store:
+        goal = _with_checkpoints(store, wanted)
+        snapshots = history.snapshots_of(store, goal)
+        old = history.checkpoint(store, goal, first).tree
+        if last is not None:
+            new = history.checkpoint(store, goal, last).tree
+        else:
+            new = snapshots.take() if goal.open else history.own_checkpoints(store, goal)[-1].tree
+    if old == new:
+        say("No file changed.", err=True)
+    elif stat:
+        changes = snapshots.changes(old, new)
+        say("\n".join([*map(change_line, changes), changed(changes)]))
+    elif sys.stdout.isatty():
+        say(snapshots.diff(old, new).removesuffix("\n"))
+    else:  # Byte for byte, so that it applies.
+        click.echo(snapshots.objects.diff(old, new, (), None), nl=False)
+
+
+@click.command()
+@id_argument
+def checkpoints(wanted: str | None) -> None:
+    """List a goal's checkpoints, each with what changed since the one before."""
+    now = time.time()
+    with existing_store() as store:
+        goal = _with_checkpoints(store, wanted)
+        snapshots, known = history.snapshots_of(store, goal), store.checkpoints.of(goal.id)
+    for before, each in zip([None, *known], known, strict=False):
+        size = f": {changed(snapshots.changes(before.tree, each.tree))}" if before else ""
+        say(f"{each.number:3}  {clock_time(each.time, now)}  {one_line(each.reason)}{size}")
+
+
+@click.command()
+@click.argument("wanted", metavar="ID")
+@click.argument("number", metavar="N", type=int)
+@click.option("-y", "--yes", is_flag=True, help="Don't ask.")
+def restore(wanted: str, number: int, yes: bool) -> None:
+    """Put the project's files back as checkpoint N has them.
+
+    It previews first, and checkpoints the present so that it can be undone. Ignored files are left alone, and
+    so are git's index, branches and stash.
+    """
+    with existing_store() as store:
+        control, goal = Control(store, Config(store).options), choose(store, wanted)
+        plan = history.preview_restore(control, goal, number)
+        say(views.paragraph(f"Checkpoint {number} of goal {goal.id}, in {goal.project}", *_described(plan)))
+        if not plan.write and not plan.delete:
+            say("There is nothing to restore.")
+            return
+        if not yes and not _confirmed():
+            raise GoaltuiError("Nothing was restored. Answer y, or add --yes.")
+        done = history.restore_checkpoint(control, goal, number)
+        undo = history.undo_number(store, goal)
+    say(f"Wrote {counted(len(done.write), 'file')} and deleted {len(done.delete)}.")
+    say(f"`goaltui restore {goal.id} {undo}` undoes this.")
+    if failed := [f"{each.path}: {each.reason}" for each in done.left_alone if each not in plan.left_alone]:
+        raise GoaltuiError(
+            views.section("These were not restored. Mend the cause, and restore again", failed)
+        )
+
+
+@click.command()
+@click.option("--older-than", required=True, metavar="AGE", help="How long ago they ended, such as 30d.")
+@click.option("--dry-run", is_flag=True, help="List them, and remove nothing.")
+def prune(older_than: str, dry_run: bool) -> None:
+    """Remove ended goals, with their logs and checkpoints. Active, paused and queued goals always stay."""
+    try:
+        ended_before = time.time() - quantities.seconds(older_than, allow_zero=True)
+    except ValueError as error:
+        raise click.BadParameter(f"it needs {error}.", param_hint="--older-than") from None
+    with existing_store() as store:
+        gone = (history.prunable if dry_run else history.prune)(store, ended_before)
+    say(
+        "\n".join(
+            [
+                *map(goal_line, gone),
+                f"{'Would remove' if dry_run else 'Removed'} {counted(len(gone), 'goal')}.",
+            ]
+        )
+    )
+
+
+def _with_checkpoints(store: Store, wanted: str | None) -> Goal:
+    goal = choose(store, wanted, lambda goal: goal.checkpoints > 0)
+    if not goal.checkpoints:
+        raise GoaltuiError(
+            f"Goal {goal.id} has no checkpoints. `goaltui log {goal.id}` shows how far it came."
+        )
+    return goal
+
+
+def _described(plan: RestorePlan) -> list[str]:
+    return [
+        views.section("Write", plan.write),
+        views.section("Delete", plan.delete),
+        views.section("Leave alone", (f"{each.path}: {each.reason}" for each in plan.left_alone)),
+    ]
+
+
+def _confirmed() -> bool:
+    try:
+        return click.confirm("Restore?")
+    except click.Abort:  # There is nobody to ask.
+        click.echo()
+        return False

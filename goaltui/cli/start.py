@@ -1,0 +1,112 @@
+"""`goaltui start`."""
+
+import asyncio
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from goaltui import reach
+from goaltui.attendance import neglect
+from goaltui.cli.common import Verbatim, say
+from goaltui.cli.log import POLL_SECONDS, print_after, text_line
+from goaltui.config import Config
+from goaltui.errors import GoaltuiError
+from goaltui.guard import views
+from goaltui.guard.arguments import Flag, split
+from goaltui.guard.control import Control
+from goaltui.guard.engine import inputs
+from goaltui.guard.engine.step import Outcome
+from goaltui.guard.flags import goal_flags, request_of
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.proof import Label
+from goaltui.guard.model.request import Request
+from goaltui.guard.store.store import Store
+from goaltui.opencode.client import Client
+from goaltui.text import duration, first_line, one_line
+
+UNATTENDED_SECONDS = 300  # Long enough for OpenCode to be restarted or upgraded.
+
+
+@click.command(cls=Verbatim, options_metavar="OBJECTIVE [FLAGS]")
+def start(arguments: list[str]) -> None:
+    """Start a goal in a new session in this folder, and OpenCode's service if need be.
+
+    \b
+    Caps. There are none unless you set them:
+      --turns N, --tokens 100k, --cost 5, --for 8h, --until 07:00
+      --unbounded        Set the default caps aside.
+    \b
+    Rules. Each can be repeated:
+      --check CMD        Must exit 0 before the goal completes.
+      --protect GLOB     Must stay unchanged.
+      --ignore GLOB      Is left out of fingerprints and checkpoints.
+      --allow-write DIR  May be written to, outside the project.
+      --review AGENT     Reviews in place of the default. Or --no-review.
+    \b
+    When:
+      --queue            Start once no goal in this project is active or paused.
+      --wait             Show progress. Exit 0 only if verified or reviewed.
+    """
+    directory = Path.cwd()
+    given = split(arguments, {**goal_flags(time.time()), "queue": Flag(), "wait": Flag()})
+    request = request_of(given, directory)
+    inputs.required(request.objective, "objective", inputs.LONG_TEXT)  # Before a session is made for it.
+    with Store() as store:
+        control = Control(store, Config(store).options)
+        outcome = asyncio.run(_open(control, request, str(directory), "queue" in given.values))
+        say(outcome.reply)
+        if "wait" not in given.values:
+            say("`goaltui` shows it live.")
+            return
+        try:
+            goal = _wait_for(control, outcome.goal.id)
+        except KeyboardInterrupt:
+            say(f"\nThe goal goes on. `goaltui pause {outcome.goal.id}` stops it.", err=True)
+            raise
+    ending = f"Goal {goal.id} is {views.status_word(goal)}: {one_line(goal.reason, 600)}"
+    if goal.label not in (Label.VERIFIED, Label.REVIEWED):
+        raise GoaltuiError(f"{ending}\n`goaltui report {goal.id}` tells more.")
+    say(ending)
+
+
+async def _open(control: Control, request: Request, directory: str, queue: bool) -> Outcome:
+    async with Client(await reach.started_service()) as client:
+        try:
+            await reach.bridges(client, directory)
+            guard = await reach.service_guard(control.store, directory)
+        except reach.NoGuardError as error:
+            raise reach.NoGuardError(f"{error} `goaltui doctor` checks the whole set-up.") from None
+        if queue:
+            return control.enqueue(request, directory)
+        session = await client.create_session(directory, first_line(request.objective, 80))
+    with control.store.transaction():
+        outcome = control.start(request, directory, session)
+        control.store.goals.set_owner(outcome.goal.id, guard.host)  # Not a standalone one, which may close.
+    return outcome
+
+
+def _wait_for(control: Control, goal_id: str) -> Goal:
+    """Through pauses and the queue, until it ends."""
+    store, position = control.store, 0
+    alone_since: float | None = None
+    while True:
+        goal = control.goal(goal_id)
+        position = print_after(store, goal_id, position, text_line)
+        if goal.ended:
+            return goal
+        if not (cause := neglect(store, goal, time.time())):
+            alone_since = None
+        elif alone_since is None:
+            alone_since = time.monotonic()
+            say(f"Waiting for OpenCode: {cause}.", err=True)
+        elif time.monotonic() - alone_since > UNATTENDED_SECONDS:
+            raise GoaltuiError(
+                f"Gave up waiting after {duration(UNATTENDED_SECONDS)}: {cause}. The goal goes on when "
+                "OpenCode does. `goaltui doctor` checks the set-up."
+            )
+        else:
+            with suppress(GoaltuiError):  # A restarted service loads no directory by itself.
+                reach.wake_guard(store, goal.directory)
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,76 @@
+"""`goaltui status`. Scripts and prompts run it often, so it imports neither the engine nor the client."""
+
+import time
+from dataclasses import asdict
+
+import click
+
+from goaltui.attendance import neglect
+from goaltui.cli.common import DAY_SECONDS, existing_store, json_option, say, say_json
+from goaltui.guard import views
+from goaltui.guard.model.goal import Goal
+from goaltui.text import first_line, one_line
+
+
+@click.command()
+@click.option("--all", "everything", is_flag=True, help="Include goals that ended over a day ago.")
+@json_option
+def status(everything: bool, as_json: bool) -> None:
+    """Show what each goal is doing, with its gates and verdicts."""
+    now = time.time()
+    with existing_store() as store:
+        goals = store.goals.all(ended_since=0 if everything else now - DAY_SECONDS)
+        rows = [(goal, neglect(store, goal, now)) for goal in goals]
+        older = not goals and store.goals.ids()
+    if as_json:
+        say_json([_record(goal, neglected, now) for goal, neglected in rows])
+    elif rows:
+        say("\n\n".join(_block(goal, neglected, now) for goal, neglected in rows))
+    elif older:
+        say("No goals in the last day. `goaltui status --all` shows older ones.")
+    else:
+        say("No goals. Start one with `goaltui start <objective>`, or with /goal in OpenCode.")
+
+
+def _block(goal: Goal, neglected: str, now: float) -> str:
+    situation = one_line(views.situation(goal, now))
+    if neglected:
+        situation = f"NOT RUNNING: {neglected}. Open OpenCode in this folder, or run `goaltui doctor`."
+    gates = views.gates(goal)
+    lines = [
+        situation,
+        f"in {goal.directory}",
+        f"used {views.usage(goal, now)}; caps: {views.caps(goal.caps, now)}",
+        "gates: " + ", ".join(f"{gate.name} {gate.state}" for gate in gates),
+        *(one_line(views.gate_line(gate)) for gate in gates if gate.refuses),
+        *(
+            one_line(f"{v.reviewer} {'passed' if v.passed else 'failed'} it: {v.reason}")
+            for v in goal.verdicts
+        ),
+        *(views.work_line(work, now) for work in goal.work),
+    ]
+    return "\n  ".join([f"{goal.id}  {views.status_word(goal)}  {first_line(goal.objective, 80)}", *lines])
+
+
+def _record(goal: Goal, neglected: str, now: float) -> dict[str, object]:
+    return {
+        "id": goal.id,
+        "session": goal.session,
+        "directory": goal.directory,
+        "project": goal.project,
+        "status": goal.status,
+        "objective": goal.objective,
+        "turns": goal.turns,
+        "tokens": goal.spend.tokens,
+        "cost": goal.spend.cost,
+        "verified": goal.verified,
+        "label": goal.label,
+        "situation": neglected or views.situation(goal, now),
+        "unattended": bool(neglected),
+        "needs_user": views.needs_user(goal),
+        "started": goal.started,
+        "changed": goal.changed,
+        "caps": asdict(goal.caps),
+        "gates": [{"name": g.name, "state": g.state, "summary": g.summary} for g in views.gates(goal)],
+        "verdicts": [asdict(verdict) for verdict in goal.verdicts],
+    }

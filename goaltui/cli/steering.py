@@ -1,0 +1,82 @@
+"""Pausing, resuming, retrying and clearing. They work on the store, so OpenCode need not run."""
+
+import re
+import time
+
+import click
+
+from goaltui.attendance import live_guards
+from goaltui.cli.common import Verbatim, choose, existing_store, id_argument, say
+from goaltui.config import Config
+from goaltui.errors import GoaltuiError
+from goaltui.guard.arguments import split
+from goaltui.guard.control import Control
+from goaltui.guard.engine.actions import Action, Clear, Pause, Retry
+from goaltui.guard.engine.states import Move, RefusedError, allows
+from goaltui.guard.flags import UsageError, goal_flags, resume_of
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.store.store import Store
+
+
+@click.command()
+@id_argument
+def pause(wanted: str | None) -> None:
+    """Stop waking the model, until the goal is resumed."""
+    _steer(wanted, Move.PAUSE, Pause())
+
+
+@click.command(cls=Verbatim, options_metavar="[ID] [CAPS]")
+def resume(arguments: list[str]) -> None:
+    """Continue a goal that is paused, blocked or out of budget.
+
+    CAPS are granted on top of what it had: --turns 5, --tokens 100k, --cost 2, --for 1h, --until 07:00. With
+    --unbounded it has none.
+    """
+    given = split(arguments, goal_flags(time.time()))
+    if len(given.text.split()) > 1:
+        raise UsageError("`goaltui resume` takes one ID, and caps such as --turns 5.")
+    wanted = given.text or ("" if "" in arguments else None)  # An empty variable must not pick a goal.
+    _steer(wanted, Move.RESUME, resume_of(given))
+
+
+@click.command()
+@id_argument
+@click.option("--hint", default="", help="What the model should try this time.")
+def retry(wanted: str | None, hint: str) -> None:
+    """Open a new phase of a stalled goal."""
+    _steer(wanted, Move.RETRY, Retry(hint))
+
+
+@click.command()
+@id_argument
+def clear(wanted: str | None) -> None:
+    """Drop a goal, or take it out of the queue. Its log and checkpoints stay."""
+    _steer(wanted, Move.CLEAR, Clear())
+
+
+def _steer(wanted: str | None, move: Move, action: Action) -> None:
+    with existing_store() as store:
+        goal = choose(store, wanted, lambda goal: allows(goal, move) and not goal.replaced)
+        try:
+            outcome = Control(store, Config(store).options).apply(goal.id, action)
+        except RefusedError as error:
+            raise RefusedError(_in_our_words(str(error), goal)) from None
+        say(f"{goal.id}: {_in_our_words(outcome.reply, goal)}")
+        if outcome.goal.active:
+            _find_it_a_guard(store, goal)
+
+
+def _in_our_words(reply: str, goal: Goal) -> str:
+    """The engine names slash commands."""
+    reply = reply.replace("/goal set", "`goaltui start`").replace(" [hint]", "")
+    return re.sub(r"/goal (resume|retry|clear)", rf"`goaltui \1 {goal.id}`", reply)
+
+
+def _find_it_a_guard(store: Store, goal: Goal) -> None:
+    from goaltui import reach  # Pausing and clearing need no HTTP client.
+
+    try:
+        reach.wake_guard(store, goal.directory)
+    except GoaltuiError as error:
+        if not live_guards(store, time.time()):
+            say(f"Nothing is running to act on it yet. {error}", err=True)

@@ -1,0 +1,176 @@
+"""What became of a goal, from recorded facts alone. `asdict` of a report is its JSON."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from goaltui.attendance import neglect
+from goaltui.guard import history, views
+from goaltui.guard.files.snapshots import Change, SnapshotError
+from goaltui.guard.masking import mask
+from goaltui.guard.model.goal import Goal, Status, Task
+from goaltui.guard.model.journal import Kind, Moment, Pace
+from goaltui.guard.model.proof import Gate, Verdict
+from goaltui.guard.store.log import LogFilter
+from goaltui.guard.store.store import Store
+from goaltui.text import plain
+
+_WAYS_ON = {
+    Status.PAUSED: "goaltui resume {}",
+    Status.BLOCKED: "goaltui resume {}",
+    Status.BUDGET_LIMITED: "goaltui resume {} --turns 5",
+    Status.STALLED: "goaltui retry {}",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed:
+    """What the guard saw for itself."""
+
+    gates: list[Gate]
+    verdicts: list[Verdict]
+    refused_claims: int
+    files: list[Change]
+    files_unknown: str  # Why `files` is empty although something may have changed.
+    denials: dict[str, int]  # How often each came up.
+    unanswered: list[str]
+    shells: list[str]  # Still running when the guard last looked.
+    problems: dict[str, int]
+    stall_report: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claimed:
+    """What the model or the user said."""
+
+    tasks: list[Task]
+    evidence: str
+    next_step: str
+    last_words: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    time: float
+    id: str
+    session: str
+    project: str
+    objective: str
+    status: Status
+    label: str | None
+    verified: bool
+    reason: str
+    next_command: str
+    started: float | None
+    ended: float | None
+    caps: str
+    turns: int
+    tokens: int
+    cached_tokens: int
+    cost: float
+    seconds: dict[Pace, float]
+    observed: Observed
+    claimed: Claimed
+
+
+def build(store: Store, goal: Goal, now: float) -> Report:
+    """Blocks on git. All foreign text in the result is masked."""
+    neglected = neglect(store, goal, now)
+    reason = f"last recorded: {views.situation(goal, now)}" if neglected else views.situation(goal, now)
+    evidence = [item.text for item in goal.evidence if item.phase == goal.phase]
+    # Without a guard, nothing is known of the time since its last deadline.
+    known_until = min(now, goal.deadline or now) if neglected else now
+    return Report(
+        time=now,
+        id=goal.id,
+        session=goal.session,
+        project=goal.project,
+        objective=_safe(goal.objective),
+        status=goal.status,
+        label=goal.label,
+        verified=goal.verified,
+        reason=_safe(f"{neglected}; {reason}" if neglected else reason),
+        next_command="goaltui doctor" if neglected else _way_on(goal),
+        started=goal.started,
+        ended=goal.changed if goal.ended else None,
+        caps=views.caps(goal.caps, now),
+        turns=goal.turns,
+        tokens=goal.spend.tokens,
+        cached_tokens=goal.spend.cached,
+        cost=goal.spend.cost,
+        seconds=_time_spent(store.timeline.of(goal.id), known_until),
+        observed=_observed(store, goal, now),
+        claimed=Claimed(
+            tasks=[replace(task, title=_safe(task.title)) for task in goal.tasks],
+            evidence=_safe(evidence[-1]) if evidence else "",
+            next_step=_safe(goal.next_step),
+            last_words=_safe(goal.last_words),
+        ),
+    )
+
+
+def _safe(foreign: str) -> str:
+    return mask(plain(foreign))  # A colour code could hide a key from the mask.
+
+
+def _way_on(goal: Goal) -> str:
+    return "" if goal.replaced else _WAYS_ON.get(goal.status, "").format(goal.id)
+
+
+def _observed(store: Store, goal: Goal, now: float) -> Observed:
+    def logged(kind: Kind) -> Counter[str]:
+        return Counter(line.reason for line in store.log.after(0, LogFilter(goal=goal.id, kinds=[kind])))
+
+    def masked(counts: Counter[str]) -> dict[str, int]:
+        merged: Counter[str] = Counter()
+        for reason, count in counts.items():
+            merged[_safe(reason)] += count
+        return dict(merged.most_common())
+
+    try:
+        files, unknown = _changes(store, goal), ""
+    except SnapshotError as error:
+        files, unknown = [], str(error)
+    return Observed(
+        gates=[replace(g, summary=_safe(g.summary), detail=_safe(g.detail)) for g in views.gates(goal)],
+        verdicts=[
+            replace(v, reason=_safe(v.reason), findings=tuple(map(_safe, v.findings))) for v in goal.verdicts
+        ],
+        refused_claims=logged(Kind.REFUSED).total(),
+        files=files,
+        files_unknown=unknown,
+        denials=masked(logged(Kind.DENIAL)),
+        unanswered=[_safe(f"{ask.kind}: {ask.text}") for ask in goal.declined + goal.asks],
+        shells=[
+            views.work_line(replace(work, label=_safe(work.label)), now)
+            for work in goal.work
+            if work.kind == "shell"
+        ],
+        problems=masked(logged(Kind.PROBLEM)),
+        stall_report=_safe(goal.stall_report),
+    )
+
+
+def _changes(store: Store, goal: Goal) -> list[Change]:
+    known = history.own_checkpoints(store, goal)
+    if not known and goal.started is not None:
+        raise SnapshotError("No checkpoint was taken.")
+    if len(known) < 2:
+        return []
+    return history.snapshots_of(store, goal).changes(known[0].tree, known[-1].tree)
+
+
+def _time_spent(moments: Sequence[Moment], now: float) -> dict[Pace, float]:
+    """From the first moment of work to the last, so neither the queue nor the time since the end counts."""
+    seconds = dict.fromkeys(Pace, 0.0)
+    stopped = 0.0
+    for moment, following in pairwise([*moments, Moment(now, Pace.STOPPED, 0)]):
+        length = max(0.0, following.time - moment.time)
+        if moment.pace is not Pace.STOPPED:
+            seconds[Pace.STOPPED] += stopped
+            seconds[moment.pace] += length
+            stopped = 0.0
+        elif any(seconds.values()):
+            stopped += length
+    return seconds

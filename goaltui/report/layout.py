@@ -1,0 +1,124 @@
+"""A report as Markdown that takes a minute to read, rendered or not. Its JSON holds what is cut here."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from goaltui.guard import views
+from goaltui.guard.files.snapshots import Change
+from goaltui.guard.model.goal import TaskStatus
+from goaltui.report.facts import Claimed, Observed, Report
+from goaltui.text import clip, clock_time, compact, counted, duration, first_line, one_line, plain
+
+MOST_ITEMS = 12
+# An underscore inside a word, and an ampersand that starts no entity, mean nothing in Markdown.
+_MARKUP = re.compile(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<= )#+$")
+_NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
+
+
+def markdown(report: Report) -> str:
+    blocks = [
+        f"# {_text(first_line(report.objective, 100))}",
+        f"**{_outcome(report).capitalize()}**: {_text(report.reason, 600)}",
+        _bullets(_summary(report)),
+        *_part("Observed by the guard", _observed(report.observed, report.id)),
+        *_part("Claimed, in the model's or your words", _claimed(report.claimed)),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def overview(reports: Sequence[Report]) -> str:
+    """Several reports, after one line about each."""
+    lines = (
+        f"- `{each.id}` **{_outcome(each)}**: {_text(first_line(each.objective, 80))}" for each in reports
+    )
+    head = f"# {counted(len(reports), 'goal')}\n\n" + "\n".join(lines) + "\n"
+    return "\n".join([*([head] if len(reports) > 1 else []), *map(markdown, reports)])
+
+
+def _outcome(report: Report) -> str:
+    return report.status.replace("_", " ") + (f", {report.label}" if report.label else "")
+
+
+def _summary(report: Report) -> Iterator[str]:
+    yield f"Goal `{report.id}` in {_text(report.project)}"
+    if report.objective != first_line(report.objective, 100):
+        yield f"Objective: {_text(report.objective, 600)}"
+    if report.started is not None:
+        end = "" if report.ended is None else f" to {clock_time(report.ended, report.time)}"
+        spent = ", ".join(
+            f"{duration(seconds)} {pace}" for pace, seconds in report.seconds.items() if seconds
+        )
+        yield f"Time: from {clock_time(report.started, report.time)}{end}" + (f"; {spent}" if spent else "")
+    cached = f" (and {compact(report.cached_tokens)} read from cache)" if report.cached_tokens else ""
+    tokens = f"{compact(report.tokens)} tokens{cached}"
+    yield f"Used: {counted(report.turns, 'turn')}, {tokens}, ${report.cost:.2f}"
+    yield f"Caps: {report.caps}"
+    if report.next_command:
+        yield f"To go on: `{report.next_command}`"
+
+
+def _observed(seen: Observed, goal_id: str) -> Iterator[str]:
+    refused = f", after {counted(seen.refused_claims, 'refused claim')}" if seen.refused_claims else ""
+    yield _listed(f"Gates{refused}", [_text(views.gate_line(gate)) for gate in seen.gates])
+    verdicts = [f"{v.reviewer}: {'pass' if v.passed else 'fail'}, {v.reason}" for v in seen.verdicts]
+    yield _listed("Verdicts", [_text(each, 400) for each in verdicts])
+    findings = [each for verdict in seen.verdicts if not verdict.passed for each in verdict.findings]
+    yield _listed("Open findings", [_text(each, 300) for each in findings])
+    if seen.files:
+        largest_first = sorted(seen.files, key=lambda change: -change.added - change.removed)
+        title = f"{changed(seen.files)} (`goaltui diff {goal_id}`)"
+        yield _listed(title, [_text(change_line(change)) for change in largest_first])
+    else:
+        yield (
+            f"Changed files are unknown. {_text(seen.files_unknown)}"
+            if seen.files_unknown
+            else "No file changed."
+        )
+    yield _listed("Denied", _counts(seen.denials))
+    yield _listed("Unanswered", [_text(each, 300) for each in seen.unanswered])
+    yield _listed("Shells still running when last seen", [_text(each, 300) for each in seen.shells])
+    yield _listed("Problems", _counts(seen.problems))
+    if seen.stall_report:
+        lines = plain(clip(seen.stall_report, 2000)).splitlines()
+        yield "Stall report:\n\n" + "\n".join(f"    {line}" for line in lines)
+
+
+def _claimed(said: Claimed) -> Iterator[str]:
+    open_first = sorted(said.tasks, key=lambda task: task.status is TaskStatus.DONE)
+    done = sum(task.status is TaskStatus.DONE for task in said.tasks)
+    tasks = [f"{task.status}: {_text(task.title)}" for task in open_first]
+    yield _listed(f"Tasks, {done} of {len(tasks)} done", tasks)
+    quotes = {"Evidence": said.evidence, "Next step": said.next_step, "Last words": said.last_words}
+    yield from (f"{name}: {_text(words, 600)}" for name, words in quotes.items() if words)
+
+
+def changed(changes: Sequence[Change]) -> str:
+    added, removed = sum(each.added for each in changes), sum(each.removed for each in changes)
+    return f"{counted(len(changes), 'file')} changed, +{added} -{removed}"
+
+
+def change_line(change: Change) -> str:
+    return f"{one_line(change.path, 1000)}: {change.kind}, +{change.added} -{change.removed}"
+
+
+def _part(title: str, blocks: Iterable[str]) -> list[str]:
+    filled = [block for block in blocks if block]
+    return [f"## {title}", *filled] if filled else []
+
+
+def _listed(title: str, items: Sequence[str]) -> str:
+    more = [f"and {len(items) - MOST_ITEMS} more"] if len(items) > MOST_ITEMS else []
+    return f"{title}:\n\n{_bullets([*items[:MOST_ITEMS], *more])}" if items else ""
+
+
+def _counts(counts: Mapping[str, int]) -> list[str]:
+    return [_text(text, 300) + (f" ({count} times)" if count > 1 else "") for text, count in counts.items()]
+
+
+def _bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _text(foreign: str, limit: int = 200) -> str:
+    """One line that opens no link, image, tag, heading or list."""
+    return _NUMBERING.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(foreign, limit)))

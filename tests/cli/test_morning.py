@@ -1,0 +1,62 @@
+import json
+import subprocess
+
+from goaltui.guard.engine.actions import Pause
+
+
+def test_the_report_of_a_night_and_of_one_goal(goaltui, night):
+    first = night.complete(night.write(night.start("First"), app="two\n"))
+    night.now += 1
+    second = night.apply(night.start("Second"), Pause())
+    text = goaltui("report").stdout
+    assert text.startswith(f"# 2 goals\n\n- `{first.id}` **completed, verified**: First\n- `{second.id}`")
+    assert [each["id"] for each in json.loads(goaltui("report", "--json").stdout)] == [first.id, second.id]
+    files = json.loads(goaltui("report", first.id, "--json").stdout)["observed"]["files"]
+    assert files == [{"path": "app", "kind": "modified", "added": 1, "removed": 1}]
+
+
+def test_the_diff_runs_to_now_only_while_the_goal_is_open(goaltui, night):
+    goal = night.write(night.start(), app="two\n")
+    (night.project / "late").write_text("late\n")
+    assert "+late" in goaltui("diff").stdout
+    assert "late" not in goaltui("diff", "--to", "1").stdout
+    night.complete(goal)
+    assert goaltui("diff", "--stat").stdout == "app: modified, +1 -1\n1 file changed, +1 -1\n"
+    assert "Its last is 1" in goaltui("diff", "--from", "7", exits=1).stderr
+    assert goaltui("checkpoints").stdout.splitlines()[1].endswith("end of a turn: 1 file changed, +1 -1")
+
+
+def test_a_piped_diff_applies(goaltui, night):
+    goal = night.start()
+    (night.project / "app").write_bytes(b"caf\xe9 \x1b[0m\r\n")
+    night.complete(night.write(goal))
+    patch = goaltui("diff").stdout_bytes
+    subprocess.run(["git", "apply", "--reverse"], input=patch, check=True, capture_output=True)
+    assert night.files() == {"app": "one\n"}
+
+
+def test_a_restore_asks_first_and_names_its_undoing(goaltui, night):
+    goal = night.write(night.start(), app="two\n", new="new\n")
+    assert f"goaltui pause {goal.id}" in goaltui("restore", goal.id, "0", "--yes", exits=1).stderr
+    night.apply(goal, Pause())
+    (night.project / "app").write_text("by hand\n")
+    before = night.files()
+    for answer in ("n\n", ""):
+        refused = goaltui("restore", goal.id, "0", answer=answer, exits=1)
+        assert "Write:\n  app\nDelete:\n  new" in refused.stdout
+        assert night.files() == before
+    assert f"`goaltui restore {goal.id} 2` undoes" in goaltui("restore", goal.id, "0", answer="y\n").stdout
+    assert night.files() == {"app": "one\n"}
+    assert "nothing to restore" in goaltui("restore", goal.id, "0").stdout
+    goaltui("restore", goal.id, "2", "--yes")
+    assert night.files() == before
+
+
+def test_prune(goaltui, night):
+    night.now -= 31 * 86400
+    goal = night.complete(night.start())
+    assert "its unit" in goaltui("prune", "--older-than", "30", exits=2).stderr
+    assert "Removed 0 goals" in goaltui("prune", "--older-than", "5w").stdout
+    assert goal.id in goaltui("prune", "--older-than", "30d", "--dry-run").stdout
+    assert "Removed 1 goal." in goaltui("prune", "--older-than", "30d").stdout
+    assert not night.store.goals.ids()
