@@ -1,1 +1,1 @@
-"""The Textual dashboard. It shows the store, changes goals through `Control`, and reaches OpenCode by a `Link`."""
+"""The Textual dashboard. It shows the store, acts through `Control`, and reaches OpenCode by a `Link`."""

@@ -48,6 +48,14 @@ class Log:
         """The last decisions short of an id, or of the end, oldest first."""
         return self._page("id < ?", 2**62 if position is None else position, "DESC", matching, limit)[::-1]
 
+    def between(self, after: int, until: int, matching: LogFilter, limit: int) -> list[Decision]:
+        """The last decisions past one id and up to another, oldest first. No others are looked at."""
+        return self._page(f"id > {after:d} AND id <= ?", until, "DESC", matching, limit)[::-1]
+
+    def newest(self) -> int:
+        """The id of the last decision, or 0."""
+        return int(self._database.run("SELECT coalesce(max(id), 0) FROM decisions")[0][0])
+
     def _page(self, side: str, position: int, order: str, matching: LogFilter, limit: int) -> list[Decision]:
         conditions, values = _conditions(matching)
         rows = self._database.run(

@@ -1,0 +1,150 @@
+"""What the dashboard knows: the goals in order of attention, and whether that knowledge can be trusted."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeVar
+
+from goaltui.dashboard.link import Connection, Link, Reach
+from goaltui.errors import GoaltuiError
+from goaltui.guard import views
+from goaltui.guard.control import Control
+from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.model.proof import Label
+from goaltui.guard.shell.dialect import is_sh_like
+from goaltui.guard.store.hosts import GuardRecord
+from goaltui.guard.store.store import Store
+from goaltui.text import duration
+
+T = TypeVar("T")
+RECENT_SECONDS = 24 * 3600
+
+
+class Standing(IntEnum):
+    """In order of attention."""
+
+    NEEDS_YOU = 0
+    UNVERIFIED = 1
+    REVIEWED = 2
+    VERIFIED = 3
+    RUNNING = 4
+    PAUSED = 5
+    QUEUED = 6
+    HISTORY = 7
+
+
+_BY_STATUS = {Status.ACTIVE: Standing.RUNNING, Status.PAUSED: Standing.PAUSED, Status.QUEUED: Standing.QUEUED}
+_BY_LABEL = {
+    Label.UNVERIFIED: Standing.UNVERIFIED,
+    Label.REVIEWED: Standing.REVIEWED,
+    Label.VERIFIED: Standing.VERIFIED,
+}
+
+
+def standing(goal: Goal) -> Standing:
+    if views.needs_user(goal):
+        return Standing.NEEDS_YOU
+    if goal.status is Status.COMPLETED:
+        return _BY_LABEL[goal.label or Label.UNVERIFIED]
+    return _BY_STATUS.get(goal.status, Standing.HISTORY)
+
+
+def _place(goal: Goal, now: float) -> tuple[Standing, str, float]:
+    found = standing(goal)
+    if found is Standing.QUEUED:
+        return found, goal.project, goal.place
+    if found in (Standing.NEEDS_YOU, Standing.RUNNING, Standing.PAUSED):
+        return found, "", goal.created
+    return found if now - goal.changed < RECENT_SECONDS else Standing.HISTORY, "", -goal.changed
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """Why what is on screen may no longer be so."""
+
+    headline: str
+    advice: str
+
+
+class Board:
+    def __init__(self, control: Control, link: Link, problems: Callable[[], Sequence[str]]) -> None:
+        self.control = control
+        self.store = control.store
+        self.link = link
+        self.connection = Connection(Reach.CONNECTING)
+        self.goals: dict[str, Goal] = {}
+        self.ranked: list[tuple[Standing, Goal]] = []
+        self.guards: list[GuardRecord] = []
+        self.notices: list[str] = []
+        self.now = control.clock()
+        self.version = 0  # Rises whenever the store may have changed.
+        self.on_refresh: Callable[[], None] = lambda: None
+        self._problems = problems
+        self._revision = -1
+        self._failure = ""
+
+    def refresh(self) -> None:
+        """Catch up with the store. If it can't be read, what is known stays, under an alarm."""
+        self.now = self.control.clock()
+        self.version += 1
+        try:
+            changed, self._revision = self.store.goals.changed_after(self._revision)
+            self.goals |= {goal.id: goal for goal in changed}
+            for pruned in self.goals.keys() - self.store.goals.ids():
+                del self.goals[pruned]
+            self.guards = self.store.hosts.guards()
+            self.notices = [*self._problems(), *self._shell_notices()]
+            self._failure = ""
+        except GoaltuiError as error:
+            self._failure = str(error)
+        places = sorted((_place(goal, self.now), goal.id) for goal in self.goals.values())
+        self.ranked = [(place[0], self.goals[goal_id]) for place, goal_id in places]
+        self.on_refresh()
+
+    async def read(self, query: Callable[[Store], T]) -> T:
+        """Do slow work on another thread, which needs a connection of its own."""
+
+        def run() -> T:
+            with Store(self.store.folder) as store:
+                return query(store)
+
+        return await asyncio.to_thread(run)
+
+    @property
+    def needing(self) -> list[Goal]:
+        return [goal for found, goal in self.ranked if found is Standing.NEEDS_YOU]
+
+    @property
+    def live_guards(self) -> list[GuardRecord]:
+        return [guard for guard in self.guards if guard.live(self.now)]
+
+    @property
+    def standalone(self) -> bool:
+        """An OpenCode without a service has a guard."""
+        return any(not guard.service for guard in self.live_guards)
+
+    @property
+    def alarm(self) -> Alarm | None:
+        if self._failure:
+            return Alarm("STORE UNREADABLE", self._failure)
+        reach = self.connection.reach
+        if reach is Reach.MISSING and not self.standalone:
+            return self._alarm("OPENCODE NOT FOUND", "put opencode on PATH")
+        if reach is Reach.DOWN and not self.standalone:
+            return self._alarm("OPENCODE IS DOWN", "S starts it")
+        if not self.live_guards and any(goal.active for goal in self.goals.values()):
+            if not self.connection.bridged:
+                return self._alarm("NO GUARD", "I installs the bridge")
+            return self._alarm("GUARD SILENT" if self.guards else "NO GUARD", "goaltui doctor says why")
+        return None
+
+    def _alarm(self, headline: str, advice: str) -> Alarm:
+        heard = [guard.beat for guard in self.guards] or [
+            max(g.changed, g.since) for g in self.goals.values()
+        ]
+        return Alarm(headline, f"data {duration(self.now - max(heard))} old · {advice}" if heard else advice)
+
+    def _shell_notices(self) -> list[str]:
+        shells = {guard.shell for guard in self.live_guards if guard.shell and not is_sh_like(guard.shell)}
+        return [f"Shell commands are not checked: {shell} is not sh-like." for shell in sorted(shells)]

@@ -1,0 +1,81 @@
+"""Budget bars, and the night as a strip of time."""
+
+import math
+from itertools import pairwise
+
+from textual.content import Content
+
+from goaltui.dashboard.drawing import ink
+from goaltui.dashboard.drawing.ink import ACCENT, BAD, FAINT, GOOD, INFO, LABEL_WIDTH, MUTED, WARN, line
+from goaltui.dashboard.records import Dossier
+from goaltui.guard import views
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import Pace
+from goaltui.text import clock_time, compact, counted
+
+PACE_LOOKS = {
+    Pace.WORKING: ("■", GOOD),
+    Pace.WAITING: ("□", WARN),
+    Pace.PROVIDER_DOWN: ("×", BAD),
+    Pace.STOPPED: ("·", MUTED),
+}
+_LEVELS = " ▁▂▃▄▅▆▇█"
+_FIGURE_WIDTH = 17
+
+
+def budget(goal: Goal, now: float, width: int) -> list[Content]:
+    caps, spend, elapsed = goal.caps, goal.spend, views.elapsed(goal, now)
+    ends_at = caps.ends_at(goal.started)
+    allowed = caps.seconds if ends_at is None else ends_at - (goal.started or now)
+    meters = (
+        ("Turns", goal.turns, caps.turns, str),
+        ("Tokens", spend.tokens, caps.tokens, compact),
+        ("Cost", spend.cost, caps.cost, "${:.2f}".format),
+        ("Time", elapsed, allowed, ink.roughly),
+    )
+    rows = []
+    for name, used, cap, show in meters:
+        if cap is not None:
+            figure = f"{show(used)} of {show(cap)}".rjust(_FIGURE_WIDTH)
+            bar = _bar(used / cap if cap > 0 else 1, width - LABEL_WIDTH - len(figure))
+            rows += ink.labelled(name, [line(bar, figure)])
+    worded = {"Turns": counted(goal.turns, "turn"), "Tokens": f"{compact(spend.tokens)} tokens"}
+    uncapped = [worded.get(name) or show(used) for name, used, cap, show in meters if cap is None]
+    if spend.cached:
+        uncapped.append(f"{compact(spend.cached)} cache reads")
+    return rows + ink.field("No cap", " · ".join(uncapped), width)
+
+
+def _bar(share: float, width: int) -> Content:
+    filled = min(width, math.ceil(share * width))
+    tone = BAD if share >= 1 else WARN if share >= 0.8 else INFO
+    return line(("━" * filled, tone), ("─" * (width - filled), FAINT))
+
+
+def timeline(goal: Goal, dossier: Dossier, now: float, width: int) -> list[Content]:
+    start, end = goal.started, now if goal.open else goal.changed
+    columns = width - LABEL_WIDTH
+    if start is None or end <= start or not dossier.moments or columns < 2:
+        return []
+    edges = [start + (end - start) * column / columns for column in range(columns + 1)]
+    strip = line(*(PACE_LOOKS[_pace_of(dossier.paces(*span))] for span in pairwise(edges))).simplify()
+    used = [later - earlier for earlier, later in pairwise([0, *map(dossier.tokens_at, edges[1:])])]
+    peak = max(*used, 1)
+    spark = "".join(_LEVELS[math.ceil(max(0, tokens) / peak * 8)] for tokens in used)
+    axis = ink.spread(line((clock_time(start, now), MUTED)), line((clock_time(end, now), MUTED)), columns)
+    spent = dossier.paces(start, end)
+    legend = [
+        line(PACE_LOOKS[p], (f" {p} {ink.roughly(spent[p])}", MUTED)) for p in Pace if spent.get(p, 0) >= 1
+    ]
+    together = Content("  ").join(legend)
+    return [
+        *(ink.labelled("Tokens", [line((spark, ACCENT))]) if any(used) else []),
+        *ink.labelled("Loop", [strip, axis, *([together] if together.cell_length <= columns else legend)]),
+    ]
+
+
+def _pace_of(spent: dict[Pace, float]) -> Pace:
+    """An outage shows, however short it was."""
+    if spent.get(Pace.PROVIDER_DOWN):
+        return Pace.PROVIDER_DOWN
+    return max(spent, key=spent.__getitem__, default=Pace.STOPPED)

@@ -1,0 +1,51 @@
+"""What to say when there is no goal to show."""
+
+from textual.content import Content
+
+from goaltui.dashboard.board import Board
+from goaltui.dashboard.drawing import ink
+from goaltui.dashboard.drawing.ink import BLANK, KEY, MUTED, line
+from goaltui.dashboard.link import Reach
+
+_WIDTH = 60
+
+
+def _state(board: Board, search: str) -> tuple[str, str, dict[str, str]]:
+    connection = board.connection
+    if search:
+        return (
+            "No matches",
+            f"No goal mentions “{search}”.",
+            {"esc": "clears the filter", "h": "searches the history"},
+        )
+    if board.goals:
+        return (
+            "All quiet",
+            "Nothing is running, or ended in the last day.",
+            {"n": "starts a goal", "h": "shows the history"},
+        )
+    if connection.reach is Reach.MISSING and not board.standalone:
+        advice = "Install it with\nnpm install -g @opencode/cli"
+        return "OpenCode is not installed", advice, {"goaltui demo": "needs no OpenCode"}
+    if not connection.bridged:
+        advice = "This small plugin lets goaltui guard OpenCode's sessions."
+        return "The bridge is not installed", advice, {"I": "installs it"}
+    if connection.reach is Reach.DOWN and not board.standalone:
+        return (
+            "OpenCode's service is not running",
+            "Goals run in it, also with no window open.",
+            {"S": "starts it"},
+        )
+    advice = "Name an objective, and wake to proof that it was met."
+    return "No goals yet", advice, {"n": "starts one here", "/goal set": "does so in OpenCode"}
+
+
+def nothing_to_show(board: Board, search: str, width: int, height: int) -> list[Content]:
+    headline, advice, keys = _state(board, search)
+    rows = [
+        *ink.wrapped(headline, width, "bold"),
+        *ink.wrapped(advice, min(width, _WIDTH), MUTED, most=3),
+        BLANK,
+        *(line((key, KEY), " ", effect) for key, effect in keys.items()),
+    ]
+    return [BLANK] * ((height - len(rows)) // 2) + [row.center(width, ellipsis=True) for row in rows]

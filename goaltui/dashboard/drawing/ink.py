@@ -1,0 +1,116 @@
+"""Tones, and the ways to lay text out. Nothing here reads markup."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from rich.cells import chop_cells
+from textual.content import Content
+
+from goaltui.text import clip, duration, plain
+
+GOOD = "$text-success"
+BAD = "$text-error"
+WARN = "$text-warning"
+INFO = "$text-primary"
+ACCENT = "$text-accent"
+MUTED = "$foreground 65%"
+FAINT = "$foreground 25%"
+BOLD = "bold"
+KEY = f"bold {INFO}"
+
+BLANK = Content()
+LABEL_WIDTH = 11
+_LINE_CHARACTERS = 2000
+
+Part = str | tuple[str, str] | Content
+
+
+def _safe(text: str) -> str:
+    return plain(text[:_LINE_CHARACTERS]).expandtabs(4).replace("\n", " ")
+
+
+def line(*parts: Part) -> Content:
+    """One row, from text, pairs of text and style, and other rows."""
+    return Content.assemble(
+        *(
+            part
+            if isinstance(part, Content)
+            else _safe(part)
+            if isinstance(part, str)
+            else (_safe(part[0]), part[1])
+            for part in parts
+        )
+    )
+
+
+def hint(text: str) -> Content:
+    """Words of our own, with keys in backticks."""
+    return line(*((part, KEY if number % 2 else MUTED) for number, part in enumerate(text.split("`"))))
+
+
+def fit(content: Content, width: int) -> Content:
+    """Cut or padded to exactly this width."""
+    return content.truncate(width, ellipsis=True, pad=True) if width > 0 else BLANK
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One at each end of a row. The left one gives way."""
+    return line(fit(left, width - right.cell_length - 2), "  ", right) if right else fit(left, width)
+
+
+def first_fitting(choices: Sequence[Content], width: int) -> Content:
+    return next((choice for choice in choices if choice.cell_length <= width), choices[-1])
+
+
+def wrapped(text: str, width: int, style: str = "", most: int = 200) -> list[Content]:
+    """A paragraph, in at most `most` rows."""
+    width = max(width, 4)
+    return list(_wrapped(clip(text.strip("\n"), width * most + 1), width, style, most))
+
+
+@lru_cache(maxsize=256)
+def _wrapped(text: str, width: int, style: str, most: int) -> list[Content]:
+    rows = Content(plain(text).expandtabs(4)).wrap(width)
+    if len(rows) > most:
+        rows[most - 1 :] = [Content(rows[most - 1].plain.rstrip() + " …").truncate(width, ellipsis=True)]
+    return [Content.styled(row.plain, style) if style else Content(row.plain) for row in rows]
+
+
+def folded(text: str, width: int) -> list[str]:
+    """One line of output, cut wherever the row ends."""
+    return chop_cells(_safe(text), max(width, 2)) or [""]
+
+
+def hanging(head: Content, rows: Iterable[Content]) -> list[Content]:
+    """Rows, with `head` before the first, and the others indented to match."""
+    indent = " " * head.cell_length
+    return [line(indent if number else head, row) for number, row in enumerate(rows)]
+
+
+def labelled(label: str, rows: Iterable[Content], style: str = MUTED) -> list[Content]:
+    return hanging(line((label.ljust(LABEL_WIDTH), style)), rows)
+
+
+def field(label: str, text: str, width: int, style: str = "", most: int = 6) -> list[Content]:
+    """A label with its text beside it; nothing if there is no text."""
+    return labelled(label, wrapped(text, width - LABEL_WIDTH, style, most)) if text else []
+
+
+def rule(title: str, width: int, note: str = "", tone: str = MUTED) -> Content:
+    head = line((title, f"bold {tone}"), (f" · {note} " if note else " ", MUTED))
+    return line(head, ("─" * (width - head.cell_length), FAINT))
+
+
+def section(title: str, rows: Sequence[Content], width: int, note: str = "") -> list[Content]:
+    return [BLANK, rule(title, width, note), *rows] if rows else []
+
+
+def roughly(seconds: float) -> str:
+    """Whole minutes after the first, so that a quiet screen has nothing to redraw."""
+    return duration(seconds if seconds < 60 else seconds // 60 * 60)
+
+
+def folder(path: str) -> str:
+    place = Path(path)
+    return str("~" / place.relative_to(Path.home())) if place.is_relative_to(Path.home()) else path

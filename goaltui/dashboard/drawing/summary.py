@@ -1,0 +1,114 @@
+"""A goal in a few words: its mark, its two rows in the list, and what to do next."""
+
+from pathlib import PurePath
+
+from textual.content import Content
+
+from goaltui.dashboard.board import Standing, standing
+from goaltui.dashboard.drawing import ink
+from goaltui.dashboard.drawing.ink import ACCENT, BAD, BOLD, GOOD, INFO, MUTED, WARN, line, spread
+from goaltui.dashboard.records import tail
+from goaltui.guard import views
+from goaltui.guard.model.flight import Work
+from goaltui.guard.model.goal import Activity, Goal, Status
+from goaltui.guard.model.proof import GateState
+from goaltui.text import clock_time, duration, first_line, one_line
+
+# A symbol, a word and a tone. The tone only ever repeats what the other two say.
+LOOKS = {
+    Standing.NEEDS_YOU: ("!", "needs you", BAD),
+    Standing.UNVERIFIED: ("?", "unverified", WARN),
+    Standing.REVIEWED: ("◆", "reviewed", ACCENT),
+    Standing.VERIFIED: ("✓", "verified", GOOD),
+    Standing.RUNNING: ("●", "running", INFO),
+    Standing.PAUSED: ("=", "paused", MUTED),
+    Standing.QUEUED: ("○", "queued", MUTED),
+    Standing.HISTORY: ("×", "ended", MUTED),
+}
+GATE_LOOKS = {
+    GateState.PASS: ("✓", GOOD),
+    GateState.FAIL: ("✗", BAD),
+    GateState.STALE: ("~", WARN),
+    GateState.NONE: ("-", MUTED),
+    GateState.PENDING: ("·", MUTED),
+}
+_NEXT = {
+    Status.PAUSED: "`r` resumes it",
+    Status.BLOCKED: "`m` replies to the model, `r` resumes it",
+    Status.BUDGET_LIMITED: "`R` grants more, `r` one more turn",
+    Status.STALLED: "`r` retries it, `R` with a hint",
+    Status.COMPLETED: "`d` shows what changed, `o` the report",
+    Status.CLEARED: "`d` shows what changed, `o` the report",
+    Status.QUEUED: "`J` and `K` move it, `c` removes it",
+}
+
+
+def title(goal: Goal, limit: int = 200) -> str:
+    return first_line(goal.objective[:4000], limit)
+
+
+def status(goal: Goal) -> str:
+    if goal.asks and not goal.replaced:
+        return "waiting"
+    if goal.active:
+        return "needs you" if views.needs_user(goal) else "running"
+    return goal.label or {Status.BUDGET_LIMITED: "out of budget"}.get(goal.status, goal.status.value)
+
+
+def situation(goal: Goal, now: float) -> str:
+    if goal.status is Status.QUEUED:
+        return "starts when its project is free"
+    return views.needs_user(goal) or views.situation(goal, now)
+
+
+def next_move(goal: Goal) -> str:
+    if goal.replaced:
+        return _NEXT[Status.CLEARED]
+    if goal.asks:
+        return f"`a` answers the {'question' if goal.asks[0].kind == 'question' else 'request'}"
+    if goal.activity is Activity.HELD_FOR_PLAN:
+        return "switch agent in OpenCode; `y` copies the session id"
+    if goal.active and views.needs_user(goal):
+        return "sign in to the provider again in OpenCode"
+    return _NEXT.get(goal.status, "")
+
+
+def work_label(work: Work) -> Content:
+    return line(("$ " if work.kind == "shell" else "» ", ACCENT), one_line(work.label))
+
+
+def work_age(work: Work, now: float) -> str:
+    """How long it has run, and when it last printed."""
+    age = duration(now - work.started)
+    if work.kind != "shell":
+        return age
+    output = tail(work, 0)
+    return f"{age}, output {duration(now - output.written)} ago" if output else f"{age}, no output"
+
+
+def rows(goal: Goal, now: float, width: int, *, watched: bool, with_project: bool) -> list[Content]:
+    """`watched` is false when no guard is there to keep an active goal's state true."""
+    found = standing(goal)
+    mark, _, tone = LOOKS[found]
+    head = line((f"{mark} ", f"bold {tone}"), (title(goal), BOLD if found <= Standing.RUNNING else ""))
+    project = (
+        line((one_line(PurePath(goal.project).name, 14), "$text-secondary 75%")) if with_project else line()
+    )
+    if goal.work and goal.activity is Activity.WORKING and not goal.asks and not goal.claim:
+        age = line((work_age(goal.work[-1], now), MUTED))
+        second = spread(line("  ", work_label(goal.work[-1])), age, width)
+    else:
+        second = spread(line("  ", (one_line(situation(goal, now)), MUTED)), project, width)
+    corner = line(("unguarded", WARN)) if goal.active and not watched else _corner(goal, now, tone, width)
+    return [spread(head, corner, width), second]
+
+
+def _corner(goal: Goal, now: float, tone: str, width: int) -> Content:
+    word = status(goal)
+    if word == "running":
+        gates = [gate for gate in views.gates(goal) if gate.state is not GateState.NONE]
+        passed = sum(gate.state is GateState.PASS for gate in gates)
+        tally = f"gates {passed}/{len(gates)}  " if goal.gates and width >= 44 else ""
+        return line((tally, MUTED), (f"turn {goal.turns}" if goal.turns else word, tone))
+    when = ink.roughly(now - goal.asks[0].time) if word == "waiting" else clock_time(goal.changed, now)
+    return line((word, tone), (f" {when}" if width >= 40 else "", MUTED))

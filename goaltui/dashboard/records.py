@@ -1,0 +1,73 @@
+"""What is kept beside a goal, read a little at a time: its timeline, its checks and its shells' output."""
+
+import os
+from bisect import bisect_right
+from dataclasses import dataclass
+from pathlib import Path
+
+from goaltui.guard.masking import mask
+from goaltui.guard.model.flight import Work
+from goaltui.guard.model.journal import Decision, Moment, Pace
+from goaltui.guard.model.proof import Call
+from goaltui.guard.store.log import LogFilter
+from goaltui.guard.store.store import Store
+
+CHECKS_SHOWN = 6
+LINE_CHARACTERS = 1000
+
+
+class Dossier:
+    def __init__(self, goal_id: str) -> None:
+        self.goal_id = goal_id
+        self.moments: list[Moment] = []
+        self.stretches: list[Moment] = []  # The moments at which the pace changed.
+        self.checks: list[Call] = []
+        self.latest: list[Decision] = []
+
+    def refresh(self, store: Store) -> None:
+        for moment in store.timeline.of(self.goal_id, skip=len(self.moments)):
+            self.moments.append(moment)
+            if not self.stretches or self.stretches[-1].pace is not moment.pace:
+                self.stretches.append(moment)
+        self.checks = store.ledger.calls(self.goal_id, checks_only=True, last=CHECKS_SHOWN)
+        self.latest = store.log.before(matching=LogFilter(goal=self.goal_id), limit=10)
+
+    def tokens_at(self, time: float) -> int:
+        index = bisect_right(self.moments, time, key=lambda moment: moment.time)
+        return self.moments[index - 1].tokens if index else 0
+
+    def paces(self, start: float, end: float) -> dict[Pace, float]:
+        """The seconds spent at each pace between two times."""
+        spent: dict[Pace, float] = {}
+        first = max(0, bisect_right(self.stretches, start, key=lambda moment: moment.time) - 1)
+        for index in range(first, len(self.stretches)):
+            stretch = self.stretches[index]
+            if stretch.time >= end:
+                break
+            until = self.stretches[index + 1].time if index + 1 < len(self.stretches) else end
+            spent[stretch.pace] = spent.get(stretch.pace, 0) + min(until, end) - max(stretch.time, start)
+        return spent
+
+
+@dataclass(frozen=True)
+class Tail:
+    lines: list[str]
+    size: int
+    written: float
+
+
+def tail(work: Work, limit: int) -> Tail | None:
+    """The lines in the last `limit` bytes of a shell's output, if there is any."""
+    try:
+        with Path(work.file).open("rb") as file:
+            status = os.fstat(file.fileno())
+            start = file.seek(max(0, status.st_size - limit))
+            text = file.read(limit).decode(errors="replace")
+    except OSError:
+        return None
+    lines = mask(text).rstrip().split("\n")
+    if start and len(lines) > 1:
+        del lines[0]  # Its beginning was cut off.
+    # A progress bar redraws its line after a carriage return.
+    shown = [line.rstrip("\r").rpartition("\r")[2][:LINE_CHARACTERS] for line in lines]
+    return Tail(shown, status.st_size, status.st_mtime) if status.st_size else None

@@ -1,0 +1,139 @@
+"""What a goal changed, by checkpoint and by file, and the way back to any checkpoint."""
+
+import asyncio
+from functools import lru_cache, partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+
+from goaltui.dashboard import keys
+from goaltui.dashboard.board import Board
+from goaltui.dashboard.drawing import changes, ink, patch, summary
+from goaltui.dashboard.screens.dialogs import Confirm
+from goaltui.dashboard.screens.view import View
+from goaltui.dashboard.widgets.feedback import spawn, tell
+from goaltui.dashboard.widgets.lines import Page
+from goaltui.dashboard.widgets.picker import Item, Picker
+from goaltui.guard import history
+from goaltui.guard.control import Control
+from goaltui.guard.files.restore import RestorePlan
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import Checkpoint
+from goaltui.guard.store.store import Store
+from goaltui.text import counted
+
+ALL = -1
+PATCH_BYTES = 300_000
+
+
+class Diff(View):
+    AUTO_FOCUS = "#files"
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.DIFF]
+
+    def __init__(self, board: Board, goal: Goal) -> None:
+        super().__init__(board, goal.project)
+        self.goal = goal
+        self.checkpoints = Picker[int](name="checkpoints")
+        self.files = Picker[str](name="files")
+        self.patch = Page(lambda width: self._patch_rows(width), name="patch")
+        self._snapshots = history.snapshots_of(board.store, goal)
+        self._known: dict[int, Checkpoint] = {}
+        self._trees: tuple[str, str] | None = None
+        self._path: str | None = None
+        self._show_patch([], "")
+
+    def body(self) -> ComposeResult:
+        with Container(id="diff"):
+            yield Container(self.checkpoints, self.files, id="lists")
+            yield self.patch
+
+    def catch_up(self) -> None:
+        known = self.board.store.checkpoints.of(self.goal.id)
+        self._known = {each.number: each for each in known}
+        rows = [
+            Item(each.number, partial(changes.checkpoint_row, each, self.board.now))
+            for each in reversed(known)
+        ]
+        self.checkpoints.show([Item(ALL, lambda width: [ink.line(("All changes", ink.BOLD))]), *rows])
+        self.checkpoints.entitle(f"Checkpoints: {summary.title(self.goal)}")
+        if known and (trees := self._compared(known)) != self._trees:
+            self._trees = trees
+            spawn(self, partial(self._list_files, trees), group="files")
+        elif self._trees and self.files.cursor != self._path:
+            spawn(self, partial(self._read_patch, self._trees, self.files.cursor), group="patch")
+            self._path = self.files.cursor
+
+    def _compared(self, known: list[Checkpoint]) -> tuple[str, str]:
+        if (
+            chosen := self._known.get(self.checkpoints.cursor if self.checkpoints.cursor is not None else ALL)
+        ) is None:
+            return known[0].tree, known[-1].tree
+        return known[max(0, known.index(chosen) - 1)].tree, chosen.tree
+
+    async def _list_files(self, trees: tuple[str, str]) -> None:
+        found = await asyncio.to_thread(self._snapshots.changes, *trees)
+        nothing = "The files as the goal found them." if self.checkpoints.cursor == 0 else "No file changed."
+        self.files.placeholder = lambda width: ink.wrapped(f" {nothing}", width, ink.MUTED)
+        self.files.show([Item(change.path, partial(changes.file_row, change)) for change in found])
+        totals = f"+{sum(change.added for change in found)} -{sum(change.removed for change in found)}"
+        self.files.entitle(counted(len(found), "file"), totals if found else "")
+        self._path = self.files.cursor
+        spawn(self, partial(self._read_patch, trees, self._path), group="patch")
+
+    async def _read_patch(self, trees: tuple[str, str], path: str | None) -> None:
+        def read() -> list[patch.PatchLine]:
+            if path is None:
+                return []
+            text = self._snapshots.diff(*trees, [path], PATCH_BYTES)
+            if len(text.encode()) >= PATCH_BYTES:
+                text += f"\nThe patch is cut here. goaltui diff {self.goal.id} prints all of it."
+            return patch.parse(text, path)
+
+        self._show_patch(await asyncio.to_thread(read), path or "")
+        self.patch.go_to(0)
+        self.sync()
+
+    def _show_patch(self, lines: list[patch.PatchLine], path: str) -> None:
+        self._patch_rows = lru_cache(maxsize=1)(partial(patch.rows, lines))
+        self.patch.entitle(path)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "restore" or bool(self._known)
+
+    def on_picker_opened(self) -> None:
+        self.focus_next()
+
+    def action_file(self, by: int) -> None:
+        self.files.action_step(by)
+
+    def action_restore(self) -> None:
+        """On "All changes" that is the goal's start, which takes them all back."""
+        number = max(self.checkpoints.cursor or 0, min(self._known))
+        clock, goal = self.board.control.clock, self.goal
+
+        def carry_out(store: Store) -> tuple[RestorePlan, int]:
+            done = history.restore_checkpoint(Control(store, clock=clock), goal, number)
+            return done, history.undo_number(store, goal)
+
+        async def restore() -> None:
+            done, undo = await self.board.read(carry_out)
+            self.board.refresh()
+            tell(self, f"Restored checkpoint {number}: {changes.tally(done)}. Restoring {undo} undoes this.")
+
+        async def preview() -> None:
+            plan = await self.board.read(
+                lambda store: history.preview_restore(Control(store, clock=clock), goal, number)
+            )
+            if plan.write or plan.delete:
+                body = partial(changes.preview, plan, goal.project)
+                self.app.push_screen(
+                    Confirm(
+                        f"Restore checkpoint {number}?", body, "Restore", partial(spawn, self.app, restore)
+                    )
+                )
+            else:
+                tell(self, f"There is nothing to restore from checkpoint {number}: {changes.tally(plan)}.")
+
+        spawn(self, preview, group="preview")

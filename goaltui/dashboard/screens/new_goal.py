@@ -1,0 +1,50 @@
+"""The dialog that starts or queues a goal."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Checkbox, Input, Label
+
+from goaltui.dashboard.drawing import ink
+from goaltui.dashboard.screens.dialogs import Prompt
+from goaltui.dashboard.screens.view import View
+from goaltui.errors import GoaltuiError
+from goaltui.guard import flags
+from goaltui.guard.model.goal import Goal
+from goaltui.text import plain
+
+_EXAMPLE = 'Make the tests pass --check "npm test" --until 07:00'
+_FLAGS = "An objective, then any flags: --check --turns --tokens --cost --for --until --protect --review"
+
+
+class NewGoal(Prompt):
+    hints = "enter starts · tab moves · esc cancels"
+
+    def __init__(self, view: View, beside: Goal | None, then: Callable[[str], None]) -> None:
+        super().__init__(
+            "New goal", lambda width: ink.wrapped(_FLAGS, width, ink.MUTED), self._start, _EXAMPLE
+        )
+        self._view, self._started = view, then
+        folder = plain(ink.folder(beside.directory if beside else str(Path.cwd())))
+        self._folder = Input(folder, compact=True, id="folder")
+        self._queue = Checkbox("Queue it after the project's other goals", compact=True)
+
+    def controls(self) -> ComposeResult:
+        yield from super().controls()
+        yield Horizontal(Label("In"), self._folder, id="place")
+        yield self._queue
+
+    def _start(self, text: str) -> None:
+        control = self._view.board.control
+        directory = flags.absolute(self._folder.value.strip().strip("\"'"), Path())
+        if not os.path.isdir(directory):  # noqa: PTH112 - `Path.is_dir` raises for a name that is too long
+            raise GoaltuiError(f"{directory} is not a folder. Name the project's folder.")
+        request = flags.parse_request(text, control.clock(), Path(directory))
+        outcome = (
+            control.enqueue(request, directory) if self._queue.value else control.start(request, directory)
+        )
+        self._view.announce(outcome)
+        self._started(outcome.goal.id)

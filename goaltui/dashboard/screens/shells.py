@@ -1,0 +1,163 @@
+"""Shells and subagents in flight, with the output of one."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from goaltui.dashboard import keys
+from goaltui.dashboard.board import Board
+from goaltui.dashboard.drawing import ink, summary
+from goaltui.dashboard.drawing.ink import MUTED, line
+from goaltui.dashboard.records import Tail, tail
+from goaltui.dashboard.screens.dialogs import Confirm
+from goaltui.dashboard.screens.view import View
+from goaltui.dashboard.widgets.feedback import spawn, tell
+from goaltui.dashboard.widgets.lines import Lines
+from goaltui.dashboard.widgets.picker import Item, Picker
+from goaltui.guard.engine.actions import Say
+from goaltui.guard.model.flight import Work
+from goaltui.guard.model.goal import Goal
+from goaltui.text import compact, duration, one_line
+
+TAIL_BYTES = 32_768
+POLL_SECONDS = 0.25
+
+
+class Output(Lines):
+    """The end of a shell's output. Scrolling up holds it still."""
+
+    def __init__(self) -> None:
+        super().__init__(name="output")
+        self.following = True
+        self._work: Work | None = None
+        self._tail: Tail | None = None
+        self._rows: list[str] = []
+        self._folded: tuple[Tail | None, int] = None, 0
+
+    def present(self, work: Work) -> None:
+        if self._work is None or work.id != self._work.id:
+            self._tail, self.following = None, True
+        self._work = work
+        if self.following:
+            if (glance := tail(work, 0)) and (self._tail is None or glance.size != self._tail.size):
+                self._tail = tail(work, TAIL_BYTES) or self._tail
+            self.redraw()
+            self.go_to(self.max_scroll_y)
+        size = f"{compact(self._tail.size)} bytes · " if self._tail else ""
+        self.entitle("Output", size + ("following" if self.following else "f follows"))
+
+    def measure(self) -> int:
+        if self._tail is None:
+            shell = self._work and self._work.kind == "shell"
+            self._rows = ["No output yet." if shell else "A subagent's output is in its session in OpenCode."]
+        elif self._folded != (self._tail, self.columns):
+            self._rows = [row for text in self._tail.lines for row in ink.folded(text, self.columns)]
+        self._folded = self._tail, self.columns
+        return len(self._rows)
+
+    def row(self, index: int) -> Content:
+        return line((self._rows[index], "" if self._tail else MUTED))
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.following = new_value >= self.max_scroll_y
+
+
+class Shells(View):
+    AUTO_FOCUS = "#work"
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.SHELLS, keys.FOLLOW]
+
+    def __init__(self, board: Board, goal: Goal) -> None:
+        super().__init__(board)
+        self.list = Picker[str](name="work")
+        self.list.cursor = goal.work[0].id
+        self.output = Output()
+        # What has ended stays listed, so that its output can be read and no key lands on its neighbour.
+        self._known = {work.id: (goal, work) for work in goal.work}
+        self._in_flight: set[str] = set()
+
+    def body(self) -> ComposeResult:
+        yield self.list
+        yield self.output
+
+    def on_mount(self) -> None:
+        self.set_interval(POLL_SECONDS, self._poll)
+
+    def _poll(self) -> None:
+        self.board.now = self.board.control.clock()
+        self.sync()
+
+    @property
+    def _selected(self) -> tuple[Goal, Work]:
+        return self._known[self.list.cursor or ""]
+
+    def catch_up(self) -> None:
+        running = {work.id: (goal, work) for goal in self.board.goals.values() for work in goal.work}
+        self._known = {
+            key: pair for key, pair in self._known.items() if key in running or key == self.list.cursor
+        } | running
+        self._in_flight = set(running)
+        self.list.show([Item(key, partial(self._rows, *pair), 2) for key, pair in self._known.items()])
+        self.list.entitle("In flight")
+        goal, work = self._selected
+        self.status.place = goal.project
+        self.output.present(work)
+
+    def _rows(self, goal: Goal, work: Work, width: int) -> list[Content]:
+        if work.id not in self._in_flight:
+            state, age = line(("ended", ink.WARN)), ""
+        else:
+            place = "subagent" if work.kind != "shell" else "foreground" if work.foreground else "background"
+            state, age = line((place, ink.INFO)), summary.work_age(work, self.board.now)
+        return [
+            ink.spread(summary.work_label(work), state, width),
+            ink.spread(line((f"  {summary.title(goal)}", MUTED)), line((age, MUTED)), width),
+        ]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        _, work = self._selected
+        if action in ("background", "end"):
+            return (
+                work.id in self._in_flight and work.kind == "shell" and (work.foreground or action == "end")
+            )
+        return True
+
+    def on_picker_opened(self) -> None:
+        self.set_focus(self.output)
+
+    def action_follow(self) -> None:
+        self.output.following = not self.output.following
+        self.sync()
+
+    def action_copy(self) -> None:
+        self.copy(self._selected[1].label)
+
+    def action_background(self) -> None:
+        _, work = self._selected
+
+        async def move() -> None:
+            await self.board.link.background(work)
+            tell(self, "It runs on in the background, and the model carries on.")
+
+        spawn(self, move)
+
+    def action_end(self) -> None:
+        app, (goal, work) = self.app, self._selected
+
+        async def end() -> None:
+            await self.board.link.end_shell(goal.directory, work)
+            ran = duration(self.board.control.clock() - work.started)
+            # OpenCode itself only tells the model that the shell was not found.
+            words = f"I ended the shell `{one_line(work.label)}` after {ran}. Don't run it again as it is."
+            # A message would start a turn, which a stopped goal must not have.
+            if self.board.control.goal(goal.id).active:
+                self.board.control.apply(goal.id, Say(words))
+            self.board.refresh()
+            tell(app, "The shell was ended.")
+
+        self.app.push_screen(
+            Confirm("End this shell?", f"$ {one_line(work.label, 600)}", "End", partial(spawn, self.app, end))
+        )

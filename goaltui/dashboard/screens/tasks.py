@@ -1,0 +1,53 @@
+"""A goal's task list, to edit."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from goaltui.dashboard import keys
+from goaltui.dashboard.board import Board
+from goaltui.dashboard.drawing import detail, ink, summary
+from goaltui.dashboard.screens.dialogs import Prompt
+from goaltui.dashboard.screens.view import View
+from goaltui.dashboard.widgets.feedback import explaining
+from goaltui.dashboard.widgets.picker import Item, Picker
+from goaltui.guard.engine.actions import AddTask, UpdateTask
+from goaltui.guard.model.goal import Goal, TaskStatus
+
+_FOLLOWING = {
+    TaskStatus.TODO: TaskStatus.DOING,
+    TaskStatus.DOING: TaskStatus.DONE,
+    TaskStatus.DONE: TaskStatus.TODO,
+}
+
+
+class Tasks(View):
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.TASKS]
+
+    def __init__(self, board: Board, goal: Goal) -> None:
+        super().__init__(board, goal.project)
+        self.goal = goal
+        self.list = Picker[str](name="tasks", opens=False)
+        self.list.placeholder = lambda width: [ink.line((" No tasks yet. n adds one.", ink.MUTED))]
+
+    def body(self) -> ComposeResult:
+        yield self.list
+
+    def catch_up(self) -> None:
+        goal = self.goal = self.board.goals.get(self.goal.id, self.goal)
+        self.list.show([Item(task.id, partial(detail.task_row, task, most=1)) for task in goal.tasks])
+        self.list.entitle(f"Tasks: {summary.title(goal)}", f"{len(goal.open_tasks)} open")
+
+    def action_cycle(self) -> None:
+        if task := next((task for task in self.goal.tasks if task.id == self.list.cursor), None):
+            with explaining(self):
+                self.apply(self.goal, UpdateTask(task.id, _FOLLOWING[task.status]), "")
+
+    def action_add(self) -> None:
+        def add(title: str) -> None:
+            self.apply(self.goal, AddTask(title), "")
+            self.list.action_edge(1)
+
+        self.app.push_screen(Prompt("New task", "", add, "What is to be done"))

@@ -1,0 +1,81 @@
+"""What all full screens share: the bars, and the way to act on a goal."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.screen import Screen
+
+from goaltui.dashboard import keys
+from goaltui.dashboard.board import Board
+from goaltui.dashboard.link import Reach
+from goaltui.dashboard.widgets.bars import KeyBar, StatusBar
+from goaltui.dashboard.widgets.feedback import explaining, spawn, tell
+from goaltui.dashboard.widgets.lines import Lines
+from goaltui.guard.engine.actions import Action
+from goaltui.guard.engine.step import Outcome
+from goaltui.guard.model.goal import Goal, Status
+from goaltui.text import one_line, plain
+
+
+class View(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [keys.BACK, keys.PANE]
+
+    def __init__(self, board: Board, place: str = "") -> None:
+        super().__init__()
+        self.board = board
+        self.status = StatusBar(board, place)
+        self.key_bar = KeyBar()
+
+    def compose(self) -> ComposeResult:
+        yield self.status
+        yield from self.body()
+        yield self.key_bar
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def catch_up(self) -> None:
+        """Bring the panes in line with the board."""
+
+    def sync(self) -> None:
+        if self.key_bar.is_attached:
+            with explaining(self):
+                self.catch_up()
+            for pane in self.query(Lines):
+                pane.redraw()
+
+    def on_mount(self) -> None:
+        self.sync()
+
+    def on_screen_resume(self) -> None:
+        self.sync()
+
+    def on_picker_moved(self) -> None:
+        self.sync()
+
+    def on_descendant_focus(self) -> None:
+        self.sync()
+
+    def action_back(self) -> None:
+        self.dismiss()
+
+    def apply(self, goal: Goal, action: Action, done: str | None = None) -> None:
+        self.announce(self.board.control.apply(goal.id, action), done)
+
+    def announce(self, outcome: Outcome, done: str | None = None) -> None:
+        """Show what an action did, and see to it that a guard is there to follow it up."""
+        board, message = self.board, outcome.reply if done is None else done
+        board.refresh()
+        if outcome.effects or outcome.goal.status in (Status.ACTIVE, Status.QUEUED):
+            if board.connection.reach is Reach.CONNECTED:
+                spawn(self.app, lambda: board.link.load(outcome.goal.directory))
+            elif message and board.alarm:
+                message += "\nThis is stored, and OpenCode acts on it once it runs."
+        if message:
+            tell(self, message)
+
+    def copy(self, text: str, shown: str = "") -> None:
+        """Some terminals ignore the request, so the text is shown too."""
+        self.app.copy_to_clipboard(plain(text))
+        tell(self, f"Copied {shown or one_line(text, 400)}")

@@ -1,0 +1,37 @@
+"""Tells the user how something went, also when it ran beside the screen."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+
+from textual.dom import DOMNode
+from textual.notifications import SeverityLevel
+from textual.worker import WorkType
+
+from goaltui.errors import GoaltuiError
+from goaltui.text import clip, plain
+
+
+def tell(node: DOMNode, message: str, severity: SeverityLevel = "information") -> None:
+    seconds = 10 if severity == "error" or len(message) > 120 else 4
+    node.app.clear_notifications()  # A pile of them would hide a small terminal.
+    node.app.notify(plain(clip(message, 600)), severity=severity, timeout=seconds, markup=False)
+
+
+@contextmanager
+def explaining(node: DOMNode) -> Iterator[None]:
+    """Show a refusal or a failure, and carry on."""
+    try:
+        yield
+    except GoaltuiError as error:
+        tell(node, str(error), "error")
+
+
+def spawn(node: DOMNode, job: Callable[[], Awaitable[None]], group: str = "") -> None:
+    """Run a job for as long as the node lives. In a group, it takes the place of the one before."""
+
+    async def run() -> None:
+        with explaining(node):
+            await job()
+
+    work: WorkType[None] = run
+    node.run_worker(work, group=group or "default", exclusive=bool(group))

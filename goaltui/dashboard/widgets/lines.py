@@ -1,0 +1,93 @@
+"""Panes that draw only the rows in view, and only when those change."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from rich.segment import Segment
+from textual.binding import BindingType
+from textual.content import Content
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from goaltui.dashboard import keys
+from goaltui.dashboard.drawing import ink
+
+
+class Lines(ScrollView, can_focus=True, inherit_bindings=False):
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.MOVING]
+
+    def __init__(self, *, name: str, classes: str = "pane") -> None:
+        super().__init__(id=name, classes=classes)
+        self.auto_links = False
+        self._shown: dict[int, Content] = {}
+        self._titles = ("", "")
+
+    @property
+    def columns(self) -> int:
+        return self.scrollable_content_region.width
+
+    def measure(self) -> int:
+        """Bring the rows up to date, and count them."""
+        raise NotImplementedError
+
+    def row(self, index: int) -> Content:
+        raise NotImplementedError
+
+    def entitle(self, title: str, subtitle: str = "") -> None:
+        if (title, subtitle) != self._titles:
+            self._titles = title, subtitle
+            self.border_title, self.border_subtitle = ink.line(title), ink.line(subtitle)
+
+    def redraw(self) -> None:
+        if self.columns <= 0:
+            return
+        self.virtual_size = Size(self.columns, self.measure())
+        top = self.scroll_offset.y
+        for y, shown in self._shown.items():
+            if not shown.is_same(self._row_or_blank(top + y)):
+                self.refresh_line(top + y)
+
+    def _row_or_blank(self, index: int) -> Content:
+        return self.row(index) if index < self.virtual_size.height else ink.BLANK
+
+    def render_line(self, y: int) -> Strip:
+        content = self._shown[y] = self._row_or_blank(self.scroll_offset.y + y)
+        parts = ink.fit(content, self.columns).render(self.visual_style, "", self.app.stylesheet.parse_style)
+        strip = Strip([Segment(text, style.rich_style) for text, style in parts])
+        return strip.adjust_cell_length(self.size.width, self.rich_style)
+
+    def on_resize(self) -> None:
+        self._shown.clear()
+        self.redraw()
+        self.refresh()
+
+    def go_to(self, y: float) -> None:
+        self.scroll_to(y=y, animate=False, force=True)
+
+    def action_step(self, by: int) -> None:
+        self.go_to(self.scroll_y + by)
+
+    def action_leaf(self, by: int) -> None:
+        self.action_step(by * max(1, self.size.height - 1))
+
+    def action_edge(self, by: int) -> None:
+        self.action_step(by * self.virtual_size.height)
+
+
+class Page(Lines):
+    """Scrolls through what `draw` makes for a width."""
+
+    def __init__(self, draw: Callable[[int], Sequence[Content]], *, name: str, classes: str = "pane") -> None:
+        super().__init__(name=name, classes=classes)
+        self._draw = draw
+        self._rows: Sequence[Content] = ()
+
+    def measure(self) -> int:
+        beside_scrollbar = 1 if self.has_class("pane") else 0
+        self._rows = self._draw(self.columns - beside_scrollbar)
+        return len(self._rows)
+
+    def row(self, index: int) -> Content:
+        return self._rows[index] if index < len(self._rows) else ink.BLANK
