@@ -50,6 +50,8 @@ def milliseconds(*arguments: str) -> float:
 def measure_store(size: str, active: int, old: int, decisions: int) -> list[Figure]:
     with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, home_variables(Path(home))):
         fill(Path(home, "project"), active, old, decisions)
+        # An installed package has its bytecode, which a checkout may lack.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(Path(home, "bytecode")))
         pairs = [(milliseconds("-m", "goaltui", "status"), milliseconds(*PEER)) for _ in range(ROUNDS)]
         ours, theirs = map(statistics.median, zip(*pairs, strict=True))
         figures = [

@@ -5,7 +5,8 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -38,22 +39,21 @@ class Finding:
     text: str  # Unless all is well, it ends in the fix.
 
 
-def examine(directory: Path) -> Iterator[Finding]:
+def examine(directory: Path, open_store: Callable[[], AbstractContextManager[Store]]) -> Iterator[Finding]:
     yield _host()
     yield _git()
     try:
-        installed = [
-            each for each in reach.installations(directory) if each.state is not install.State.MISSING
-        ]
+        places = reach.installations(directory)
     except GoaltuiError as error:
+        places = []
         yield Finding(Level.FAIL, "bridge", str(error))
-        return
+    installed = [each for each in places if each.state is not install.State.MISSING]
     yield from _bridge(installed)
-    yield from _shadowing_files(reach.installations(directory))
+    yield from _shadowing_files(places)
+    yield from asyncio.run(_service(str(directory), bool(installed)))
     try:
-        with Store() as store:
+        with open_store() as store:
             yield _store(store)
-            yield from asyncio.run(_service(store, str(directory), bool(installed)))
             yield from _guards(store)
             problems = [Finding(Level.FAIL, "options", each) for each in Config(store).problems()]
             yield from problems or [Finding(Level.OK, "options", str(paths.config_file()))]
@@ -136,7 +136,7 @@ def _store(store: Store) -> Finding:
     return Finding(Level.OK, "store", f"{counted(len(store.goals.all()), 'goal')} in {store.database.path}")
 
 
-async def _service(store: Store, directory: str, installed: bool) -> list[Finding]:
+async def _service(directory: str, installed: bool) -> list[Finding]:
     found, topic = [], "service"
     try:
         service = await reach.running_service()
@@ -147,7 +147,8 @@ async def _service(store: Store, directory: str, installed: bool) -> list[Findin
                 await reach.bridges(client, directory)
                 found.append(Finding(Level.OK, topic, f"loaded in {directory}"))
                 topic = "guard"
-                await reach.service_guard(store, directory)
+                with Store() as store:
+                    await reach.service_guard(store, directory)
                 topic = "commands"
                 found.append(
                     _commands({each.name: each.description for each in await client.commands(directory)})

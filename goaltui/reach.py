@@ -9,7 +9,6 @@ from goaltui import install
 from goaltui.attendance import live_guards
 from goaltui.errors import GoaltuiError
 from goaltui.guard.files.project import project_root
-from goaltui.guard.store.hosts import GuardRecord
 from goaltui.guard.store.store import Store
 from goaltui.opencode.client import Client
 from goaltui.opencode.records import Plugin
@@ -62,15 +61,13 @@ async def bridges(client: Client, directory: str) -> list[Plugin]:
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def service_guard(store: Store, directory: str) -> GuardRecord:
+async def service_guard(store: Store, directory: str) -> None:
     """Wait until the service's guard runs, and the directory's options are on record."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
-        guards = live_guards(store, time.time())
-        found = next((guard for guard in guards if guard.service), None)
-        # A standalone OpenCode may have loaded the directory since the service did.
-        if found and store.hosts.loader(directory) in {guard.host for guard in guards}:
-            return found
+        # Any loader will do: a standalone OpenCode may have loaded the directory since the service did.
+        if store.hosts.loader(directory) and any(each.service for each in live_guards(store, time.time())):
+            return
         await asyncio.sleep(_POLL_SECONDS)
     raise NoGuardError(
         f"OpenCode has loaded the bridge, but no guard has reported to {store.folder}. "

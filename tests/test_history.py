@@ -65,6 +65,15 @@ def test_pruning_spares_what_other_goals_need(night):
         snapshots.paths(old.base_tree)
 
 
+def test_pruning_spares_an_inherited_first_checkpoint(night):
+    old = night.complete(night.write(night.start(), app="two\n"))
+    night.store.goals.save(replace(night.start(), base_tree=old.base_tree))
+    history.prune(night.store, night.now + 1)
+    snapshots = history.snapshots_of(night.store, old)
+    snapshots.collect(grace_seconds=0)
+    assert snapshots.read(old.base_tree, "app") == b"one\n"
+
+
 def test_pruning_the_last_goal_frees_its_snapshots_even_if_the_project_is_gone(night):
     goal = night.apply(night.start(), Clear())
     (night.project / "app").unlink()

@@ -99,7 +99,7 @@ def test_secrets_are_masked(night):
     secret = "ghp_" + "a1" * 18
     told = saying(night, f"use \x1b[31m{secret} here")
     assert secret not in json.dumps(asdict(told))
-    assert markdown(told).count(r"use \[masked\] here") == 14
+    assert markdown(told).replace("\\", "").count("use [masked] here") == 14
 
 
 def test_a_long_night_makes_a_short_report(night):

@@ -1,5 +1,6 @@
 """The command line. Each command's module is imported only when that command runs."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -40,7 +41,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name][0]}"), cmd_name)
+        # Imports leave little garbage, and searching them for it, now and at exit, slows a quick command.
+        gc.disable()
+        try:
+            command: click.Command = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name][0]}"), cmd_name)
+        finally:
+            gc.freeze()
+            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -7,7 +7,7 @@ import click
 
 from goaltui import install as installer
 from goaltui import paths
-from goaltui.cli.common import say
+from goaltui.cli.common import existing_store, say
 from goaltui.guard.files.project import project_root
 
 _project_option = click.option(
@@ -48,7 +48,7 @@ def doctor() -> None:
     from goaltui.doctor import Level, examine  # Installing needs no HTTP client.
 
     failed = False
-    for finding in examine(Path.cwd()):
+    for finding in examine(Path.cwd(), existing_store):
         say(f"{finding.level:4}  {finding.topic:8}  {finding.text}")
         failed |= finding.level is Level.FAIL
     if failed:

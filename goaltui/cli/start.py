@@ -75,16 +75,13 @@ async def _open(control: Control, request: Request, directory: str, queue: bool)
     async with Client(await reach.started_service()) as client:
         try:
             await reach.bridges(client, directory)
-            guard = await reach.service_guard(control.store, directory)
+            await reach.service_guard(control.store, directory)
         except reach.NoGuardError as error:
             raise reach.NoGuardError(f"{error} `goaltui doctor` checks the whole set-up.") from None
         if queue:
             return control.enqueue(request, directory)
         session = await client.create_session(directory, first_line(request.objective, 80))
-    with control.store.transaction():
-        outcome = control.start(request, directory, session)
-        control.store.goals.set_owner(outcome.goal.id, guard.host)  # Not a standalone one, which may close.
-    return outcome
+    return control.start(request, directory, session)
 
 
 def _wait_for(control: Control, goal_id: str) -> Goal:

@@ -90,9 +90,14 @@ def _free(store: Store, gone: Sequence[Goal], remaining: Sequence[Goal]) -> None
     snapshots = snapshots_of(store, gone[0])
     if not snapshots.objects.folder.exists():
         return
+    neighbours = [goal for goal in remaining if goal.project == gone[0].project]
+    starts = {goal.base_tree for goal in gone}
+    for goal in neighbours:
+        if goal.base_tree and goal.base_tree in starts:  # What the model opens inherits its first checkpoint.
+            snapshots.keep(goal.id, goal.base_tree)
     for goal in gone:
         snapshots.forget(goal.id)
-    if any(goal.project == gone[0].project for goal in remaining):
+    if neighbours:
         snapshots.collect()  # They may hold recent fingerprints that are no checkpoints.
     else:
         snapshots.collect(grace_seconds=0)

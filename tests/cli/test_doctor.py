@@ -1,0 +1,104 @@
+import json
+import sys
+
+import pytest
+
+from goaltui import paths
+from goaltui.guard.store.store import FILE_NAME
+from goaltui.opencode.folders import config_folder
+from goaltui.opencode.service import service_file
+from tests.rig import free_port
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in programs are shell scripts")
+
+
+@pytest.fixture
+def program(tmp_path, monkeypatch):
+    """Puts a program on an otherwise empty PATH, which prints a version and does nothing else."""
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+
+    def put(name, version):
+        write(tmp_path / "bin" / name, f"#!/bin/sh\necho '{version}'\n").chmod(0o755)
+
+    return put
+
+
+@pytest.fixture
+def healthy(goaltui, program, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    program("opencode", "opencode v2.10.0")
+    program("git", "git version 2.50.0")
+    goaltui("install")
+
+
+def write(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    return file
+
+
+def failures(goaltui):
+    return [line for line in goaltui("doctor", exits=1).stdout.splitlines() if line.startswith("FAIL")]
+
+
+def test_a_bare_machine(goaltui, program, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    host, git, bridge = failures(goaltui)
+    assert "npm install" in host
+    assert "Install git" in git
+    assert "goaltui install" in bridge
+    assert not paths.state_folder().exists()
+
+
+def test_a_stopped_service_is_no_fault(goaltui, healthy):
+    assert "note  service" in goaltui("doctor").stdout
+
+
+def test_an_old_host(goaltui, healthy, program):
+    program("opencode", "2.1.1")
+    [line] = failures(goaltui)
+    assert "needs 2.1.2" in line
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        (service_file, '{"password": "s3cret"', "is damaged"),
+        (paths.config_file, "stalLimit = 3", "Did you mean stallLimit"),
+        (lambda: paths.state_folder() / FILE_NAME, "rubbish " * 200, "is damaged"),
+        (lambda: config_folder() / "commands/goal.md", "Mine.", "hides goaltui's /goal"),
+    ],
+)
+def test_a_bad_file_is_named(goaltui, healthy, file, text, message):
+    write(file(), text)
+    [line] = failures(goaltui)
+    assert str(file()) in line
+    assert message in line
+    assert "s3cret" not in line
+
+
+def test_a_stale_service_file(goaltui, healthy):
+    record = {"url": f"http://127.0.0.1:{free_port()}", "pid": 1, "version": "2.2.5", "password": "s3cret"}
+    write(service_file(), json.dumps(record))
+    [line] = failures(goaltui)
+    assert "stale" in line
+
+
+def test_a_goal_without_a_guard_and_a_guard_without_sh(goaltui, night, request):
+    goal = night.start()
+    request.getfixturevalue("healthy")
+    [line] = failures(goaltui)
+    assert f"{goal.id} is active, but no guard" in line
+    night.guard(shell="pwsh.exe")
+    assert "not sh-like" in goaltui("doctor").stdout
+
+
+def test_installing_twice_and_uninstalling(goaltui, healthy, tmp_path):
+    assert "create" in goaltui("install", "--project", "--dry-run").stdout
+    assert not (tmp_path / ".opencode").exists()
+    goaltui("install", "--project")
+    assert "is a duplicate" in goaltui("doctor").stdout
+    goaltui("uninstall", "--project")
+    assert not (tmp_path / ".opencode").exists()
+    assert "Uninstalled" in goaltui("uninstall").stdout
+    assert "Nothing is installed" in goaltui("uninstall").stdout
