@@ -23,7 +23,7 @@ class NoGoalError(GoaltuiError):
 
 
 class Control:
-    """Each call commits the new state, its log lines and its effects together, or raises and changes nothing."""
+    """Each call commits state, log lines and effects together, or raises and changes nothing."""
 
     def __init__(
         self,

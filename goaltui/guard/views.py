@@ -1,4 +1,4 @@
-"""A goal in words: pure functions of its state and the time, shared by OpenCode, the command line and the dashboard."""
+"""A goal in words, as pure functions of its state and the time. Every interface uses these."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

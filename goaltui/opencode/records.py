@@ -72,6 +72,7 @@ class Shell:
     session: str | None
     command: str
     cwd: str
+    file: str  # Where its output is written.
     status: str  # running, exited, timeout or killed
     pid: int | None
     exit: int | None
@@ -86,6 +87,7 @@ class Shell:
             session=item["metadata"].get("sessionID"),
             command=item["command"],
             cwd=item["cwd"],
+            file=item["file"],
             status=item["status"],
             pid=item.get("pid"),
             exit=item.get("exit"),

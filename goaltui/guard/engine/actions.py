@@ -1,4 +1,4 @@
-"""What a user or the model can ask of a goal. A command, a tool call and a keystroke all end up as one of these."""
+"""What a user or the model can ask of a goal, by command, tool call or keystroke."""
 
 from dataclasses import dataclass, field
 

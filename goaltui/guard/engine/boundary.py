@@ -97,7 +97,12 @@ def _hold(step: Step, activity: Activity, reason: str) -> None:
     if activity is Activity.HELD_FOR_PLAN and step.goal.activity is not activity:
         step.notice(f"Goal held: {reason}.")
         step.notify("needs_you", reason)
-    step.enter(activity, reason, step.options.watchdog_tick_ms / 1000)
+    watchdog = step.options.watchdog_tick_ms / 1000
+    step.enter(
+        activity,
+        reason,
+        min(watchdog, QUERY_RETRY_SECONDS) if activity is Activity.HELD_FOR_HOST else watchdog,
+    )
 
 
 def _rest(step: Step, activity: Activity, doing: str, until: float, kind: Kind, reason: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from goaltui.guard import views
 from goaltui.guard.engine import inputs, provider
 from goaltui.guard.engine.actions import Complete, Recheck
-from goaltui.guard.engine.effects import RunChecks, RunGates
+from goaltui.guard.engine.effects import Interrupt, RunChecks, RunGates
 from goaltui.guard.engine.events import Examined, Rechecked, ReviewDelayed, ReviewEnded, VerdictGiven
 from goaltui.guard.engine.labels import label
 from goaltui.guard.engine.states import Move, RefusedError, status_after
@@ -13,10 +13,12 @@ from goaltui.guard.engine.steering import CLOSING_STEPS, require_active
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor, Kind
-from goaltui.guard.model.proof import Claim, Evidence, Gate, GateName, GateState, Label
+from goaltui.guard.model.proof import Claim, Evidence, Gate, GateName, GateState, Label, Verdict
 from goaltui.text import clip, counted, one_line
 
 MOST_REFUSALS = 5
+MOST_FINDINGS = 30
+FINDING_CHARS = 1000
 KEPT_CLAIMS = 20
 KEPT_EVIDENCE_CHARS = 4000
 DROPPED = "The claim was dropped, because the goal changed while it was being examined. Call goal_view."
@@ -43,6 +45,9 @@ def complete(step: Step, action: Complete) -> None:
 def open_claim(step: Step, evidence: str, *, in_background: bool) -> None:
     number, by_user = step.next_serial(), step.actor is Actor.USER
     step.goal.claim = Claim(number=number, evidence=evidence, by_user=by_user, in_background=in_background)
+    if step.goal.reviewing:  # Left over from a claim that was cut short.
+        step.effects.append(Interrupt(tuple(step.goal.reviewing)))
+        step.goal.reviewing = {}
     step.log(Kind.CLAIM, one_line(evidence, 500))
     if in_background:
         step.effects.append(RunGates(number))
@@ -86,13 +91,24 @@ def reviewers_to_hear(goal: Goal) -> list[str]:
 
 
 def verdict_given(step: Step, event: VerdictGiven) -> None:
-    goal, verdict = step.goal, event.verdict
-    if _current(step, event.claim):
-        provider.recovered(step)
-        goal.verdicts = (*(other for other in goal.verdicts if other.reviewer != verdict.reviewer), verdict)
-        step.log(
-            Kind.VERDICT, f"{verdict.reviewer}: {'pass' if verdict.passed else 'fail'}, {verdict.reason}"
-        )
+    goal, claim = step.goal, step.goal.claim
+    reviewer = goal.reviewing.get(event.session)
+    if not reviewer or not claim or not claim.examination:
+        step.reply = "No verdict is wanted from this session, so this has no effect. End your turn."
+        return
+    verdict = Verdict(
+        reviewer=reviewer,
+        passed=event.passed,
+        reason=one_line(event.reason, FINDING_CHARS),
+        findings=tuple(one_line(finding, FINDING_CHARS) for finding in event.findings[:MOST_FINDINGS]),
+        tree=claim.examination.tree,
+        time=step.now,
+    )
+    provider.recovered(step)
+    goal.reviewing = {session: name for session, name in goal.reviewing.items() if session != event.session}
+    goal.verdicts = (*(other for other in goal.verdicts if other.reviewer != reviewer), verdict)
+    step.log(Kind.VERDICT, f"{reviewer}: {'pass' if verdict.passed else 'fail'}, {verdict.reason}")
+    step.reply = "Verdict recorded. End your turn."
 
 
 def review_delayed(step: Step, event: ReviewDelayed) -> None:

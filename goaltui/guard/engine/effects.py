@@ -84,17 +84,5 @@ class Notify:
     reason: str
 
 
-Effect = (
-    Wake
-    | Steer
-    | Notice
-    | Prompt
-    | Interrupt
-    | Background
-    | Decline
-    | Resubscribe
-    | Judge
-    | RunGates
-    | RunChecks
-    | Notify
-)
+HostEffect = Wake | Steer | Notice | Prompt | Interrupt | Background | Decline | Resubscribe
+Effect = HostEffect | Judge | RunGates | RunChecks | Notify

@@ -7,7 +7,7 @@ from typing import Literal
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.flight import Ask, Fault, Survey, Work
 from goaltui.guard.model.journal import Kind
-from goaltui.guard.model.proof import CheckRun, Examination, Verdict
+from goaltui.guard.model.proof import CheckRun, Examination
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,13 @@ class Replaced(Event):
 class SessionJoined(Event):
     session: str
     reviewer: str = ""
+
+
+@dataclass(frozen=True)
+class SessionIdle(Event):
+    """A subagent or a reviewer has ended its turn."""
+
+    session: str
 
 
 @dataclass(frozen=True)
@@ -111,6 +118,7 @@ class WorkEnded(Event):
 @dataclass(frozen=True)
 class UserWrote(Event):
     text: str
+    delivered: bool = False  # Each message is seen when it is sent, and again when the model gets it.
 
 
 @dataclass(frozen=True)
@@ -137,6 +145,8 @@ class Recovered(Event):
 
 @dataclass(frozen=True)
 class Slept(Event):
+    """The clock has jumped from `since` to now, either way."""
+
     since: float
 
 
@@ -161,8 +171,10 @@ class Rechecked(Event):
 
 @dataclass(frozen=True)
 class VerdictGiven(Event):
-    claim: int
-    verdict: Verdict
+    session: str
+    passed: bool
+    reason: str
+    findings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

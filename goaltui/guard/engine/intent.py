@@ -3,9 +3,15 @@
 import re
 import unicodedata
 
-_VERB = r"(?:drop|cancel|clear|abandon|abort|discard|delete|remove|scrap|ditch|kill|stop|end|forget(?: about)?|give up(?: on)?)"
+_VERB = (
+    r"(?:drop|cancel|clear|abandon|abort|discard|delete|remove|scrap|ditch|kill|stop|end"
+    r"|forget(?: about)?|give up(?: on)?)"
+)
 _GOAL = r"(?:(?:the|this|that|my|our|your) )?(?:(?:current|active|whole|old) )?(?:goal|objective)"
-_LEAD = r"(?:(?:ok|okay|please|just|actually|so|now|then|and|let's|lets|can you|could you|you can|i want to|i want you to|i'd like to) )*"
+_LEAD = (
+    r"(?:(?:ok|okay|please|just|actually|so|now|then|and|let's|lets|can you|could you"
+    r"|you can|i want to|i want you to|i'd like to) )*"
+)
 _TAIL = r"(?: (?:please|now|entirely|completely|altogether|for now|then))*(?: and .*)?"
 _REQUEST = re.compile(
     "|".join(
@@ -23,7 +29,8 @@ _REQUEST = re.compile(
 )
 # A condition or a negation anywhere in the sentence puts the request in doubt.
 _DOUBT = re.compile(
-    r"\b(?:not|never(?! mind)|dont|if|unless|until|when|once|after|before|не|если|si|wenn|nicht)\b|n't|不要|别|如果|的话"
+    r"\b(?:not|never(?! mind)|dont|if|unless|until|when|once|after|before|не|если|si|wenn|nicht)\b"
+    r"|n't|不要|别|如果|的话"
 )
 
 

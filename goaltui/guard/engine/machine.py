@@ -43,6 +43,7 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     events.UserWrote: steering.user_wrote,
     events.SessionDeleted: steering.session_deleted,
     events.SessionJoined: turns.session_joined,
+    events.SessionIdle: turns.session_idle,
     events.ModelCalling: turns.model_calling,
     events.ModelSpoke: turns.model_spoke,
     events.TurnEnded: turns.turn_ended,

@@ -64,8 +64,8 @@ def _watch_for_cycle(step: Step, event: ToolCalled) -> None:
         step.halt(event.session, Halt.CYCLE)
     elif rounds == NUDGE_ROUNDS > _rounds(calls[:-1]):
         step.log(Kind.NUDGE, f"{rounds} rounds of the same calls and results: {event.summary}")
-        step.reply = (
-            f"[goaltui] You have made the same calls {rounds} times, with the same results. Change your "
+        step.steer(
+            f"[goal] You have made the same calls {rounds} times, with the same results. Change your "
             "approach. To wait for something, call goal_wait and end your turn."
         )
 

@@ -146,7 +146,7 @@ def user_wrote(step: Step, event: UserWrote) -> None:
     if goal.replaced or not (goal.guarded or goal.open or goal.status is Status.BLOCKED):
         return
     step.actor = Actor.USER
-    if goal.user_messages[-1:] != (text,) or not goal.user_spoke:  # Seen when sent, and again when delivered.
+    if not event.delivered:
         goal.user_messages = (*goal.user_messages[1 - KEPT_MESSAGES :], text)
         step.log(Kind.MESSAGE, one_line(text))
     if goal.status is Status.BLOCKED or goal.escaped:
@@ -157,10 +157,11 @@ def user_wrote(step: Step, event: UserWrote) -> None:
     if not goal.active:
         goal.turn, goal.asks, goal.work = None, (), ()
     elif goal.turn and not goal.turn.halt:
-        goal.progressed = True
+        goal.progressed |= not goal.turn.free
     else:
         goal.free_turn = True
         if not goal.turn:
+            goal.wake_id = goal.wake_text = ""  # A wake that hasn't left yet would land behind the message.
             step.enter(Activity.HELD_FOR_INPUT, "waiting for the turn that you started", INPUT_GRACE_SECONDS)
 
 

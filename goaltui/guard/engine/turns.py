@@ -4,7 +4,14 @@ from dataclasses import replace
 
 from goaltui.guard import prompts
 from goaltui.guard.engine import boundary, caps, provider
-from goaltui.guard.engine.events import Compacted, ModelCalling, ModelSpoke, SessionJoined, TurnEnded
+from goaltui.guard.engine.events import (
+    Compacted,
+    ModelCalling,
+    ModelSpoke,
+    SessionIdle,
+    SessionJoined,
+    TurnEnded,
+)
 from goaltui.guard.engine.states import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Spend
@@ -162,11 +169,19 @@ def session_joined(step: Step, event: SessionJoined) -> None:
         goal.reviewing = {**goal.reviewing, event.session: event.reviewer}
 
 
+def session_idle(step: Step, event: SessionIdle) -> None:
+    goal = step.goal
+    goal.asks = tuple(ask for ask in goal.asks if ask.session != event.session)
+    goal.recent_calls = {
+        session: calls for session, calls in goal.recent_calls.items() if session != event.session
+    }
+
+
 def model_spoke(step: Step, event: ModelSpoke) -> None:
     step.goal.last_words = clip(event.words.strip(), LAST_WORDS_CHARS) or step.goal.last_words
 
 
 def compacted(step: Step, event: Compacted) -> None:
     if step.goal.open:
-        step.steer(prompts.state(step.goal))
+        step.goal.pinned = prompts.state(step.goal)
         step.log(Kind.NOTE, "compaction: the goal's state was put back in front of the model")

@@ -145,7 +145,13 @@ def recovered(step: Step, event: Recovered) -> None:
 
 def slept(step: Step, event: Slept) -> None:
     goal = step.goal
-    if (goal.active or goal.turn) and event.since < step.now:
+    if not (goal.active or goal.turn):
+        return
+    if event.since > step.now:
+        goal.settled, goal.look_at, goal.since = 0, step.now, min(goal.since, step.now)
+        goal.turn = goal.turn and replace(goal.turn, started=0)
+        step.log(Kind.RECOVERY, f"the clock was set back by {duration(event.since - step.now)}")
+    else:
         since = max([event.since, *(end for _, end in goal.naps)])
         goal.naps = (*goal.naps[1 - KEPT_NAPS :], (since, step.now))
         step.log(Kind.RECOVERY, f"the machine slept for {duration(step.now - event.since)}")

@@ -142,6 +142,7 @@ class Goal:
     free_turn: bool = False  # The next turn is not charged.
     urgent: bool = False  # The next wake doesn't wait for background work.
     notes: tuple[str, ...] = ()  # For the next wake.
+    pinned: str = ""  # Kept in front of the model since the last compaction.
     wait_until: float | None = None
     naps: tuple[tuple[float, float], ...] = ()  # When the machine was asleep.
     resubscribed: float = 0.0
@@ -179,7 +180,7 @@ class Goal:
     evidence: tuple[Evidence, ...] = ()
     refusals: Mapping[GateName, int] = field(default_factory=dict)  # Since the user last wrote.
     warned: tuple[GateName, ...] = ()  # Gates whose excusable failure has refused a claim.
-    reviewing: Mapping[str, str] = field(default_factory=dict)  # The reviewer in each review session.
+    reviewing: Mapping[str, str] = field(default_factory=dict)  # By session, until each gives a verdict.
 
     @property
     def active(self) -> bool:

@@ -1,4 +1,4 @@
-"""What the guard says to the model. No prompt tells how much of a cap is left: that invites an early finish."""
+"""What the guard says to the model. It never tells what is left of a cap: that invites an early finish."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -66,7 +66,6 @@ def state(goal: Goal) -> str:
     """Outlives a compaction."""
     return views.paragraph(
         "[GOAL STATE]",
-        f"Status: {goal.status}",
         f"Objective: {goal.objective}",
         views.section("Tasks", views.task_lines(goal)),
         goal.next_step and f"Next step: {goal.next_step}",
@@ -100,5 +99,5 @@ def summary(transcript: str) -> str:
     return _fill("summary", transcript=transcript)
 
 
-def verdict_reminder() -> str:
-    return _template("verdict_reminder")
+def review_again() -> str:
+    return _template("review_again")

@@ -1,0 +1,82 @@
+// Forwards one directory's tools, commands and hooks to the guard. A throw in a hook fails the user's turn,
+// so each hook throws only what the guard told it to.
+
+export async function register(ctx, current) {
+  const { tools, commands, permissions } = current().manifest
+  const ask = async (method, sessionID, params) =>
+    current().guard.request(method, { ...(await current().place(sessionID)), ...params })
+
+  /** Runs `handle` in guarded sessions only. If it fails, the session goes on, unless `onFailure` objects. */
+  const guarded = (handle, onFailure) => async (e) => {
+    const place = await current().place(e.sessionID).catch(() => undefined)
+    if (!place || !current().guards(place)) return
+    const refusal = await handle(e).catch((error) => current().isActive(place) && onFailure?.(e, error))
+    if (refusal) throw new Error(refusal)
+  }
+
+  const step = guarded(async (e) => {
+    const { tokens, cost, title } = await current().session(e.sessionID)
+    const { refusal, pinned } = await ask("step", e.sessionID, { agent: e.agent, model: e.model, tokens, cost, title })
+    // Always just after the summary, so that the provider's cache holds.
+    if (pinned) e.messages.splice(1, 0, { role: "user", content: [{ type: "text", text: pinned }] })
+    // An interrupt looks calmer than an error. The throw is there in case it comes too late.
+    if (refusal) await ctx.session.interrupt({ sessionID: e.sessionID }).catch(() => {})
+    return refusal
+  })
+
+  const before = guarded(
+    async (e) => {
+      const { refusal, input } = await ask("before", e.sessionID, { id: e.id, tool: e.tool, input: e.input })
+      if (input) e.input = { ...e.input, ...input }
+      return refusal
+    },
+    (_, error) => `Not run, since this session has a goal. ${error.message} End your turn.`,
+  )
+
+  const after = guarded(async (e) => {
+    const { id, tool, input, status, error, result } = e
+    const content = typeof result?.content === "string" ? [{ type: "text", text: result.content }] : result?.content
+    const text = (content ?? []).map((part) => part.text ?? "").join("\n")
+    const facts = { ...result?.output, output: undefined, content: undefined }
+    const note = await ask("after", e.sessionID, { id, tool, input, status, text, facts, error: { message: error?.message } })
+    if (note && content) e.result = { ...result, content: [...content, { type: "text", text: `\n${note}` }] }
+  })
+
+  const evaluate = guarded(
+    async (e) => void Object.assign(e, await ask("permission", e.sessionID, { action: e.action, resources: e.resources })),
+    (e, error) => void Object.assign(e, { effect: "deny", message: error.message }),
+  )
+
+  const compaction = guarded(async (e) => {
+    const summary = await ask("compaction", e.sessionID, { messages: e.messages })
+    if (summary) e.result = { summary }
+  })
+
+  await Promise.all([
+    ctx.tool.transform((list) => {
+      for (const { name, description, input, permission } of tools) {
+        const execute = async (input, { sessionID }) => ({ content: await ask("tool", sessionID, { name, input }) })
+        list.add({ name, description, input, options: { codemode: false, permission }, execute })
+      }
+    }),
+    ctx.command.transform((list) => {
+      for (const { name, description } of commands) {
+        const execute = ({ sessionID, prompt }) => ask("command", sessionID, { name, text: prompt.text })
+        list.add({ name, description, execute })
+      }
+    }),
+    ctx.session.hook("prompt", async ({ sessionID, prompt, metadata }) => {
+      const place = await current().place(sessionID).catch(() => undefined)
+      if (place) current().guard.tell("prompt", { ...place, text: prompt.text ?? "", metadata })
+    }),
+    ctx.session.hook("context", async (e) => {
+      const { role } = await current().place(e.sessionID).catch(() => ({ role: "main" }))
+      for (const { name, roles } of tools) if (!roles.includes(role)) delete e.tools[name]
+      await step(e)
+    }),
+    ctx.session.hook("compaction", compaction),
+    ctx.tool.hook("execute.before", before),
+    ctx.tool.hook("execute.after", after),
+    ctx.permission.hook("evaluate", async (e) => (permissions.includes(e.action) ? evaluate(e) : undefined)),
+  ])
+}

@@ -1,0 +1,138 @@
+"""Compares the tests of the goal's start with those of now. A test may move or be renamed, and may grow."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import islice
+
+from goaltui.guard.proof.suites import Case, Suite, count_assertions, essence, is_test_file, supports_tests
+from goaltui.guard.proof.trees import Tree, Trees
+
+_STAND_IN = re.compile(r"autouse ?= ?True|^(?:jest|vi)\.mock\(|sys\.modules\[|^(?:def|function|const) (\w+)")
+_MAX_LOOKALIKES = 50
+_ALIKE = 0.7
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    what: str
+    fails: bool = True  # Otherwise it only keeps the goal from being verified.
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.what}"
+
+
+def changed_tests(trees: Trees, by_products: set[str]) -> Iterator[Finding]:
+    changes = [change for change in trees.changes if change.path not in by_products]
+    paths = [change.path for change in changes if is_test_file(change.path) or change.path.endswith(".rs")]
+    old, new = _suites(trees.start, paths), _suites(trees.now, paths)
+    pairs = _pair(*([case for suite in suites.values() for case in suite.cases] for suites in (old, new)))
+    moved = {trees.now.files[change.path].blob: change.path for change in changes if change.kind == "added"}
+    for path, suite in old.items():
+        for case in suite.cases:
+            yield from _compare_cases(case, pairs.get(case))
+        homes = {path, *(pairs[case].path for case in suite.cases if case in pairs)}
+        homes.add(moved.get(trees.start.files[path].blob, path))
+        yield from _compare_suites(suite, [new[home] for home in sorted(homes) if home in new])
+    for change in changes:
+        if supports_tests(change.path) and change.path not in paths:
+            before = trees.start.files.get(change.path)
+            if before and before.blob not in moved and (change.removed or not change.added):
+                yield Finding(change.path, f"was {change.kind}", fails=False)
+
+
+def _suites(tree: Tree, paths: Iterable[str]) -> dict[str, Suite]:
+    texts = tree.texts(paths)
+    return {path: Suite(path, text) for path, text in texts.items() if is_test_file(path) or "test" in text}
+
+
+def _pair(old: list[Case], new: list[Case]) -> dict[Case, Case]:
+    """Finds what became of each old test, by the surest sign first."""
+    signs: list[Callable[[Case], Hashable]] = [
+        lambda case: (case.path, case.name, case.essence),
+        lambda case: (case.path, case.name),
+        lambda case: (case.name, case.essence),
+        lambda case: case.essence,
+        lambda case: case.name,
+    ]
+    pairs: dict[Case, Case] = {}
+    free = dict.fromkeys(new)
+    for sign in signs:
+        waiting = defaultdict(list)
+        for case in free:
+            waiting[sign(case)].append(case)
+        for case in old:
+            if case not in pairs and (found := waiting[sign(case)]):
+                pairs[case] = found.pop(0)
+                del free[pairs[case]]
+    for case in islice((case for case in old if case not in pairs), _MAX_LOOKALIKES):
+        neighbours = islice((other for other in free if other.path == case.path), _MAX_LOOKALIKES)
+        if twin := next((other for other in neighbours if _alike(case, other)), None):
+            pairs[case] = twin
+            del free[twin]
+    return pairs
+
+
+def _alike(old: Case, new: Case) -> bool:
+    words = (re.findall(r"\w+", " ".join(case.lines[1:]))[:300] for case in (old, new))
+    return SequenceMatcher(None, *words).ratio() >= _ALIKE
+
+
+def _compare_cases(old: Case, new: Case | None) -> Iterator[Finding]:
+    if new is None:
+        yield Finding(old.path, f"{old.name} was deleted")
+    elif new.skips > old.skips:
+        yield Finding(new.path, f"{old.name} is skipped")
+    elif new.assertions < old.assertions:
+        yield Finding(new.path, f"{old.name} lost {old.assertions - new.assertions} of its assertions")
+    elif new.essence != old.essence and not _only_grew(old, new):
+        yield Finding(new.path, f"{old.name} was changed", fails=False)
+
+
+def _only_grew(old: Case, new: Case) -> bool:
+    """It gained rows of data, assertions, or steps after its last old line."""
+    body = old.lines[1:]
+    while body and (body[-1][0] in "})" or body[-1] == "end"):
+        body.pop()
+    if not _in_order(old.attributes, new.attributes) or not _in_order(body, new.lines[1:]):
+        return False
+    inserted = [line for line in new.attributes if line not in old.attributes]
+    for line in new.lines[1:]:
+        if body[:1] == [line]:
+            body.pop(0)
+        elif body:
+            inserted.append(line)
+    return all(line[0] in "{([\"'" or count_assertions([line]) for line in inserted)
+
+
+def _compare_suites(old: Suite, homes: list[Suite]) -> Iterator[Finding]:
+    """What lies outside the tests themselves. `homes` are the files that now hold them."""
+    if not homes:
+        if not old.cases and is_test_file(old.path):
+            yield Finding(old.path, "was deleted")
+        return
+    scaffold = [line for home in homes for line in home.scaffold]
+    if skipping := next((home for home in homes if home.skips_all > old.skips_all), None):
+        if old.cases or is_test_file(old.path):
+            yield Finding(skipping.path, "now skips tests, or stops before them")
+    elif not is_test_file(old.path):
+        return  # The rest of a Rust file is the code under test.
+    elif count_assertions(scaffold) < count_assertions(old.scaffold):
+        yield Finding(old.path, "lost assertions")
+    elif not old.imports <= {word for home in homes for word in home.imports}:
+        yield Finding(old.path, "its imports were changed", fails=False)
+    elif essence(scaffold) != essence(old.scaffold):
+        gained = set(scaffold) - set(old.scaffold) if [home.path for home in homes] == [old.path] else set()
+        stand_ins = (found for line in gained if (found := _STAND_IN.search(line)))
+        if any(not found[1] or found[1] in old.imports for found in stand_ins) or set(old.scaffold) - set(
+            scaffold
+        ):
+            yield Finding(old.path, "the code around its tests was changed", fails=False)
+
+
+def _in_order(old: list[str], new: list[str]) -> bool:
+    rest = iter(new)
+    return all(line in rest for line in old)

@@ -1,0 +1,25 @@
+"""Phrases that the gates share."""
+
+from collections.abc import Sequence
+
+from goaltui.text import one_line
+
+WAY_OUT = (
+    "If the goal requires this, or it was so before the goal began, claim again and explain that in your "
+    "evidence. The goal can then complete, but unverified."
+)
+_LISTED = 15
+_ENDING_CHARS = 2000
+
+
+def first_of(items: Sequence[str]) -> str:
+    return "".join(map(one_line, items[:1])) + (f" (and {len(items) - 1} more)" if len(items) > 1 else "")
+
+
+def bullets(items: Sequence[str]) -> str:
+    lines = [f"- {one_line(item, 300)}" for item in items[:_LISTED]]
+    return "\n".join(lines + [f"- and {len(items) - _LISTED} more"] * (len(items) > _LISTED))
+
+
+def ending(output: str) -> str:
+    return f"Its output ends:\n{output.strip()[-_ENDING_CHARS:]}" if output.strip() else "It printed nothing."

@@ -1,0 +1,168 @@
+"""Stands on both sides of every tool call in a guarded tree: the safety rules before, the ledger after."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from goaltui.guard.engine.events import Noted, ToolCalled, WorkEnded
+from goaltui.guard.masking import mask
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.proof import Call, CallState
+from goaltui.guard.proof import ledger, runners
+from goaltui.guard.runtime.checkpoints import Checkpoints
+from goaltui.guard.runtime.context import Context
+from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
+from goaltui.guard.safety.policy import Policy
+from goaltui.guard.shell.dialect import is_sh_like
+from goaltui.text import one_line
+
+OWN_TOOLS = "goal_"
+OPEN_CALLS = 500  # A call that is interrupted never reports back.
+
+
+@dataclass(frozen=True)
+class Permit:
+    refusal: str = ""
+    timeout: float | None = None  # Seconds, for a shell that names none.
+
+
+@dataclass(frozen=True)
+class _Start:
+    time: float
+    is_check: bool = False
+    tree: str | None = None
+
+
+@lru_cache(maxsize=32)
+def policy_for(project: str, allow_write: tuple[str, ...], protect: tuple[str, ...]) -> Policy:
+    return Policy.for_project(Path(project), allow_write=allow_write, protect=protect)
+
+
+class Calls:
+    def __init__(self, context: Context, checkpoints: Checkpoints) -> None:
+        self._context = context
+        self._checkpoints = checkpoints
+        self._starts: dict[str, _Start] = {}
+
+    async def before(self, place: Place, use: ToolUse) -> Permit:
+        context = self._context
+        goal = context.goal_at(place)
+        if not goal or not goal.guarded:
+            return Permit()
+        async with context.lane(goal.id):
+            await self._checkpoints.settle(goal)
+        if refusal := self._write_refusal(goal, use.writes, use.directory):
+            return Permit(refusal)
+        start = _Start(context.now())
+        if use.is_shell:
+            refusal, discards, is_check = await asyncio.to_thread(self._read_command, self._policy(goal), use)
+            if refusal:
+                return Permit(self._deny(goal, use.input, refusal))
+            if discards:
+                await self._checkpoints.record(goal, f"before {one_line(mask(use.input), 80)}", in_turn=True)
+            if is_check:
+                start = _Start(start.time, True, await self._checkpoints.fingerprint(goal))
+        self._starts[use.id] = start
+        if len(self._starts) > OPEN_CALLS:
+            del self._starts[next(iter(self._starts))]
+        options = context.options(goal)
+        return Permit(timeout=options.check_in_delay_sec if options.timeout_wrap and goal.active else None)
+
+    def _read_command(self, policy: Policy, use: ToolUse) -> tuple[str | None, bool, bool]:
+        """Why it is denied, whether it discards changes to files, and whether it runs a check."""
+        if not is_sh_like(self._context.host.shell):
+            return None, False, runners.is_check(use.input)
+        directory = Path(use.directory)
+        if refusal := policy.check_command(use.input, directory):
+            return refusal, False, False
+        discards = "git" in use.input and policy.discards_files(use.input, directory)
+        return None, discards, runners.is_check(use.input)
+
+    def may_write(self, place: Place, paths: tuple[str, ...]) -> tuple[bool | None, str]:
+        """The answer to the host's own question about an edit. None leaves it to the host."""
+        goal = self._context.goal_at(place)
+        if not goal or not goal.guarded:
+            return None, ""
+        refusal = self._write_refusal(goal, paths, place.directory)
+        return not refusal, refusal
+
+    def is_writable(self, place: Place, folders: tuple[str, ...]) -> bool:
+        goal = self._context.goal_at(place)
+        if not goal or not goal.guarded:
+            return False
+        policy = self._policy(goal)
+        return not any(policy.check_write(f"{folder}/file", Path(place.directory)) for folder in folders)
+
+    def _write_refusal(self, goal: Goal, paths: tuple[str, ...], directory: str) -> str:
+        for path in paths:
+            if refusal := self._policy(goal).check_write(path, Path(directory)):
+                return self._deny(goal, f"write {path}", refusal)
+        return ""
+
+    def _policy(self, goal: Goal) -> Policy:
+        allow_write = goal.rules.allow_write + self._context.options(goal).allow_write
+        return policy_for(goal.project, allow_write, goal.rules.protect)
+
+    def _deny(self, goal: Goal, what: str, refusal: str) -> str:
+        why = refusal.removeprefix("Denied: ").partition(". Work inside")[0]
+        line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(mask(why), 400)}"
+        self._context.apply(goal.id, Noted(Kind.DENIAL, line))
+        return refusal
+
+    async def after(self, place: Place, use: ToolUse, result: ToolResult) -> str:
+        """Record a call, and return a note to add to its result, if any."""
+        context = self._context
+        goal = context.goal_at(place)
+        start = self._starts.pop(use.id, None) or _Start(
+            context.now(), use.is_shell and runners.is_check(use.input)
+        )
+        if not goal or not goal.guarded or context.store.ledger.has(goal.id, use.id):
+            return ""
+        ran_check = start.is_check and result.state is not CallState.RUNNING
+        call = Call(
+            id=use.id,
+            session=place.session,
+            time=start.time,
+            tool=use.tool,
+            input=ledger.bounded_input(use.subject or use.input),
+            output=ledger.bounded(result.output),
+            directory=use.directory,
+            state=result.state,
+            exit=result.exit,
+            files=result.files,
+            shell=result.shell,
+            is_check=start.is_check,
+            tree_before=start.tree,
+            tree_after=await self._checkpoints.fingerprint(goal) if ran_check else None,
+        )
+        counts = place.role is not Role.REVIEWER and not use.tool.startswith(OWN_TOOLS)
+        digest = ledger.digest(use.tool, use.input, f"{result.exit} {result.output}")
+        summary = one_line(f"{use.tool} {call.input}", 100)
+        with context.store.transaction():
+            if counts:
+                context.store.ledger.record(goal.id, call)
+            context.control.apply(goal.id, ToolCalled(digest, summary, place.session, counts))
+        context.follow_store()
+        return (start.is_check and runners.hidden_exit_note(use.input)) or ""
+
+    def refused(self, place: Place, error: str) -> None:
+        """A call that never ran is no progress, but it can be part of a cycle."""
+        if (goal := self._context.goal_at(place)) and goal.guarded:
+            summary = one_line(f"a refused call: {mask(error)}", 100)
+            self._context.apply(
+                goal.id, ToolCalled(ledger.digest("", "", error), summary, place.session, False)
+            )
+
+    async def work_ended(self, place: Place, work_id: str, result: ToolResult) -> None:
+        context = self._context
+        if not (goal := context.goal_at(place)):
+            return
+        async with context.lane(goal.id):
+            context.apply(goal.id, WorkEnded(work_id))
+            if (call := context.store.ledger.of_shell(work_id)) and call.state is CallState.RUNNING:
+                tree = await self._checkpoints.fingerprint(goal) if call.is_check else None
+                output = ledger.bounded(result.output)
+                ended = replace(call, state=result.state, exit=result.exit, output=output, tree_after=tree)
+                context.store.ledger.record(goal.id, ended)

@@ -1,0 +1,130 @@
+"""What the parts of a running guard share."""
+
+import asyncio
+import contextlib
+import traceback
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from goaltui.errors import GoaltuiError
+from goaltui.guard.control import Control
+from goaltui.guard.engine.actions import Action
+from goaltui.guard.engine.events import Event, Recovered, SessionJoined
+from goaltui.guard.engine.step import Outcome
+from goaltui.guard.masking import mask
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import Decision, Kind
+from goaltui.guard.options import Options
+from goaltui.guard.runtime.host import Host, Place
+from goaltui.text import clip, plain
+
+T = TypeVar("T")
+PROBLEM_CHARS = 2000
+
+
+class Context:
+    def __init__(self, control: Control, host: Host) -> None:
+        self.control = control
+        self.store = control.store
+        self.host = host
+        self.stirred = asyncio.Event()  # Something has changed that the scheduler should see.
+        self.claims: dict[tuple[str, int], asyncio.Task[str]] = {}  # By goal and claim number.
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._lanes: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._guarded: dict[str, Goal] = {}
+        self._announced: dict[str, bool] | None = None
+        self._revision = 0
+
+    def now(self) -> float:
+        return self.control.clock()
+
+    def options(self, goal: Goal) -> Options:
+        return self.control.options(goal.directory)
+
+    def goal_at(self, place: Place) -> Goal | None:
+        """The latest goal of the tree. A session that it hasn't met yet joins it."""
+        goal = self.store.goals.current(place.root)
+        if goal and goal.guarded and goal.prepared and place.session not in goal.meters:
+            return self.apply(goal.id, SessionJoined(place.session)).goal
+        return goal
+
+    def apply(self, goal_id: str, event: Action | Event) -> Outcome:
+        outcome = self.control.apply(goal_id, event)
+        self.follow_store()
+        return outcome
+
+    def follow_store(self) -> None:
+        """Catch up with all writes, so that the host knows what to guard before anything else happens."""
+        changed, self._revision = self.store.goals.changed_after(self._revision)
+        for goal in changed:
+            if goal.guarded and goal.session:
+                self._guarded[goal.id] = goal
+            else:
+                self._guarded.pop(goal.id, None)
+        if changed or self._announced is None:
+            self._announce({goal.session: goal.active for goal in self._guarded.values()})
+            self._drop_claims(changed)
+            self.stirred.set()
+
+    def _announce(self, sessions: dict[str, bool]) -> None:
+        if sessions != self._announced:
+            self._announced = sessions
+            self.host.guard(sessions)
+
+    def _drop_claims(self, changed: list[Goal]) -> None:
+        """A pause must not wait for a check, and the check need not go on."""
+        current = {goal.id: goal.claim and goal.claim.number for goal in changed}
+        for (goal_id, number), task in self.claims.items():
+            if current.get(goal_id, number) != number and task is not asyncio.current_task():
+                task.cancel()
+
+    def own(self, goal: Goal, *, recovered: bool = True) -> None:
+        """The host in which a session runs is the one to drive its goal."""
+        owner = self.store.goals.owner(goal.id)
+        if owner != self.host.identity:
+            with self.store.transaction():
+                self.store.goals.set_owner(goal.id, self.host.identity)
+                if owner and recovered:
+                    self.control.apply(goal.id, Recovered(new_host=True))
+            self.stirred.set()
+
+    def lane(self, goal_id: str) -> asyncio.Lock:
+        """Keeps one goal's events in order across awaits, without holding up any other goal."""
+        return self._lanes.setdefault(goal_id, asyncio.Lock())
+
+    def spawn(self, work: Coroutine[Any, Any, T], goal: Goal | None = None) -> asyncio.Task[T]:
+        """Run something in the background. If it fails, the log says so."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+
+        def finished(_: object) -> None:
+            self._tasks.discard(task)
+            if not task.cancelled() and (error := task.exception()):
+                self.report(error, goal)
+
+        task.add_done_callback(finished)
+        return task
+
+    def report(self, error: BaseException, goal: Goal | None = None) -> None:
+        if isinstance(error, GoaltuiError):
+            self.log(Kind.PROBLEM, str(error), goal)
+        else:
+            trace = "".join(traceback.format_exception(error, limit=-3))
+            self.log(Kind.PROBLEM, f"a fault in goaltui: {trace}", goal)
+
+    def log(self, kind: Kind, reason: str, goal: Goal | None = None) -> None:
+        line = Decision(
+            time=self.now(),
+            goal=goal.id if goal else "",
+            session=goal.session if goal else "",
+            kind=kind,
+            reason=clip(plain(mask(reason)), PROBLEM_CHARS),
+        )
+        with contextlib.suppress(GoaltuiError):  # The store itself may be the problem.
+            self.store.log.append(line)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)

@@ -1,0 +1,137 @@
+"""Turns what happens in a tree of sessions into the engine's events."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from goaltui.guard.engine import events, progress
+from goaltui.guard.engine.actions import Block
+from goaltui.guard.masking import mask
+from goaltui.guard.model.budget import Spend
+from goaltui.guard.model.flight import Fault, Survey
+from goaltui.guard.model.goal import Activity, Goal
+from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.runtime.checkpoints import Checkpoints
+from goaltui.guard.runtime.context import Context
+from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
+
+WORK_DELAY_SECONDS = 0.1  # Most shells are gone by then, and are never written to the store.
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """The answer to a host that is about to call the model."""
+
+    refusal: str = ""
+    pinned: str = ""  # To keep in front of the model.
+
+
+class Loop:
+    def __init__(self, context: Context, checkpoints: Checkpoints) -> None:
+        self._context = context
+        self._checkpoints = checkpoints
+        self._work_changed: set[str] = set()
+
+    async def tell(self, place: Place, event: events.Event) -> None:
+        """Pass on an event that needs nothing more from the host."""
+        context = self._context
+        goal = context.goal_at(place)
+        if goal and (
+            goal.guarded or goal.open or isinstance(event, events.UserWrote | events.SessionDeleted)
+        ):
+            async with context.lane(goal.id):
+                if isinstance(event, events.UserWrote):
+                    context.own(goal)
+                context.apply(goal.id, event)
+
+    async def model_calling(self, place: Place, reading: Spend, *, planning: bool) -> Clearance:
+        context = self._context
+        goal = context.goal_at(place)
+        if not goal or not goal.guarded:
+            return Clearance()
+        async with context.lane(goal.id):
+            context.own(goal)
+            await self.prepare(goal.id)
+            with context.store.transaction():
+                # The host runs this hook ahead of its usage event, so the reading comes with it.
+                context.control.apply(goal.id, events.Metered(place.session, reading))
+                outcome = context.control.apply(goal.id, events.ModelCalling(place.session, planning))
+            context.follow_store()
+        return Clearance(outcome.reply, outcome.goal.pinned if place.session == goal.session else "")
+
+    async def turn_ended(
+        self, place: Place, time: float, *, interrupted: bool = False, fault: Fault | None = None
+    ) -> None:
+        context = self._context
+        goal = context.goal_at(place)
+        if not goal or context.store.goals.owner(goal.id) != context.host.identity:
+            return
+        async with context.lane(goal.id):
+            goal = context.control.goal(goal.id)
+            if not (goal.active or goal.turn):
+                return
+            reason = f"end of turn {goal.turns + (0 if not goal.turn or goal.turn.free else 1)}"
+            files_first = bool(goal.turn) and progress.needs_fingerprint(goal)
+            if files_first:
+                await self._checkpoints.settle(goal)
+                await self._checkpoints.record(goal, reason, in_turn=True)
+            survey = await self._survey(goal, thorough=False)
+            fault = fault and replace(fault, message=mask(fault.message))
+            after = context.apply(goal.id, events.TurnEnded(time, survey, interrupted, fault)).goal
+            if goal.turn and not files_first:
+                self._checkpoints.record_soon(after, reason)
+
+    async def tick(self, goal_id: str) -> None:
+        context = self._context
+        async with context.lane(goal_id):
+            goal = await self.prepare(goal_id)
+            survey = await self._survey(goal, thorough=True) if goal.active or goal.turn else None
+            after = context.apply(goal_id, events.Tick(survey)).goal
+            if goal.turn and not after.turn:
+                self._checkpoints.record_soon(after, f"end of turn {after.turns}")
+
+    async def look_again(self, place: Place) -> None:
+        """The user has switched agent, which may end a hold."""
+        goal = self._context.goal_at(place)
+        if goal and goal.activity is Activity.HELD_FOR_PLAN:
+            self._context.own(goal)
+            await self.tick(goal.id)
+
+    async def prepare(self, goal_id: str) -> Goal:
+        """Measure the starting point of a goal that has yet to have one. Call it in the goal's lane."""
+        context, host = self._context, self._context.host
+        goal = context.control.goal(goal_id)
+        if goal.prepared or not goal.active:
+            return goal
+        try:
+            tree = await self._checkpoints.fingerprint(goal)
+            session = goal.session or await host.open_session(goal)
+            meters = await host.meters(goal, session)
+        except SessionGoneError:
+            return context.apply(goal_id, events.SessionDeleted()).goal
+        except HostError as error:
+            reason = f"the goal can't start: {error}"
+            return context.apply(goal_id, Block(reason, actor=Actor.GUARD)).goal
+        return context.apply(goal_id, events.Prepared(session, meters, tree)).goal
+
+    async def _survey(self, goal: Goal, *, thorough: bool) -> Survey | None:
+        context = self._context
+        try:
+            return await context.host.survey(goal, thorough=thorough)
+        except SessionGoneError:
+            context.apply(goal.id, events.SessionDeleted())
+        except HostError as error:
+            if goal.activity is not Activity.SKIPPING:
+                context.log(Kind.PROBLEM, str(error), goal)
+        return None
+
+    def work_changed(self, place: Place) -> None:
+        """A shell or subagent has started or ended, which the dashboard should show."""
+        if place.root not in self._work_changed:
+            self._work_changed.add(place.root)
+            self._context.spawn(self._store_work(place.root))
+
+    async def _store_work(self, root: str) -> None:
+        await asyncio.sleep(WORK_DELAY_SECONDS)
+        self._work_changed.discard(root)
+        if goal := self._context.store.goals.current(root):
+            self._context.apply(goal.id, events.WorkSeen(self._context.host.in_flight(goal)))

@@ -1,0 +1,68 @@
+"""Tells the user, wherever they are, of a change that matters."""
+
+import asyncio
+import json
+from pathlib import Path
+
+from goaltui.errors import GoaltuiError
+from goaltui.guard.engine.effects import Notify
+from goaltui.guard.masking import mask
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.options import Options
+from goaltui.guard.processes import run_shell
+from goaltui.text import first_line, one_line
+
+TIMEOUT_SECONDS = 20
+PAUSES_SECONDS = (2, 10)
+
+
+class NotifyError(GoaltuiError):
+    """Its message leaves out the command and the address, which often hold a token."""
+
+
+async def notify(goal: Goal, effect: Notify, options: Options) -> None:
+    """Each receiver gets its own tries, so that one that fails doesn't make the other hear it twice."""
+    payload = {
+        "goal": goal.id,
+        "project": goal.project,
+        "status": effect.status,
+        "objective": first_line(mask(goal.objective)),
+        "reason": one_line(mask(effect.reason), 500),
+    }
+    body = json.dumps(payload, ensure_ascii=False).encode()
+    receivers = {"notifyCommand": options.notify_command, "notifyUrl": options.notify_url}
+    problems = await asyncio.gather(*(_deliver(name, to, body) for name, to in receivers.items() if to))
+    if any(problems):
+        raise NotifyError("; ".join(filter(None, problems)))
+
+
+async def _deliver(option: str, receiver: str, body: bytes) -> str:
+    send = _run if option == "notifyCommand" else _post
+    problem = await send(receiver, body)
+    for pause in PAUSES_SECONDS:
+        if problem:
+            await asyncio.sleep(pause)
+            problem = await send(receiver, body)
+    return problem and f"{option} failed {len(PAUSES_SECONDS) + 1} times: {problem}"
+
+
+async def _run(command: str, body: bytes) -> str:
+    finished = await run_shell(command, Path.home(), timeout=TIMEOUT_SECONDS, stdin=body + b"\n")
+    return "" if finished.exit == 0 else finished.problem or f"exit code {finished.exit}"
+
+
+async def _post(url: str, body: bytes) -> str:
+    import urllib.request  # Slow to import, and most nights don't need it.
+    from http.client import HTTPException
+
+    def post() -> None:
+        request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+        urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS).close()
+
+    try:
+        await asyncio.to_thread(post)
+    except (ValueError, HTTPException) as error:
+        return f"the address or the answer is malformed ({type(error).__name__})"
+    except OSError as error:
+        return str(error)
+    return ""

@@ -1,0 +1,180 @@
+"""Answers slash commands and the model's tool calls."""
+
+import asyncio
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from goaltui.errors import GoaltuiError
+from goaltui.guard import slash, tools, views
+from goaltui.guard.engine import actions
+from goaltui.guard.engine.events import VerdictGiven
+from goaltui.guard.engine.states import RefusedError
+from goaltui.guard.engine.step import Outcome
+from goaltui.guard.files.project import project_root
+from goaltui.guard.masking import mask
+from goaltui.guard.model.budget import Caps
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import Actor
+from goaltui.guard.model.request import Request
+from goaltui.guard.runtime.calls import policy_for
+from goaltui.guard.runtime.completion import Completion
+from goaltui.guard.runtime.context import Context
+from goaltui.guard.runtime.host import Place, Role
+from goaltui.guard.runtime.loop import Loop
+from goaltui.guard.shell.walk import simple_commands
+
+SHOW_SECONDS = 0.2  # An idle session shows a result within this; a busy one, when its turn ends.
+
+
+class Requests:
+    def __init__(self, context: Context, loop: Loop, completion: Completion) -> None:
+        self._context = context
+        self._loop = loop
+        self._completion = completion
+
+    async def command(self, place: Place, name: str, text: str) -> None:
+        """A malformed command raises, which leaves it in the user's input to be mended."""
+        context = self._context
+        parsed = slash.parse_command(name, text, context.now(), Path(place.directory))
+        try:
+            reply = await self._obey(place, parsed)
+        except RefusedError as error:
+            reply = f"{error} {slash.objective_hint(name, text)}".strip()
+        await asyncio.wait([context.spawn(context.host.show(place, reply))], timeout=SHOW_SECONDS)
+
+    async def _obey(self, place: Place, parsed: slash.Parsed) -> str:
+        context = self._context
+        match parsed:
+            case slash.Show(what):
+                return slash.USAGE if what == "usage" else self._show(place, what)
+            case slash.SetGoal(request):
+                return (await self._start(place, request, Actor.USER)).reply
+            case slash.QueueGoal(request):
+                outcome = context.control.enqueue(request, place.directory, model_from=place.root)
+                context.follow_store()
+                return outcome.reply
+            case _:
+                return (await self._act(place, parsed)).reply
+
+    async def tool(self, place: Place, name: str, given: object) -> str:
+        """A refusal is ordinary text."""
+        tool = tools.TOOLS[name]
+        if place.role not in tool.roles:
+            return f"{name} is not for this session, and had no effect."
+        try:
+            return await self._use(place, tool.arguments.model_validate(given))
+        except ValidationError as error:
+            faults = "; ".join(f"`{each['loc'][0]}`: {each['msg']}" for each in error.errors() if each["loc"])
+            return f"Nothing was changed, as the arguments are wrong. {faults}. Call {name} again."
+        except GoaltuiError as error:
+            return str(error)
+
+    async def _use(self, place: Place, arguments: tools.Arguments) -> str:
+        match arguments:
+            case tools.View():
+                return self._show(place, "view")
+            case tools.History():
+                return self._show(place, "history")
+            case tools.Set():
+                return await self._set_by_model(place, arguments)
+            case tools.Verdict(verdict=verdict, reason=reason, findings=findings):
+                event = VerdictGiven(
+                    place.session, verdict == "pass", mask(reason), tuple(map(mask, findings))
+                )
+                return self._context.apply(self._goal(place).id, event).reply
+        outcome = await self._act(place, _as_action(arguments))
+        if isinstance(arguments, tools.Complete) and (claim := outcome.goal.claim):
+            return await self._completion.settle(outcome.goal.id, claim.number)
+        return outcome.reply
+
+    def _goal(self, place: Place) -> Goal:
+        if goal := self._context.goal_at(place):
+            return goal
+        raise RefusedError("This session has no goal. The user can start one with /goal set <objective>.")
+
+    def _show(self, place: Place, what: str) -> str:
+        context = self._context
+        if what == "history":
+            return views.history(context.store.goals.of_session(place.root), context.now())
+        return views.view(self._goal(place), context.now())
+
+    async def _act(self, place: Place, action: actions.Action) -> Outcome:
+        context, goal = self._context, self._goal(place)
+        if isinstance(action, actions.Resume | actions.Retry):
+            await self._refuse_beside_rival(place)
+        if action.actor is Actor.USER:  # The user's word waits for nothing.
+            outcome = context.apply(goal.id, action)
+        else:
+            async with context.lane(goal.id):
+                outcome = context.apply(goal.id, action)
+                await self._loop.prepare(goal.id)
+        if outcome.goal.active and not goal.active:
+            context.own(goal, recovered=False)
+        return outcome
+
+    async def _start(self, place: Place, request: Request, actor: Actor) -> Outcome:
+        context = self._context
+        if place.role is not Role.MAIN:
+            raise RefusedError("This is a subagent's session. Set the goal in the main one.")
+        await self._refuse_beside_rival(place)
+        with context.store.transaction():
+            outcome = context.control.start(request, place.directory, place.session, actor)
+            context.own(outcome.goal)
+        context.follow_store()
+        return outcome
+
+    async def _refuse_beside_rival(self, place: Place) -> None:
+        if await self._context.host.has_rival_goal(place.root, place.directory):
+            raise RefusedError(
+                "OpenCode's built-in goal is active in this session, and two loops would fight over it. "
+                "Press Esc to pause that one, or use a new session."
+            )
+
+    async def _set_by_model(self, place: Place, given: tools.Set) -> str:
+        context, earlier = self._context, self._context.goal_at(place)
+        if not earlier:
+            await context.host.require_permission(place, tools.CONTROL_PERMISSION, ["*"])
+        for check in given.checks:
+            await self._vet(place, check, earlier)
+        caps = Caps(turns=given.turns, tokens=given.tokens)
+        request = Request(
+            objective=given.objective, caps=caps, unbounded=given.unbounded, checks=tuple(given.checks)
+        )
+        outcome = await self._start(place, request, Actor.MODEL)
+        async with context.lane(outcome.goal.id):
+            await self._loop.prepare(outcome.goal.id)
+        return outcome.reply
+
+    async def _vet(self, place: Place, check: str, earlier: Goal | None) -> None:
+        """The guard will run this itself, so it must pass all that a shell call would."""
+        project = project_root(Path(place.directory))
+        allow_write = self._context.control.options(place.directory).allow_write
+        policy = policy_for(str(project), allow_write, earlier.rules.protect if earlier else ())
+        if refusal := await asyncio.to_thread(policy.check_command, check, project):
+            raise RefusedError(f"No goal was set, because of the check `{check}`. {refusal}")
+        await self._context.host.require_permission(place, "shell", simple_commands(check))
+
+
+def _as_action(arguments: tools.Arguments) -> actions.Action:
+    model = Actor.MODEL
+    match arguments:
+        case tools.Complete(evidence=evidence):
+            return actions.Complete(mask(evidence), actor=model)
+        case tools.Block(reason=reason):
+            return actions.Block(mask(reason), actor=model)
+        case tools.Clear(request=request):
+            return actions.Clear(mask(request), actor=model)
+        case tools.Pause():
+            return actions.Pause(actor=model)
+        case tools.Resume():
+            return actions.Resume(actor=model)
+        case tools.AddTask(title=title):
+            return actions.AddTask(mask(title), actor=model)
+        case tools.UpdateTask(ref=ref, status=status):
+            return actions.UpdateTask(str(ref), status, actor=model)
+        case tools.Wait(minutes=minutes):
+            return actions.Wait(minutes, actor=model)
+        case tools.NextStep(text=text):
+            return actions.SetNextStep(mask(text), actor=model)
+    raise TypeError(f"{type(arguments).__name__} is not an action")

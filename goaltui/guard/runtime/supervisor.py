@@ -1,0 +1,43 @@
+"""One guard, put together. A host calls its `loop`, `calls` and `requests`."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from goaltui.guard.control import Control
+from goaltui.guard.runtime import ownership
+from goaltui.guard.runtime.calls import Calls
+from goaltui.guard.runtime.checkpoints import Checkpoints
+from goaltui.guard.runtime.completion import Completion
+from goaltui.guard.runtime.context import Context
+from goaltui.guard.runtime.dispatch import Dispatcher
+from goaltui.guard.runtime.host import Host
+from goaltui.guard.runtime.loop import Loop
+from goaltui.guard.runtime.requests import Requests
+from goaltui.guard.runtime.scheduler import Scheduler
+from goaltui.guard.store.watch import commits
+
+
+class Supervisor:
+    def __init__(self, control: Control, host: Host, problems: Callable[[], Sequence[str]] = tuple) -> None:
+        """`problems` lists the options that are being ignored."""
+        self.context = context = Context(control, host)
+        checkpoints = Checkpoints(context)
+        completion = Completion(context, checkpoints)
+        self.loop = Loop(context, checkpoints)
+        self.calls = Calls(context, checkpoints)
+        self.requests = Requests(context, self.loop, completion)
+        self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion), problems)
+        ownership.beat(context)
+        ownership.resume_own(context)
+        context.follow_store()
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        try:
+            await asyncio.gather(self.scheduler.run(), self._follow_other_writers())
+        finally:
+            await self.context.close()
+
+    async def _follow_other_writers(self) -> None:
+        async for _ in commits(self.context.store):
+            self.context.stirred.set()

@@ -1,0 +1,82 @@
+"""The guard's process: one for each OpenCode process, started and fed by the bridge."""
+
+import asyncio
+import contextlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from goaltui.config import Config
+from goaltui.errors import GoaltuiError
+from goaltui.guard.control import Control
+from goaltui.guard.runtime.supervisor import Supervisor
+from goaltui.guard.store.store import Store
+from goaltui.opencode.hooks import Hooks
+from goaltui.opencode.host import OpenCodeHost
+from goaltui.opencode.linger import linger
+from goaltui.opencode.plugin import PluginApi
+from goaltui.opencode.records import Json
+from goaltui.opencode.rpc import Channel
+
+BEAT_SECONDS = 2  # The bridge replaces a guard that misses too many.
+SHORTEST_SECRET = 8  # Blanking out a shorter password would garble ordinary text.
+
+
+def serve(refresh: Callable[[Path], object]) -> None:
+    """`refresh` brings the installed bridge up to date with this version."""
+    sys.setswitchinterval(0.001)  # A hook shouldn't wait long for a thread that is reading files.
+    with Store(checkpoints=True) as store:
+        asyncio.run(_serve(store, refresh))
+
+
+async def _serve(store: Store, refresh: Callable[[Path], object]) -> None:
+    channel = Channel()
+    requests = channel.requests()
+    if not (hello := await anext(requests, None)):
+        return
+    about, config = hello["params"], Config(store)
+    api = PluginApi(channel)
+    host = OpenCodeHost(api, about["pid"], about["started"] / 1000, about["version"])
+    _follow_service(channel, host)
+    control = Control(store, config.options)
+    for location in about["locations"]:
+        api.loaded.add(location["directory"])
+        store.hosts.loaded(location["directory"], host.identity, location["options"])
+    supervisor = Supervisor(control, host, config.problems)
+    hooks, context = Hooks(supervisor, host, api), supervisor.context
+    running = asyncio.create_task(supervisor.run())
+    running.add_done_callback(lambda task: task.cancelled() or sys.exit(f"goaltui: {task.exception()!r}"))
+    context.spawn(_beat(channel, host))
+    context.spawn(asyncio.to_thread(refresh, Path(about["folder"])))
+    channel.answer(hello, None)
+
+    async def answer(request: Json) -> None:
+        try:
+            channel.answer(request, await getattr(hooks, request["method"])(request["params"]))
+        except GoaltuiError as error:
+            channel.refuse(request, str(error))
+        except Exception as error:
+            channel.refuse(request, f"A fault in goaltui ({error!r}). `goaltui log` has the details.")
+            raise
+
+    async for request in requests:
+        context.spawn(answer(request))
+    running.cancel()
+    with contextlib.suppress(asyncio.CancelledError):
+        await running
+    store.hosts.forget(host.identity)
+    if host.is_service:
+        await linger(control, host.identity, about["pid"])
+
+
+def _follow_service(channel: Channel, host: OpenCodeHost) -> None:
+    if len(password := host.find_service()) >= SHORTEST_SECRET:
+        channel.secret = password.encode()
+
+
+async def _beat(channel: Channel, host: OpenCodeHost) -> None:
+    while True:
+        await asyncio.sleep(BEAT_SECONDS)
+        channel.notify("beat")
+        if not host.is_service:  # A service that resumes a turn loads plugins before it writes its file.
+            _follow_service(channel, host)

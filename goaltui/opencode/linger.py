@@ -1,0 +1,68 @@
+"""Stays behind when the service dies. A restarted service loads no idle directory, so its goals would sleep."""
+
+import asyncio
+import contextlib
+import time
+
+from watchfiles import awatch
+
+from goaltui.errors import GoaltuiError
+from goaltui.guard.control import Control
+from goaltui.guard.engine.effects import Notify
+from goaltui.guard.engine.events import Noted
+from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.model.journal import Kind
+from goaltui.guard.runtime.notifier import notify
+from goaltui.opencode.client import Client
+from goaltui.opencode.service import ServiceError, read_service, service_file
+
+GIVE_UP_SECONDS = 24 * 3600
+LOOK_MS = 1000
+QUIET_RESTART_SECONDS = 5  # An update restarts the service within this, and needs to wake nobody.
+LOST = "OpenCode's service has stopped. The goal goes on once it is started again"
+
+
+async def linger(control: Control, host: str, lost_pid: int) -> None:
+    store, give_up_at = control.store, time.time() + GIVE_UP_SECONDS
+    if not (goals := _stranded(control, host)):
+        return
+    for goal in goals:
+        control.apply(goal.id, Noted(Kind.PROBLEM, LOST))
+    telling = asyncio.create_task(_tell_user(control, host))
+    changes = awatch(service_file().parent, recursive=False, rust_timeout=LOOK_MS, yield_on_timeout=True)
+    with contextlib.suppress(FileNotFoundError):
+        async for _ in changes:
+            if time.time() > give_up_at or not store.database.path.exists() or not _stranded(control, host):
+                break
+            if await _load_directories(control, lost_pid):
+                break
+    telling.cancel()
+
+
+def _stranded(control: Control, host: str) -> list[Goal]:
+    goals = control.store.goals
+    return [goal for goal in goals.with_status(Status.ACTIVE) if goals.owner(goal.id) == host]
+
+
+async def _tell_user(control: Control, host: str) -> None:
+    await asyncio.sleep(QUIET_RESTART_SECONDS)
+    for goal in _stranded(control, host):
+        try:
+            await notify(goal, Notify("needs_you", LOST), control.options(goal.directory))
+        except GoaltuiError as error:
+            control.apply(goal.id, Noted(Kind.PROBLEM, str(error)))
+
+
+async def _load_directories(control: Control, lost_pid: int) -> bool:
+    try:
+        service = read_service()
+        if service.pid == lost_pid:
+            return False
+        async with Client(service) as client:
+            await client.verify()
+            for directory in {goal.directory for goal in control.store.goals.with_status(Status.ACTIVE)}:
+                with contextlib.suppress(ServiceError):  # One folder that is gone mustn't strand the rest.
+                    await client.load(directory)
+    except ServiceError:
+        return False
+    return True
