@@ -71,7 +71,9 @@ class Host(Protocol):
     identity: str  # "<pid>@<start time>" of the host's process.
     version: str
     shell: str
-    is_service: bool
+
+    @property
+    def is_service(self) -> bool: ...
 
     def guard(self, sessions: Mapping[str, bool]) -> None:
         """Name all root sessions whose hooks must reach the guard, each with whether its goal is active."""
