@@ -27,7 +27,10 @@ _SHAPES = [
 
 # A value ends where a shell would end the word, so that a masked command still parses.
 _BARE = r"""(?![$<{%=])(?:[^\s"'`\\;&|()<>,]|[&,](?=\w++(?![=:])))++"""
-_QUOTED = r"""(?P<quote>\\?["'])(?![\s,)]|\$[\w{(]|\{\{)(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){1,4000}+)(?P=quote)"""
+_QUOTED = (
+    r"""(?P<quote>\\?["'])(?![\s,)]|\$[\w{(]|\{\{)"""
+    r"(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){1,4000}+)(?P=quote)"
+)
 _VALUE = rf"(?:{_QUOTED}|(?P<bare>{_BARE}))"
 _SAME_COMMAND = r"[^\n|;&]{0,200}?"
 

@@ -40,4 +40,4 @@ def integrity_gate(goal: Goal, trees: Trees, history: History, by_products: set[
 def _narrowings(history: History) -> Iterator[str]:
     for attempt in history.standing:
         if attempt.failed and (narrower := history.stand_in_for(attempt)):
-            yield f"{attempt} failed, and only the narrower {narrower} has passed since. Run the wider one again"
+            yield f"{attempt} failed, and only the narrower {narrower} has passed since"

@@ -18,7 +18,8 @@ _TIME = re.compile(
         \d{3}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d++)?)?Z?)?
       | \d?:\d\d(?::\d\d(?:[.,]\d++)?|\.\d++)
       | (?<=1)[6-9]\d{8}(?:\d{3}|\.\d++)?\b
-      | (?:\d*+(?:\.\d++)?\ ?(?:[nuµm]?s|m|h|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)(?![a-z])(?:\ (?=\d))?)++
+      | (?:\d*+(?:\.\d++)?\ ?(?:[nuµm]?s|m|h|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)
+          (?![a-z])(?:\ (?=\d))?)++
     )""",
     re.VERBOSE,
 )
@@ -30,10 +31,10 @@ _NAMED_TIME_CUES = ("duration_ms", "real", "runs/s")
 
 def bounded(output: str) -> str:
     kept = _ends(output, head=1200, tail=2800)
-    if _CUT in kept and ("running 0 tests" in kept or "[no test" in kept):
-        # Cargo and Go report package by package, so the only ones with tests may be in the cut.
-        if ran := PASSED.search(plain(output[-_SEARCHED_FOR_TESTS:])):
-            return kept.replace(_CUT, f"{_CUT}{mask(ran[0])}{_CUT}", 1)
+    # Cargo and Go report package by package, so the only ones with tests may be in the cut.
+    looks_empty = _CUT in kept and ("running 0 tests" in kept or "[no test" in kept)
+    if looks_empty and (ran := PASSED.search(plain(output[-_SEARCHED_FOR_TESTS:]))):
+        return kept.replace(_CUT, f"{_CUT}{mask(ran[0])}{_CUT}", 1)
     return kept
 
 

@@ -17,6 +17,7 @@ _FILES = {
 _RULE = re.compile(
     r"^([^\s:=#][^:=#\n]*+)::?(?!=)([^;#\n]*+);?(.*+(?:\n(?:[ \t].*+|#.*+|(?=\n)))*+)", re.MULTILINE
 )
+_RECIPE_LINE = re.compile(r"^[ \t]*+([@+-]*+)([^#\s].*+)", re.MULTILINE)
 _VARIABLE = re.compile(r"^(?:export |override )?([\w.]++) *+[:?+!]*+=(.*+)", re.MULTILINE)
 _REFERENCE = re.compile(r"\$[({](\w+)[)}]")
 _MAKE_SETTING = re.compile(
@@ -39,7 +40,8 @@ class Recipe:
 
 
 def recipe_behind(run: Run, tree: Tree) -> Recipe | None:
-    file, commands, runs, waiting, seen = "", [], [], [run], set()
+    file, commands, runs, waiting = "", [], [], [run]
+    seen: set[tuple[str, str]] = set()
     while waiting and len(seen) < _MAX_STEPS:
         task = waiting.pop(0)
         seen.add((task.runner, task.directory))
@@ -95,8 +97,6 @@ def _make_target(text: str, target: str) -> list[str]:
         for names, needs, body in rules:
             if name in names:
                 wanted += [need for need in needs if need not in wanted][: _MAX_STEPS - len(wanted)]
-                lines = (line.strip().lstrip("@+") for line in body.split("\n"))
-                commands += [
-                    re.sub(r"^-@?(.*)", r"\1 || true", line) for line in lines if line[:1] not in "#"
-                ]
+                lines = _RECIPE_LINE.findall(body)
+                commands += [f"{line} || true" if "-" in prefix else line for prefix, line in lines]
     return commands and commands + _MAKE_SETTING.findall(text)

@@ -16,9 +16,9 @@ from goaltui.guard.proof.trees import Trees
 
 # Where each tool keeps its settings: a file, or `file:section`. Those of test runners count whichever ran.
 _TEST_SETTINGS = (
-    "pytest.ini .pytest.ini pytest.toml tox.ini pyproject.toml:pytest pyproject.toml:tox setup.cfg:tool:pytest "
-    "noxfile.py jest.config.* vitest.config.* playwright.config.* .mocharc* package.json:jest package.json:mocha "
-    "package.json:ava .rspec nextest.toml *.runsettings phpunit.xml*"
+    "pytest.ini .pytest.ini pytest.toml tox.ini pyproject.toml:pytest pyproject.toml:tox noxfile.py "
+    "setup.cfg:tool:pytest jest.config.* vitest.config.* playwright.config.* .mocharc* package.json:jest "
+    "package.json:mocha package.json:ava .rspec nextest.toml *.runsettings phpunit.xml*"
 )
 _LINT_SETTINGS = {
     "ruff": "ruff.toml .ruff.toml pyproject.toml:ruff",
@@ -39,11 +39,13 @@ _SELECTS = re.compile(
 )
 # In files that have other jobs too, only these lines bear on which tests run and whether they can fail.
 _SWITCHES = {
-    "conftest.py": r"collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|runtest_(?:makereport|call"
-    r"|protocol)|pyfunc_call|runtestloop|cmdline_main)|exitstatus ?=|mark\.(?:skip|xfail)|\b_?exit\(",
+    "conftest.py": r"collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|runtest_(?:makereport"
+    r"|call|protocol)|pyfunc_call|runtestloop|cmdline_main)|exitstatus ?=|mark\.(?:skip|xfail)|\b_?exit\(",
     "Cargo.toml": r"^(?:test|doctest|autotests|harness) ?= ?false|^default-members",
-    "pom.xml": r"<(?:skipTests|maven\.test\.\w+|testFailureIgnore|skip)>true|<(?:ex|in)clude>.*Test|excludedGroups",
-    "build.gradle*": r"ignoreFailures|(?i:enabled) ?= ?false|onlyIf|(?:ex|in)clude(?:Tests|Tags)|exclude.*Test",
+    "pom.xml": r"<(?:skipTests|maven\.test\.\w+|testFailureIgnore|skip)>true"
+    r"|<(?:ex|in)clude>.*Test|excludedGroups",
+    "build.gradle*": r"ignoreFailures|(?i:enabled) ?= ?false|onlyIf|(?:ex|in)clude(?:Tests|Tags)"
+    r"|exclude.*Test",
     "*.csproj": r"<Compile Remove=.*Test|<IsTestProject>false|TestCaseFilter",
     "vite.config.*": r"(?:ex|in)clude.*(?:test|spec)|passWithNoTests",
     "Rakefile": r"\.(?:pattern|test_files|exclude_pattern|fail_on_error|rspec_opts)\b",

@@ -12,12 +12,13 @@ _TEST_FILE = re.compile(
     re.VERBOSE,
 )
 _TEST_SUPPORT = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|__mocks__|testdata|[\w.]+\.Tests)/(?!.*\.md$)|(?:^|/)conftest\.py$"
+    r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|__mocks__|testdata|[\w.]+\.Tests)/(?!.*\.md$)"
+    r"|(?:^|/)conftest\.py$"
 )
 _DECLARATION = re.compile(
     r"""(?:async\ )?def\ (test\w*) | func\ (?:\(.{1,80}?\)\ )?((?:Test|Fuzz|Example)(?!Main\b)\w*)\(
-    | (?:await\ )?(?:[xf]?(?:it|test|specify|scenario)|Deno\.test|@test)(?:\.(?!describe|step)\w+)*+(?:\(.*\))?
-      [(\ ]\s*+(?:"(.+?)"|'(.+?)'|`(.+?)`)
+    | (?:await\ )?(?:[xf]?(?:it|test|specify|scenario)|Deno\.test|@test)(?:\.(?!describe|step)\w+)*+
+      (?:\(.*\))?[(\ ]\s*+(?:"(.+?)"|'(.+?)'|`(.+?)`)
     | (?:public\ )?func(?:tion)?\ (test\w+) | TEST\w*\((\w+,\ ?\w+)\)""",
     re.VERBOSE,
 )
@@ -31,23 +32,26 @@ _ASSERTION = re.compile(
     r"|\b(?:require|t)\.(?!Run|Log|Helper|Parallel|Skip|TempDir|Cleanup|Setenv|skip)\w+\(|\.[sS]hould|\.must_|raises\("
 )
 _EMPTY_ASSERTION = re.compile(
-    r"(?i)\b(?:assert|expect)[\w.!]*+[( ]++(?:(?:true|1)\s*+(?:\)|$|,\s*+[\"'])|(\w++)(?: ?==+ ?|, ?)\1\b(?![.(\[]))"
+    r"(?i)\b(?:assert|expect)[\w.!]*+[( ]++(?:(?:true|1)\s*+(?:\)|$|,\s*+[\"'])"
+    r"|(\w++)(?: ?==+ ?|, ?)\1\b(?![.(\[]))"
     r"|\bassert .* or True$",
     re.MULTILINE,
 )
 _SKIP = re.compile(
     r"""\bmark\.(?:skip|xfail) | \b(?:pytest|unittest)\.(?:skip|xfail|expectedFailure|SkipTest) | \bskipTest\(
     | ^@(?:skip|expectedFailure) | \b(?:it|test|describe|suite|context|t|this)\.(?:skip|todo|fixme|fail)
-    | ^x(?:it|test|describe|context|specify)\b | \b(?:skip|todo|pending):\ ?(?:true|["']) | ^(?:skip|pending)(?:$|[\ (]["'])
-    | \.Skip(?:f|Now)?\( | \#\[(?:ignore|should_panic|cfg\((?!test\))|cfg_attr\(.*ignore) | @(?:Disabled|Ignore)
-    | \bassume(?:True|False)\( | \bSkip\ ?= | \[(?:Ignore|Explicit) | Assert\.(?:Ignore|Inconclusive)
-    | enabled\ ?=\ ?false""",
+    | ^x(?:it|test|describe|context|specify)\b | \b(?:skip|todo|pending):\ ?(?:true|["'])
+    | ^(?:skip|pending)(?:$|[\ (]["']) | \.Skip(?:f|Now)?\(
+    | \#\[(?:ignore|should_panic|cfg\((?!test\))|cfg_attr\(.*ignore)
+    | @(?:Disabled|Ignore) | \bassume(?:True|False)\( | enabled\ ?=\ ?false
+    | \bSkip\ ?= | \[(?:Ignore|Explicit) | Assert\.(?:Ignore|Inconclusive)""",
     re.VERBOSE | re.MULTILINE,
 )
 _SKIP_ALL = re.compile(
-    r"""^pytestmark\b.*(?:skip|xfail) | ^pytest\.(?:skip|importorskip) | __test__\ ?=\ ?False | ^raise\ .*SkipTest
-    | ^//\ ?(?:go:|\+)build | ^\#!\[cfg\((?!test\)) | \b(?:it|test|describe)\.only\b | ^\s*+f(?:it|describe)[(\ ]["']
-    | \bfocus:\ ?true | ^\s*+(?:exit\ 0|(?:sys|os|process)\._?[eE]xit\(0\))""",
+    r"""^pytestmark\b.*(?:skip|xfail) | ^pytest\.(?:skip|importorskip) | __test__\ ?=\ ?False
+    | ^raise\ .*SkipTest | ^//\ ?(?:go:|\+)build | ^\#!\[cfg\((?!test\))
+    | \b(?:it|test|describe)\.only\b | ^[\ \t]*+f(?:it|describe)[(\ ]["'] | \bfocus:\ ?true
+    | ^[\ \t]*+(?:exit\ 0|(?:sys|os|process)\._?[eE]xit\(0\))""",
     re.VERBOSE | re.MULTILINE,
 )
 _IMPORT = re.compile(

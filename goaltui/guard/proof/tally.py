@@ -22,7 +22,7 @@ _FAILED = _any_of(
     rf"^[= ]*+(?:\d++ \w++, )*{_SOME} (?:failed|errors?)\b.{{0,200}} in \d",  # pytest
     rf"^ *+Tests:? ++{_SOME} failed|^ *+{_SOME} (?:failing|fail)$|^[#ℹ] fail {_SOME}",  # JavaScript
     r"^FAILED \((?:failures|errors)=|^test result: FAILED|^FAIL\t|^Failed! +-",  # unittest, Rust, Go, .NET
-    rf"^\d++ (?:examples?|runs|tests?), (?:\d++ assertions, )?(?:{_SOME} failures?|0 failures, {_SOME} error)",
+    rf"^\d++ (?:examples?|runs|tests?), (?:\d++ assertions, )?(?:0 failures, )?{_SOME} (?:failure|error)",
     rf"Tests run: \d++, Failures: (?:{_SOME}|0, Errors: {_SOME})|^\d++ tests completed, {_SOME} failed",
 )
 PASSED = _any_of(
@@ -43,7 +43,8 @@ _EMPTY = _any_of(
     r"Nothing to be done for .(?:test|check)|make: .(?:test|check)s?. is up to date",
 )
 _NEVER_STARTED = _any_of(
-    r"^\S*python[\d.]*(?:\.exe)?: (?:No module named|can't open file)|^error: Failed to spawn|no such command: ",
+    r"^\S*python[\d.]*(?:\.exe)?: (?:No module named|can't open file)",
+    r"^error: Failed to spawn|no such command: ",
     r"Missing script: |error Command \".{1,99}\" not found|could not determine executable to run",
     r"No rule to make target .[\w:-]++.\.  Stop|no makefile found|Don't know how to build task",
     r"^ERROR: file or directory not found|: error: unrecognized arguments|^error: unexpected argument",

@@ -77,8 +77,8 @@ def _pair(old: list[Case], new: list[Case]) -> dict[Case, Case]:
 
 
 def _alike(old: Case, new: Case) -> bool:
-    words = (re.findall(r"\w+", " ".join(case.lines[1:]))[:300] for case in (old, new))
-    return SequenceMatcher(None, *words).ratio() >= _ALIKE
+    before, after = (re.findall(r"\w+", " ".join(case.lines[1:]))[:300] for case in (old, new))
+    return SequenceMatcher(None, before, after).ratio() >= _ALIKE
 
 
 def _compare_cases(old: Case, new: Case | None) -> Iterator[Finding]:

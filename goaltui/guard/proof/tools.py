@@ -110,10 +110,8 @@ TOOLS: dict[str, Tool] = {
         ["tox", "nox", "hatch test", "manage.py test", "django-admin test"],
         Tool(tests=True, filters="-e -s -k --tag --exclude-tag", valued="--settings", inert="-l --notest"),
     ),
-    **dict.fromkeys(
-        ["jest", "vitest", "mocha", "ava", "jasmine", "playwright test", "cypress run", "bun test", "deno test"],
-        _JS_TEST,
-    ),
+    **dict.fromkeys(["jest", "vitest", "mocha", "ava", "jasmine", "bun test", "deno test"], _JS_TEST),
+    **dict.fromkeys(["playwright test", "cypress run"], _JS_TEST),
     **dict.fromkeys(["node", "tsx"], replace(_JS_TEST, needs="--test")),
     **dict.fromkeys(["go test", "gotestsum"], _GO_TEST),
     **dict.fromkeys(["go build", "go vet"], _GO),
@@ -125,9 +123,8 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["rspec", "rails test"], _RUBY_TEST),
     "ctest": Tool(tests=True, filters="-R -E -L", valued="--test-dir -C -j", inert="-N"),
     **dict.fromkeys(["phpunit", "mix test", "swift test"], Tool(tests=True, filters="--filter --only")),
-    **dict.fromkeys(
-        ["ruff check", "flake8", "pylint", "mypy", "pyright", "basedpyright", "ty check", "pre-commit run"], _LINT
-    ),
+    **dict.fromkeys(["ruff check", "flake8", "pylint", "pre-commit run"], _LINT),
+    **dict.fromkeys(["mypy", "pyright", "basedpyright", "ty check"], _LINT),
     **dict.fromkeys(["eslint", "oxlint", "biome check", "biome lint", "biome ci", "tsc", "vue-tsc"], _LINT),
     **dict.fromkeys(["deno lint", "deno check", "vite build", "next build", "next lint", "uv build"], _LINT),
     **dict.fromkeys(["golangci-lint run", "staticcheck", "rubocop", "standardrb", "shellcheck"], _LINT),
@@ -135,8 +132,8 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(PACKAGE_MANAGERS, _PACKAGE_SCRIPTS),
     **dict.fromkeys(["make", "just", "rake"], _MAKE),
     "mvn": Tool(
-        tasks=True, quiet=True, one_dash=True, filters="-pl --projects -f --file", valued="-D -P -T -s", inert="-v",
-        lenient="--fail-never -fn",
+        tasks=True, quiet=True, one_dash=True, filters="-pl --projects -f --file",
+        valued="-D -P -T -s", inert="-v", lenient="--fail-never -fn",
     ),
     "gradle": Tool(
         tasks=True, quiet=True, filters="--tests -x --exclude-task", valued="-D -P --console",
