@@ -1,4 +1,4 @@
-"""Stays behind when the service dies. A restarted service loads no idle directory, so its goals would sleep."""
+"""Stays behind when the service dies. A new one loads no idle directory, so its goals would sleep."""
 
 import asyncio
 import contextlib

@@ -2,12 +2,10 @@
 
 import asyncio
 import time
-from dataclasses import replace
-from pathlib import Path
 
 from goaltui.guard.model.flight import Ask, Survey, Work
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.runtime.host import Ending, HostError
+from goaltui.guard.runtime.host import Ending, HostError, measured
 from goaltui.opencode import wire
 from goaltui.opencode.client import Client
 from goaltui.opencode.plugin import PluginApi
@@ -36,7 +34,7 @@ async def survey(goal: Goal, tree: Tree, api: PluginApi, client: Client | None, 
         running=goal.session in tree.running or tree.is_about_to_wake(time.time()),
         planning=(record.get("agent") or tree.agent) == wire.PLAN_AGENT,
         queued=queued,
-        work=tuple(map(_with_size, tree.work.values())),
+        work=tuple(map(measured, tree.work.values())),
         calls=tree.model_calls(),
         asks=asks,
         heard=tree.heard,
@@ -46,7 +44,7 @@ async def survey(goal: Goal, tree: Tree, api: PluginApi, client: Client | None, 
 
 
 async def _ask_service(goal: Goal, tree: Tree, client: Client) -> int:
-    """Bring the tree into line with the service's answers, and return how many messages the user has queued."""
+    """Bring the tree into line with the service. Return how many messages the user has queued."""
     known_before, asked_at = set(tree.work) | tree.running, time.time()
     shells, inbox, active = await asyncio.gather(
         client.shells(goal.directory), client.inbox(goal.session), client.active()
@@ -89,10 +87,3 @@ async def _asks(tree: Tree, client: Client) -> tuple[Ask, ...]:
         asks += [wire.permission_ask(request, time.time()) for request in requests]
         asks += [wire.question_ask(form, time.time()) for form in forms]
     return tuple(asks)
-
-
-def _with_size(work: Work) -> Work:
-    try:
-        return replace(work, printed=Path(work.file).stat().st_size) if work.file else work
-    except OSError:
-        return work

@@ -57,9 +57,9 @@ class Calls:
             return Permit(refusal)
         start = _Start(context.now())
         if use.is_shell:
-            refusal, discards, is_check = await asyncio.to_thread(self._read_command, self._policy(goal), use)
-            if refusal:
-                return Permit(self._deny(goal, use.input, refusal))
+            denial, discards, is_check = await asyncio.to_thread(self._read_command, self._policy(goal), use)
+            if denial:
+                return Permit(self._deny(goal, use.input, denial))
             if discards:
                 await self._checkpoints.record(goal, f"before {one_line(mask(use.input), 80)}", in_turn=True)
             if is_check:

@@ -18,7 +18,7 @@ from goaltui.guard.runtime.host import Ending, HostError
 from goaltui.text import one_line
 
 REVIEW_TRIES = 2
-CLOCK_LOOK_SECONDS = 1  # A long sleep would not notice that the machine had slept too.
+CLOCK_LOOK_SECONDS = 1
 
 
 class Completion:
@@ -110,12 +110,16 @@ class Completion:
             if fault and fault.provider and fault.kind != "invalid-request":
                 text = prompts.review_again()
                 retry_at = context.apply(goal.id, events.ReviewDelayed(claim.number, fault)).goal.retry_at
-                while (left := (retry_at or 0) - context.now()) > 0:
-                    await asyncio.sleep(min(left, CLOCK_LOOK_SECONDS))
+                await self._sleep_until(retry_at or 0)
             elif (tries := tries + 1) < REVIEW_TRIES:
                 text = prompts.review_again()
             else:
                 return one_line(fault.message) if fault else "it ended its turn without calling goal_verdict"
+
+    async def _sleep_until(self, moment: float) -> None:
+        """In short stretches, as the event loop's clock stops while the machine sleeps."""
+        while (left := moment - self._context.now()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(min(left, CLOCK_LOOK_SECONDS))
 
     def _fault(self, goal: Goal, ending: Ending) -> Fault | None:
         timeout = self._context.options(goal).stream_timeout_sec

@@ -1,8 +1,9 @@
 """What the guard needs from a host, and what a host tells it about."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Protocol
 
 from goaltui.errors import GoaltuiError
@@ -63,6 +64,14 @@ class Ending:
 
     fault: Fault | None = None
     silent_for: float = 0.0  # If it was interrupted during a model call.
+
+
+def measured(work: Work) -> Work:
+    """With how much it has printed by now."""
+    try:
+        return replace(work, printed=Path(work.file).stat().st_size) if work.file else work
+    except OSError:
+        return work
 
 
 class Host(Protocol):

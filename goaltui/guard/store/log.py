@@ -26,7 +26,7 @@ class Log:
     def append(self, decision: Decision) -> None:
         signals = decision.signals and json.dumps(astuple(decision.signals))
         self._database.run(
-            "INSERT INTO decisions (time, goal, session, kind, reason, actor, signals) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             [
                 decision.time,
                 decision.goal,
