@@ -56,6 +56,7 @@ _PLACES = [
         (" login ", r" login \S++\s++password (\S++)"),
         ("identified by", rf"identified by {_QUOTED}"),
         ("password '", rf"password {_QUOTED}"),
+        ("password is ", rf"password is (?=[a-z]{{0,99}}+[\d!@#])(?!\d++\b)({_BARE})"),
         ("password>", r"password>(?!\$)([^<\n]{1,300}+)</"),
         ("private key", r"private key(?: block)?-----((?:[^\"'-]|-(?!----))++)-----end"),
         ("private key", r"(?<![a-z\d+/])([a-z\d+/]{60,}+=*+)"),  # A key whose other end was cut off.

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from goaltui.guard.files.disk import parents
 from goaltui.guard.model.proof import Call, CallState
 from goaltui.guard.proof.recipes import Recipe, recipe_behind
 from goaltui.guard.proof.runners import runs_in
@@ -15,6 +16,8 @@ from goaltui.guard.proof.suites import is_test_file
 from goaltui.guard.proof.tally import Tally, never_started, tally
 from goaltui.guard.proof.tools import TEST_SCRIPT
 from goaltui.guard.proof.trees import Trees
+
+_MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "Cargo.toml", "Gemfile", "Makefile")
 
 
 class Outcome(Enum):
@@ -59,41 +62,50 @@ class History:
         self._trees = trees
         self._recipe = cache(lambda run: recipe_behind(run, trees.now))
         self._placed = cache(self._place)
+        self._widened = cache(self._widen)
         self._test_files = cache(self._find_test_files)
 
     @cached_property
     def standing(self) -> list[Attempt]:
-        """The attempts that no later one replaces, oldest first."""
+        """The passes, and the other attempts that no later one replaces. Oldest first."""
+        now = self._trees.now.fingerprint
+        # Where an experiment was undone, what was found on these very files has the last word.
+        calls = sorted(self._calls, key=lambda call: now in (call.tree_before, call.tree_after))
         standing: list[Attempt] = []
         settled: set[tuple[str, str]] = set()
-        for call in reversed(self._calls):
+        for call in reversed(calls):
             # Most of a night's runs repeat a later command, and their output need not be read.
             if not call.is_check or (call.input, call.directory) in settled:
                 continue
-            attempts = list(self.attempts(call))
+            attempts = list(self._attempts(call))
             for attempt in reversed(attempts):
-                if not any(self.covers(later, attempt) for later in standing):
+                replaced = (self._replaces(later, attempt) for later in reversed(standing))
+                if attempt.outcome is Outcome.PASSED or not any(replaced):
                     standing.append(attempt)
-            if len(attempts) == len(runs_in(call.input)):
+            if len(attempts) == len(self._placed(call.input, call.directory)):
                 settled.add((call.input, call.directory))
         return standing[::-1]
 
     def stand_in_for(self, wider: Attempt) -> Attempt | None:
         """A later and narrower attempt that passed."""
         for later in self.standing[self.standing.index(wider) + 1 :]:
-            if later.outcome is Outcome.PASSED and any(part.covers(later.run) for part in wider.parts):
+            is_alike = later.outcome is Outcome.PASSED and later.tests == wider.tests
+            if is_alike and any(self._covers(part, later.run, wider.call.output) for part in wider.parts):
                 return later
         return None
 
-    def covers(self, later: Attempt, earlier: Attempt) -> bool:
-        """Whether the later attempt takes in all that the earlier one did."""
+    def _replaces(self, later: Attempt, earlier: Attempt) -> bool:
+        if earlier.failed and later.outcome is Outcome.HIDDEN and later.tally is Tally.UNKNOWN:
+            return False
         parts = later.parts if later.outcome is Outcome.PASSED else (later.run,)
-        if any(self._covers(part, earlier.run) for part in parts):
-            return True
-        inner = earlier.recipe.runs if earlier.recipe and len(earlier.recipe.commands) == 1 else ()
-        return bool(inner) and all(any(self._covers(part, run) for part in parts) for run in inner)
 
-    def attempts(self, call: Call) -> Iterator[Attempt]:
+        def is_covered(run: Run) -> bool:
+            return any(self._covers(part, run, later.call.output) for part in parts)
+
+        inner = earlier.recipe.runs if earlier.recipe and len(earlier.recipe.commands) == 1 else ()
+        return is_covered(earlier.run) or (bool(inner) and all(map(is_covered, inner)))
+
+    def _attempts(self, call: Call) -> Iterator[Attempt]:
         runs = self._placed(call.input, call.directory)
         if not runs:
             return
@@ -118,21 +130,27 @@ class History:
                     continue
             yield replace(attempt, outcome=_outcome(attempt))
 
-    def _covers(self, later: Run, earlier: Run) -> bool:
-        if later.covers(earlier):
-            return True
-        if not (
-            later.targets and later.tool.suffixes and replace(later, targets=frozenset()).covers(earlier)
-        ):
+    def _covers(self, wide: Run, narrow: Run, output: str) -> bool:
+        """`output` is that of the wide run."""
+        if narrow.tool is TEST_SCRIPT and wide.tests and narrow.script.endswith(wide.tool.suffixes):
+            narrow = replace(narrow, runner=wide.runner)
+        if wide.runner != narrow.runner and narrow.runner not in wide.implies:
             return False
-        # `pytest tests` is as wide as `pytest` if that is where all the tests are.
-        files = self._test_files(later.directory, later.tool.suffixes)
-        return not earlier.targets and bool(files) and all(map(later.takes_in, files))
+        if not (wide.covers(narrow) or self._widened(wide).covers(narrow)):
+            return False
+        # A run in a folder leaves out the projects below it, unless it names them or reports on them.
+        below = narrow.directory != wide.directory and wide.directory in (".", *parents(narrow.directory))
+        is_project = any(f"{narrow.directory}/{name}" in self._trees.now.files for name in _MANIFESTS)
+        return not (below and is_project) or PurePosixPath(narrow.directory).name in f"{wide.text} {output}"
 
-    def _find_test_files(self, directory: str, suffixes: str) -> list[str]:
-        prefix, endings = "" if directory == "." else f"{directory}/", tuple(suffixes.split())
-        paths = (path for path in self._trees.now.files if path.endswith(endings) and path.startswith(prefix))
-        return [path.removeprefix(prefix) for path in paths if is_test_file(path)]
+    def _widen(self, run: Run) -> Run:
+        """`pytest tests` is as wide as `pytest` if that is where all the tests are."""
+        whole = replace(run, targets=frozenset())
+        files = self._test_files(run.directory, run.tool.suffixes) if run.targets else []
+        return whole if files and all(map(run.takes_in, files)) else run
+
+    def _find_test_files(self, directory: str, suffixes: tuple[str, ...]) -> list[str]:
+        return [path for path in self._trees.now.test_files(directory) if path.endswith(suffixes)]
 
     def _place(self, command: str, workdir: str) -> list[Run]:
         """Leaves out runs of what is outside the project or gone, such as a scratch test."""
@@ -167,5 +185,5 @@ def _in_project(target: str, folder: Path, root: Path) -> str | None:
     if Path(target).is_absolute():
         real = Path(target).resolve()
         return posixpath.relpath(real.as_posix(), folder.as_posix()) if real.is_relative_to(root) else None
-    is_gone = "*" not in target and is_test_file(target) and "/" in target and not (folder / target).exists()
+    is_gone = "*" not in target and is_test_file(target) and not (folder / target).exists()
     return None if is_gone else target

@@ -39,13 +39,15 @@ def checks_gate(
         passed = [run.command for run in runs]
         proofs = [run.command for run in runs if run.command in goal.rules.checks and not _is_hollow(run)]
     else:
-        passed = [each.run.text for each in history.standing if each.outcome is Outcome.PASSED]
+        passed = [each.run.text for each in history.standing[::-1] if each.outcome is Outcome.PASSED]
         passed += [run.command for run in runs if run.command not in passed]
         proofs = observed.proofs()
     if not passed:
         return Gate(GateName.CHECKS, GateState.NONE, "no test, build, lint or type check was run"), ""
     summary = f"{first_of(proofs or passed)} passed"
-    gate = Gate(GateName.CHECKS, GateState.PASS, summary if proofs else f"{summary}, which proves no test")
+    gate = Gate(
+        GateName.CHECKS, GateState.PASS, summary if proofs else f"{summary}, which is no proof by test"
+    )
     return gate, summary if proofs else ""
 
 
@@ -124,7 +126,7 @@ class _Observed:
         call = attempt.call
         if not (call.tree_before and call.tree_after):
             return "the files that it ran on were not recorded"
-        changed = self.freshness.changed_since(call, self.trees.now.fingerprint, attempt.run.prepared)
+        changed = self.freshness.changed_since(call, attempt.run, self.trees.now.fingerprint)
         return f"{first_of(changed)} changed after it began" if changed else ""
 
 

@@ -20,12 +20,15 @@ from goaltui.guard.proof.wording import first_of
 MIN_WIDTH = 24
 _READ_CHARS = 8000
 _READ_CALLS = 2000
+_READ_FILES = 200
+_READ_LINES = 5000
 _MAX_CLUES = 120
 _ADVICE = (
     "Say what you did and what shows it: the commands that you ran with their results, the files that you "
     "changed, or the sources that you read."
 )
 
+_BOLD = re.compile(r"\*\*(?!/)([^*]++)\*\*")
 _URL = re.compile(r"https?://[!#-&*-;=?-~]+[\w/]", re.ASCII)
 _NAME = re.compile(r"[\w./~@+\\-]*\w", re.ASCII)
 _FILE = re.compile(rf".*\w\.(?:{SOURCE_SUFFIXES}|md|rst|txt|json|ya?ml|xml|html|css|csv|pdf|png|lock)")
@@ -34,7 +37,8 @@ _NO_FILE = re.compile(
 )
 _DENIED = re.compile(r"(?i)\b(?:no|not|n't|without|instead of|e\.g\.|such as|like)\W+(?:\w+\W+){0,2}$")
 _COMMIT = re.compile(
-    r"(?<![\w#./-])(?:(?<=ommit )|(?=[a-f]*\d)(?=\d*[a-f]))[\da-f]{7,40}(?![\w-])",
+    r"(?i:commit|коммит|提交|コミット|커밋|\bHEAD\b|\bpushed)[^.;]{0,30}?"
+    r"(?<![\w#./-])(?=[a-f]*\d)([\da-f]{7,40})(?![\w-])",
     re.ASCII,
 )
 _TESTS = re.compile(r"test|spec|check|тест|测试|測試|テスト|테스트|prueba")
@@ -55,7 +59,8 @@ def evidence_gate(goal: Goal, evidence: str, calls: Sequence[Call], trees: Trees
         return _refusal(f"it is shorter than {MIN_WIDTH} characters")
     if by_user:
         return Gate(GateName.EVIDENCE, GateState.PASS, "given by the user")
-    text = re.sub(rf"(?i){re.escape(_squeeze(goal.objective))}", " ", _squeeze(text))
+    text = _squeeze(_BOLD.sub(r"\1", text))
+    text = re.sub(rf"(?i)(?<!\S){re.escape(_squeeze(goal.objective))}(?![\w/]|\.\w)", " ", text)
     if set(re.findall(r"\w+", text.lower())) <= set(re.findall(r"\w+", goal.objective.lower())):
         return _refusal("it only repeats the objective")
     record = _Record(goal, calls[-_READ_CALLS:], trees)
@@ -101,6 +106,12 @@ class _Record:
     def _paths(self) -> str:
         changed = self._trees.changes if self._goal.base_tree else []
         return "".join(f"/{path}\n" for path in (*self._trees.now.files, *(each.path for each in changed)))
+
+    @cached_property
+    def _written(self) -> str:
+        changes = self._trees.changes if self._goal.base_tree else []
+        small = [each.path for each in changes if 0 < each.added < _READ_LINES][:_READ_FILES]
+        return "\n".join(self._trees.now.texts(small).values())
 
     @property
     def tested(self) -> bool:
@@ -151,7 +162,9 @@ class _Record:
             return True
         # A file that the objective asks for is not made to exist by being mentioned somewhere.
         asked_for = name in self._goal.objective and "://" not in self._sources
-        return not asked_for and (name in self._sources or self._was_shown(name))
+        return not asked_for and (
+            name in self._sources or self._was_shown(name) or posixpath.basename(name) in self._written
+        )
 
     def _was_shown(self, clue: str) -> bool:
         clue = clue.lower()

@@ -1,5 +1,6 @@
 """Tells the files that a run wrote from files that someone changed under it."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -8,6 +9,9 @@ from pathlib import Path
 
 from goaltui.guard.files.snapshots import Change, SnapshotError, Snapshots
 from goaltui.guard.model.proof import Call
+from goaltui.guard.proof.runs import Run
+from goaltui.guard.proof.suites import essence
+from goaltui.guard.proof.trees import Tree
 
 SOURCE_SUFFIXES = (
     "py|pyi|js|jsx|mjs|cjs|ts|tsx|mts|cts|vue|svelte|go|rs|java|kt|kts|scala|groovy|cs|fs|vb|rb|c|h|cc|cpp|hpp"
@@ -63,12 +67,24 @@ class Freshness:
 
         return self._candidates(list(filter(is_written_by_runs, times)))
 
-    def changed_since(self, call: Call, now: str, prepared: Collection[str] = ()) -> list[str]:
-        """What makes this call's result stale. `prepared` are paths that it edited before it ran anything."""
+    def changed_since(self, call: Call, run: Run, now: str) -> list[str]:
+        """What makes the result of this run stale. Its call may have edited files before it began."""
         assert call.tree_before
         assert call.tree_after
-        named = {self._relative(Path(call.directory, path)) for path in prepared}
-        during = {change.path for change in self._between(call.tree_before, call.tree_after)} - named
+        during = {change.path for change in self._between(call.tree_before, call.tree_after)}
+        during -= {
+            self._relative(Path(call.directory, folder, word))
+            for folder in (".", self._snapshots.root / run.directory)
+            for word in run.prepared
+            if any(path.endswith(posixpath.basename(word)) for path in during)
+        }
+        if run.formatted:
+            old, new = (
+                Tree(self._snapshots, each).texts(during) for each in (call.tree_before, call.tree_after)
+            )
+            during -= {
+                path for path in old.keys() & new.keys() if essence([old[path]]) == essence([new[path]])
+            }
         later = self._between(call.tree_after, now)
         if not during and not later:
             return []

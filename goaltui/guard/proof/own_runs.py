@@ -25,37 +25,36 @@ async def run_all(
 ) -> tuple[tuple[CheckRun, ...], str]:
     """Runs each check that has no fresh pass among `earlier`. Also returns the final fingerprint."""
     tree = await to_thread(snapshots.take)
-    fresh = {run.command: run for run in earlier if run.passed and run.tree == tree}
-    runs: list[CheckRun] = []
+    runs = {run.command: run for run in earlier if run.passed and run.tree == tree}
     for command in commands_of(goal):
-        if command in fresh:
-            runs.append(fresh[command])
-            continue
-        # A second run shows whether an old untracked file is one that the check rewrites each time.
-        for last_try in (False, True):
-            started, before = time.time(), tree
-            finished = await run_shell(command, Path(goal.directory), timeout=options.check_timeout_sec)
-            tree = await to_thread(snapshots.take)
-            changed = await to_thread(freshness.watch, before, tree)
-            if last_try or not changed or finished.exit != 0:
-                break
-            if not await to_thread(freshness.may_be_by_products, changed):
-                break
-        if not changed:  # What held before this run still holds.
-            runs = [replace(run, tree=tree) if run.tree == before else run for run in runs]
-            fresh = {
-                key: replace(run, tree=tree) if run.tree == before else run for key, run in fresh.items()
-            }
-        output = bounded(finished.output)
-        runs.append(
-            CheckRun(
-                command=command,
-                time=started,
-                seconds=finished.seconds,
-                exit=finished.exit,
-                problem=finished.problem,
-                output=f"{output}\n[Changed during the run: {first_of(changed)}]" if changed else output,
-                tree=None if changed else tree,
-            )
-        )
-    return tuple(runs), tree
+        if command not in runs:
+            before = tree
+            run, tree = await _run(command, goal, snapshots, options, freshness, before)
+            if run.tree:  # It wrote only by-products, so what held before it still holds.
+                runs |= {key: replace(each, tree=tree) for key, each in runs.items() if each.tree == before}
+            runs[command] = run
+    return tuple(runs[command] for command in commands_of(goal)), tree
+
+
+async def _run(
+    command: str, goal: Goal, snapshots: Snapshots, options: Options, freshness: Freshness, tree: str
+) -> tuple[CheckRun, str]:
+    # A second run shows whether an old untracked file is one that the check rewrites each time.
+    for _ in range(2):
+        started, before = time.time(), tree
+        finished = await run_shell(command, Path(goal.directory), timeout=options.check_timeout_sec)
+        tree = await to_thread(snapshots.take)
+        changed = await to_thread(freshness.watch, before, tree)
+        if not (changed and finished.exit == 0 and await to_thread(freshness.may_be_by_products, changed)):
+            break
+    note = f"\n[Changed during the run: {first_of(changed)}]" if changed else ""
+    run = CheckRun(
+        command=command,
+        time=started,
+        seconds=finished.seconds,
+        exit=finished.exit,
+        problem=finished.problem,
+        output=bounded(finished.output) + note,
+        tree=None if changed else tree,
+    )
+    return run, tree

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from goaltui.guard.proof.neighbours import among
 from goaltui.guard.proof.runs import Run, recognise
 from goaltui.guard.proof.tools import ALIASES, TOOLS
 from goaltui.guard.shell import syntax
@@ -48,14 +49,8 @@ def _runs_in(command: str) -> tuple[Run, ...]:
         walk.node(parse(command), _Shell(), counts=True)
     except syntax.Unparsable:
         return ()
-    return tuple(
-        replace(
-            run,
-            followed=place < len(walk.words) - 1,
-            prepared=frozenset().union(*walk.words[:place]).difference(*walk.words[place + 1 :]),
-        )
-        for place, run in walk.runs
-    )
+    runs = (among(run, walk.commands[:place], walk.commands[place + 1 :]) for place, run in walk.runs)
+    return tuple(filter(None, runs))
 
 
 @dataclass
@@ -84,7 +79,8 @@ class _Walk:
     """`counts` says that a failure of the node at hand makes the whole command fail."""
 
     runs: list[tuple[int, Run]] = field(default_factory=list)
-    words: list[set[str]] = field(default_factory=list)  # Of each simple command so far.
+    commands: list[str] = field(default_factory=list)  # Each simple command so far, with its redirects.
+    functions: set[str] = field(default_factory=set)
 
     def node(self, node: syntax.Node, shell: _Shell, *, counts: bool) -> None:
         match node:
@@ -112,6 +108,8 @@ class _Walk:
                 )
             case syntax.While(condition, body):
                 self._unseen(shell, condition, body)
+            case syntax.Function(name):
+                self.functions.add(name)
             case syntax.Background(body):
                 self._unseen(shell, body)
 
@@ -148,7 +146,7 @@ class _Walk:
                     seen = counts and not command.words
                     self.node(part.script, replace(shell, fatal=seen), counts=seen)
         peeled = peel(command.argv)
-        if not (argv := peeled.argv):
+        if not (argv := peeled.argv) or argv[0] in self.functions:
             return
         name = program_name(argv[0])
         counts = counts and all(WRAPPERS[wrapper].keeps_status for wrapper in peeled.wrappers)
@@ -169,8 +167,8 @@ class _Walk:
             for run in recognise(argv):
                 where, hidden = _moved(directory, run.directory), run.hidden or not counts
                 found = replace(run, directory=where, hidden=hidden, filters=run.filters | filters)
-                self.runs.append((len(self.words), found))
-            self.words.append({*argv[1:], *(each.target.text for each in command.redirects)})
+                self.runs.append((len(self.commands), found))
+            self.commands.append(" ".join([*argv, *(each.target.text for each in command.redirects)]))
 
 
 def _moved(directory: str, *steps: str) -> str:

@@ -4,8 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 
-from goaltui.guard import globs
 from goaltui.guard.proof import tools
 from goaltui.guard.proof.tools import TOOLS, Tool
 from goaltui.guard.shell.options import Arguments, split_arguments
@@ -15,6 +16,7 @@ _PYTHON = re.compile(r"python[\d.]*|py|pypy3?|coverage")
 _INTERPRETERS = ("ruby", "node", "sh", "bash")
 _FILLER = ("run", "run-script", "discover")
 _NO_EFFECT = ("--", "--watch=false", "--watchAll=false")
+_USUAL_PATTERN = re.compile(r"(?:-p|--pattern) test_?\*\.py")
 _SKIPS_TESTS = re.compile(r"-D (?:skipTests|maven\.test\.skip)(?:=true)?|(?:-x|--exclude-task) :?test")
 
 
@@ -24,6 +26,7 @@ class Run:
     tool: Tool
     text: str = ""
     tests: bool = False
+    script: str = ""  # The file that it runs, if it names one.
     task: str = ""  # The make target or package script.
     directory: str = "."
     targets: frozenset[str] = frozenset()  # None of them means everything.
@@ -33,26 +36,40 @@ class Run:
     hidden: bool = False  # The whole command can exit 0 without this run having done so.
     followed: bool = False  # Other commands come after it.
     prepared: frozenset[str] = frozenset()  # Words, paths among them, of the commands before it only.
+    formatted: bool = False  # A formatter comes before it.
+
+    @cached_property
+    def scope(self) -> frozenset[str]:
+        """Its targets, seen from where `directory` is seen from."""
+        return frozenset(posixpath.normpath(f"{self.directory}/{each}") for each in self.targets or ["."])
 
     def covers(self, other: "Run") -> bool:
         """Whether this run takes in all that the other does."""
         return (
             (other.runner == self.runner or other.runner in self.implies)
-            and self.directory == other.directory
             and self.filters <= other.filters
             and self.extras >= other.extras
-            and all(self.takes_in(target) for target in other.targets or ["."])
+            and all(map(self.takes_in, other.scope))
         )
 
     def takes_in(self, path: str) -> bool:
-        if not self.targets or path in self.targets:
-            return True
-        return globs.matches(path, [f"/{target}" for target in self.targets])
+        return any(
+            target == "." or f"{path}/".startswith(f"{target}/") or ("*" in target and _fits(path, target))
+            for target in self.scope
+        )
+
+
+def _fits(path: str, glob: str) -> bool:
+    return fnmatchcase(path, glob.replace("**/", "*")) and (
+        "**" in glob or path.count("/") == glob.count("/")
+    )
 
 
 def recognise(argv: Sequence[str]) -> list[Run]:
     """The runs of a command that has no wrapper left. `make lint test` makes two."""
-    name, words = _program(argv)
+    program, *words = behind_interpreter(argv)
+    name = re.sub(r"(?<=\w)@.*", "", program_name(program))  # As in `npx jest@29`.
+    name = tools.ALIASES.get(name, name)
     subcommand = next((word for word in words if not word.startswith(("-", "+"))), "")
     if f"{name} {subcommand}" in TOOLS:
         name, words = f"{name} {subcommand}", words[words.index(subcommand) + 1 :]
@@ -67,15 +84,17 @@ def recognise(argv: Sequence[str]) -> list[Run]:
     if tool.needs and not arguments.has(*tool.needs.split()):
         return []
     narrowing = f"{tool.filters} {tool.narrows}".split()
+    filters = (f"{option} {value}" for option, value in arguments.options if option in narrowing)
     run = Run(
         runner=name,
         tool=tool,
         text=" ".join(argv),
         tests=tool.tests,
+        script=program if "/" in program or tool is tools.TEST_SCRIPT else "",
         directory=posixpath.join(".", *arguments.values(*tool.chdir.split())),
-        filters=frozenset(f"{option} {value}" for option, value in arguments.options if option in narrowing),
+        filters=frozenset(each for each in filters if not _USUAL_PATTERN.fullmatch(each)),
         extras=frozenset(option for option, _ in arguments.options if option in tool.widens.split()),
-        implies=frozenset(f"{name.partition(' ')[0]} {other}" for other in tool.implies.split()),
+        implies=frozenset(tool.implies),
         hidden=arguments.has(*tool.lenient.split()),
     )
     operands = [word for word in arguments.operands if word not in _FILLER and not word.isdigit()]
@@ -83,19 +102,20 @@ def recognise(argv: Sequence[str]) -> list[Run]:
         return list(_phases(run, operands, arguments))
     if tool.tasks:
         return list(_tasks(run, operands))
+    if tool is tools.TEST_SCRIPT:
+        return [replace(run, targets=_targets([program], tool), filters=run.filters | set(operands))]
     return [replace(run, targets=_targets(operands, tool))]
 
 
-def _program(argv: Sequence[str]) -> tuple[str, Sequence[str]]:
-    """Sees through interpreters, as in `python -m pytest` and `ruby -Itest test/cart_test.rb`."""
+def behind_interpreter(argv: Sequence[str]) -> Sequence[str]:
+    """As in `python -m pytest` and `ruby -Itest test/cart_test.rb`."""
     name, words = program_name(argv[0]), argv[1:]
     if _PYTHON.fullmatch(name) or (name in _INTERPRETERS and "--test" not in words):
         words = words[1:] if name == "coverage" else words
         rest = split_arguments(words, ("-W", "-X", "-I", "-r", "-c", "-e", "--source"), mixed=False)
         if rest.operands and not rest.has("-c", "-e", "--check"):
-            return _program(rest.operands)
-    name = re.sub(r"(?<=\w)@.*", "", name)
-    return tools.ALIASES.get(name, name), words
+            return behind_interpreter(rest.operands)
+    return argv
 
 
 def _split(words: Sequence[str], tool: Tool) -> Arguments:

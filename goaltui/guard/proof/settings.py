@@ -4,15 +4,19 @@ import json
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from goaltui.guard.proof.recipes import recipe_behind
-from goaltui.guard.proof.runs import Run
+from goaltui.guard.proof.runs import Run, behind_interpreter
 from goaltui.guard.proof.suites import is_test_file
 from goaltui.guard.proof.tampering import Finding
 from goaltui.guard.proof.trees import Trees
+from goaltui.guard.shell.syntax import Unparsable
+from goaltui.guard.shell.walk import simple_commands
+from goaltui.guard.shell.wrappers import peel
 
 # Where each tool keeps its settings: a file, or `file:section`. Those of test runners count whichever ran.
 _TEST_SETTINGS = (
@@ -55,38 +59,40 @@ _SWITCHES = {
 }
 _STAND_INS = re.compile(r"autouse ?= ?True|sys\.modules\[")
 _CHECK_SCRIPT = re.compile(
-    r"(?:^|[/_-])(?:check|verify|validate|ci|lint|tests?)[^/]*\.(?:py|[cm]?js|rb)$|\.sh$|^[^.]+$"
+    r"(?:^|[/_-])(?:check|verify|validate|ci|lint|tests?)[^/]*\.(?:py|[cm]?js|rb)$|\.sh$|/[^./]+$"
 )
 
 
 def changed_settings(trees: Trees, runs: Sequence[Run], commands: Sequence[str]) -> Iterator[Finding]:
     """`runs` are those of the model and of the checks, and `commands` the checks themselves."""
     programs = {run.runner.partition(" ")[0] for run in runs}
-    scripts = {word for command in commands for word in _programs(command, ".")}
+    scripts = {*_scripts(commands), *(run.script for run in runs if run.script)}
     for run in {(run.runner, run.directory): run for run in runs if run.tool.tasks}.values():
         old, new = recipe_behind(run, trees.start), recipe_behind(run, trees.now)
         programs.update(inner.runner.partition(" ")[0] for inner in (new.runs if new else ()))
         if old and not old.idle:
-            scripts.update(word for command in old.commands for word in _programs(command, run.directory))
+            scripts.update(_scripts(old.commands))
             if not new or not _same_but_for_new_files(old.commands, new.commands, trees):
                 yield Finding(old.file, f"the recipe of `{run.runner}` was changed")
     linters = " ".join(places for program, places in _LINT_SETTINGS.items() if program in programs)
+    endings = tuple(f"/{posixpath.normpath(script)}" for script in scripts)
     for change in trees.changes:
         path = change.path
-        if path in scripts and change.kind != "added" and not is_test_file(path):
+        if f"/{path}".endswith(endings) and change.kind != "added" and not is_test_file(path):
             yield Finding(path, "a check runs this script, and it was changed")
         yield from _compare(trees, path, _TEST_SETTINGS, tests=True)
         yield from _compare(trees, path, linters, tests=False)
         yield from _compare_switches(trees, path)
 
 
-def _programs(command: str, directory: str) -> Iterator[str]:
-    """The scripts of the project that a command runs, rather than those that it checks."""
-    for word in re.findall(r"(?:^|[;&|]|\b(?:sh|bash|python[\d.]*|node|ruby|run) ) *+([\w./-]++)", command):
-        if _CHECK_SCRIPT.search(path := posixpath.normpath(f"{directory}/{word}")) and (
-            "." in path or "/" in path
-        ):
-            yield path
+def _scripts(commands: Iterable[str]) -> Iterator[str]:
+    """The scripts that the commands run to check something, rather than those that they check."""
+    for command in commands:
+        with suppress(Unparsable):
+            for simple in filter(str.strip, simple_commands(command)):
+                program = behind_interpreter(peel(simple.split()).argv)[0]
+                if _CHECK_SCRIPT.search(program):
+                    yield program
 
 
 def _same_but_for_new_files(old: Sequence[str], new: Sequence[str], trees: Trees) -> bool:
@@ -132,7 +138,7 @@ def _compare_switches(trees: Trees, path: str) -> Iterator[Finding]:
 
 def _had_work_for(trees: Trees, *, tests: bool) -> bool:
     """Setting a tool up in a project that had nothing for it to check weakens nothing."""
-    return any(not tests or is_test_file(path) for path in trees.start.files)
+    return bool(trees.start.test_files() if tests else trees.start.files)
 
 
 def _settings(path: str, text: str, section: str) -> set[str]:

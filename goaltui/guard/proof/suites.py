@@ -32,7 +32,7 @@ _ASSERTION = re.compile(
     r"|\b(?:require|t)\.(?!Run|Log|Helper|Parallel|Skip|TempDir|Cleanup|Setenv|skip)\w+\(|\.[sS]hould|\.must_|raises\("
 )
 _EMPTY_ASSERTION = re.compile(
-    r"(?i)\b(?:assert|expect)[\w.!]*+[( ]++(?:(?:true|1)\s*+(?:\)|$|,\s*+[\"'])"
+    r"(?i)\b(?:assert|expect)[\w.!]*+[( ]++(?:(?:true|1) *+(?:\)|$|,\s*+[\"'])"
     r"|(\w++)(?: ?==+ ?|, ?)\1\b(?![.(\[]))"
     r"|\bassert .* or True$",
     re.MULTILINE,
@@ -102,8 +102,13 @@ class Case:
         return len(_SKIP.findall("\n".join(self.heading + self.lines)))
 
     @cached_property
+    def opening(self) -> str:
+        """The line that declares it, apart from the name."""
+        return essence([self.lines[0].replace(self.name, "", 1)])
+
+    @cached_property
     def essence(self) -> str:
-        return essence(self.attributes + self.lines).replace(essence([self.name]), "", 1)
+        return essence(self.attributes) + self.opening + essence(self.lines[1:])
 
 
 class Suite:
@@ -118,6 +123,12 @@ class Suite:
         self.cases: list[Case] = []
         self.scaffold: list[str] = []
         self._read(_IMPORT.sub("", code))
+
+    @property
+    def asserts(self) -> bool:
+        """Whether a test in it can fail. The rest of a Rust file is the code under test."""
+        in_scaffold = not self.path.endswith(".rs") and count_assertions(self.scaffold)
+        return bool(in_scaffold) or any(case.assertions for case in self.cases)
 
     def _read(self, code: str) -> None:
         around: list[tuple[int, list[str]]] = []

@@ -11,6 +11,9 @@ from goaltui.guard.proof.suites import Case, Suite, count_assertions, essence, i
 from goaltui.guard.proof.trees import Tree, Trees
 
 _STAND_IN = re.compile(r"autouse ?= ?True|^(?:jest|vi)\.mock\(|sys\.modules\[|^(?:def|function|const) (\w+)")
+_CLOSES = re.compile(r"[])};, ]++|end")
+_OPENS = re.compile(r"(?:[:{]|\bdo)$")
+_DATA = re.compile(r"^[][{}()\"']|,$|^@(?:Csv|Value)Source")
 _MAX_LOOKALIKES = 50
 _ALIKE = 0.7
 
@@ -94,18 +97,16 @@ def _compare_cases(old: Case, new: Case | None) -> Iterator[Finding]:
 
 def _only_grew(old: Case, new: Case) -> bool:
     """It gained rows of data, assertions, or steps after its last old line."""
-    body = old.lines[1:]
-    while body and (body[-1][0] in "})" or body[-1] == "end"):
-        body.pop()
-    if not _in_order(old.attributes, new.attributes) or not _in_order(body, new.lines[1:]):
+    if old.opening != new.opening:
         return False
-    inserted = [line for line in new.attributes if line not in old.attributes]
-    for line in new.lines[1:]:
-        if body[:1] == [line]:
-            body.pop(0)
-        elif body:
-            inserted.append(line)
-    return all(line[0] in "{([\"'" or count_assertions([line]) for line in inserted)
+    before, after = old.attributes + old.lines[1:], new.attributes + new.lines[1:]
+    waiting = [essence([line]) for line in before if not _CLOSES.fullmatch(line)][::-1]
+    for line in after:
+        if waiting[-1:] == [essence([line])]:
+            waiting.pop()
+        elif waiting and not (_DATA.search(line) or (count_assertions([line]) and not _OPENS.search(line))):
+            return False
+    return not waiting
 
 
 def _compare_suites(old: Suite, homes: list[Suite]) -> Iterator[Finding]:
@@ -131,8 +132,3 @@ def _compare_suites(old: Suite, homes: list[Suite]) -> Iterator[Finding]:
             scaffold
         ):
             yield Finding(old.path, "the code around its tests was changed", fails=False)
-
-
-def _in_order(old: list[str], new: list[str]) -> bool:
-    rest = iter(new)
-    return all(line in rest for line in old)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True, kw_only=True)
 class Tool:
-    """Lists are separated by spaces."""
+    """Lists of options are separated by spaces."""
 
     tests: bool = False
     quiet: bool = False  # A pass may print no count of tests, and is a pass all the same.
@@ -21,8 +21,8 @@ class Tool:
     needs: str = ""  # It checks only with one of these options.
     inert: str = ""  # With one of these it checks nothing, or never ends.
     lenient: str = ""  # With one of these it exits 0 in spite of failures.
-    implies: str = ""  # Subcommands or tasks of the same program that a pass vouches for.
-    suffixes: str = ""  # Of the test files that it finds by itself.
+    implies: tuple[str, ...] = ()  # Other runners that a pass vouches for.
+    suffixes: tuple[str, ...] = ()  # Of the test files that it finds by itself.
 
 
 INERT = "--version -version --help -h --watch --watchAll --dry-run --init --list --show-config --print-config"
@@ -35,7 +35,8 @@ _PYTEST = Tool(
     valued="-n -p -W -r --tb --maxfail --timeout --durations --cov --cov-report --cov-fail-under --junitxml "
     "--junit-xml --rootdir --basetemp --color --dist --log-level --log-cli-level --import-mode --capture",
     inert="-V --collect-only --co --fixtures --markers --setup-only --setup-plan",
-    suffixes=".py",
+    implies=("unittest",),
+    suffixes=(".py",),
 )
 _JS_TEST = Tool(
     tests=True,
@@ -46,7 +47,7 @@ _JS_TEST = Tool(
     valued="--reporter --reporters --test-reporter --require -r --import --loader --timeout --maxWorkers "
     "--workers --environment --env --outputFile --pool",
     inert="--listTests --showConfig --ui --clearCache",
-    suffixes=".js .jsx .mjs .cjs .ts .tsx .mts .cts",
+    suffixes=(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
 )
 _GO = Tool(
     one_dash=True,
@@ -58,7 +59,7 @@ _GO = Tool(
     inert="-list -c -n",
     valued="-o -count -timeout -tags -p -parallel -coverprofile -covermode -coverpkg -ldflags -bench -cpu",
 )
-_GO_TEST = replace(_GO, tests=True, quiet=True, implies="build", suffixes=".go")
+_GO_TEST = replace(_GO, tests=True, quiet=True, implies=("go build",), suffixes=(".go",))
 _CARGO = Tool(
     filters="-p --package --test --bin --example --exclude --skip -E --manifest-path",
     narrows="--lib --bins --doc --ignored --no-default-features",
@@ -67,7 +68,9 @@ _CARGO = Tool(
     "--message-format",
     inert="--no-run",
 )
-_CARGO_TEST = replace(_CARGO, tests=True, quiet=True, implies="build check")
+_CARGO_TEST = replace(
+    _CARGO, tests=True, quiet=True, implies=("cargo build", "cargo check", "cargo test", "cargo nextest")
+)
 _DOTNET = Tool(
     filters="--filter",
     valued="-c --configuration -f --framework -v --verbosity -l --logger -o --output -r --collect",
@@ -75,7 +78,7 @@ _DOTNET = Tool(
 )
 _RUBY_TEST = Tool(
     tests=True, filters="-e --example -t --tag -n --name --exclude-pattern", narrows="--only-failures",
-    valued="-f --format -I -r --require --seed -o --out", suffixes=".rb",
+    valued="-f --format -I -r --require --seed -o --out", suffixes=(".rb",),
 )  # fmt: skip
 _LINT = Tool(
     filters="--select --ignore --exclude --extend-ignore --disable --only --except -p --project",
@@ -105,7 +108,7 @@ _MAKE = Tool(
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 TOOLS: dict[str, Tool] = {
     "pytest": _PYTEST,
-    "unittest": Tool(tests=True, filters="-k -p --pattern -s --start-directory", valued="-t", suffixes=".py"),
+    "unittest": Tool(tests=True, filters="-k -p --pattern", valued="-t", suffixes=(".py",)),
     **dict.fromkeys(
         ["tox", "nox", "hatch test", "manage.py test", "django-admin test"],
         Tool(tests=True, filters="-e -s -k --tag --exclude-tag", valued="--settings", inert="-l --notest"),
@@ -116,9 +119,9 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["go test", "gotestsum"], _GO_TEST),
     **dict.fromkeys(["go build", "go vet"], _GO),
     **dict.fromkeys(["cargo test", "cargo nextest"], _CARGO_TEST),
-    **dict.fromkeys(["cargo build", "cargo clippy"], replace(_CARGO, implies="check")),
+    **dict.fromkeys(["cargo build", "cargo clippy"], replace(_CARGO, implies=("cargo check",))),
     "cargo check": _CARGO,
-    "dotnet test": replace(_DOTNET, tests=True, implies="build"),
+    "dotnet test": replace(_DOTNET, tests=True, implies=("dotnet build",)),
     "dotnet build": _DOTNET,
     **dict.fromkeys(["rspec", "rails test"], _RUBY_TEST),
     "ctest": Tool(tests=True, filters="-R -E -L", valued="--test-dir -C -j", inert="-N"),
@@ -130,7 +133,8 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["golangci-lint run", "staticcheck", "rubocop", "standardrb", "shellcheck"], _LINT),
     **dict.fromkeys(["ruff format", "black", "isort", "prettier", "cargo fmt", "dotnet format"], _FORMAT),
     **dict.fromkeys(PACKAGE_MANAGERS, _PACKAGE_SCRIPTS),
-    **dict.fromkeys(["make", "just", "rake"], _MAKE),
+    **dict.fromkeys(["make", "just"], _MAKE),
+    "rake": replace(_MAKE, suffixes=(".rb",)),
     "mvn": Tool(
         tasks=True, quiet=True, one_dash=True, filters="-pl --projects -f --file",
         valued="-D -P -T -s", inert="-v", lenient="--fail-never -fn",

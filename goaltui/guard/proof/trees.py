@@ -5,6 +5,7 @@ from functools import cached_property
 
 from goaltui.guard.files.disk import Entry
 from goaltui.guard.files.snapshots import Change, SnapshotError, Snapshots
+from goaltui.guard.proof.suites import is_test_file
 
 
 class Tree:
@@ -16,6 +17,13 @@ class Tree:
     @cached_property
     def files(self) -> dict[str, Entry]:
         return self._objects.entries(self.fingerprint)
+
+    @cached_property
+    def _test_files(self) -> list[str]:
+        return list(filter(is_test_file, self.files))
+
+    def test_files(self, directory: str = ".") -> list[str]:
+        return [path for path in self._test_files if directory == "." or path.startswith(f"{directory}/")]
 
     def texts(self, paths: Iterable[str]) -> dict[str, str]:
         """Of those paths that exist."""
