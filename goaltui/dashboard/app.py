@@ -1,10 +1,9 @@
 """The application: it keeps the board current, and tells the screen in front."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import BindingType
 from textual.screen import Screen
 
@@ -12,10 +11,12 @@ from goaltui.config import Config
 from goaltui.dashboard import keys, themes
 from goaltui.dashboard.board import Board
 from goaltui.dashboard.link import Link, Reach
+from goaltui.dashboard.palette import KeyCommands
 from goaltui.dashboard.screens.overview import Overview
 from goaltui.dashboard.screens.view import View
 from goaltui.dashboard.service_link import ServiceLink
 from goaltui.dashboard.widgets.feedback import explaining, spawn, tell
+from goaltui.dashboard.window_title import WindowTitle
 from goaltui.guard import views
 from goaltui.guard.control import Control
 from goaltui.guard.model.goal import Status
@@ -30,7 +31,8 @@ class Dashboard(App[None]):
     TITLE = "goaltui"
     CSS_PATH = "dashboard.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [*keys.SET_UP, *keys.EVERYWHERE]
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012 - declared by Textual
+    COMMANDS = {KeyCommands}  # noqa: RUF012 - declared by Textual
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-short"), (30, "-medium"), (44, "-tall")]  # noqa: RUF012
 
     def __init__(self, control: Control, link: Link, problems: Callable[[], Sequence[str]] = tuple) -> None:
@@ -39,7 +41,7 @@ class Dashboard(App[None]):
         self.board = Board(control, link, problems)
         self.board.refresh()
         self._needs = self._current_needs()
-        self._window_title = ""
+        self._window_title = WindowTitle(self._write)
         for theme in (themes.NIGHT, themes.MORNING):
             self.register_theme(theme)
         chosen = themes.recall(control.store.folder)
@@ -71,7 +73,7 @@ class Dashboard(App[None]):
             board.refresh()
             if connection.reach is Reach.CONNECTED:
                 spawn(self, self._load_directories, group="load")
-            if first and self.check_action("install", ()) and not board.goals and not board.guards:
+            if first and self.check_action("install", ()) and not board.goals and not board.live_guards:
                 self._offer_install()
 
     async def _load_directories(self) -> None:
@@ -94,11 +96,16 @@ class Dashboard(App[None]):
         if self._needs - known:
             self.bell()
         self.title = f"({len(self._needs)}) goaltui" if self._needs else "goaltui"
-        if self.title != self._window_title and self._driver:
-            self._window_title = self.title
-            self._driver.write(f"\x1b]2;{self.title}\x07")  # Textual's own title never reaches the terminal.
+        self._window_title.set(self.title)
         for view in [screen for screen in self.screen_stack if isinstance(screen, View)][-1:]:
             view.sync()
+
+    def _write(self, sequence: str) -> None:
+        if self._driver:
+            self._driver.write(sequence)
+
+    def on_unmount(self) -> None:
+        self._window_title.restore()
 
     def _theme_chosen(self, _: object) -> None:
         themes.remember(self.board.store.folder, self.theme)
@@ -142,12 +149,6 @@ class Dashboard(App[None]):
             self.pop_screen()
         else:
             self.push_screen(Help(self.board))
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for binding in keys.applying(screen):
-            if binding.action not in keys.NOT_COMMANDS:
-                press = partial(self.call_after_refresh, self.simulate_key, binding.key)
-                yield SystemCommand(f"{binding.tooltip} ({keys.spelled(binding)})", "", press)
 
 
 def run() -> None:

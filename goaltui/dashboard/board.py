@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from goaltui.attendance import live_guards
 from goaltui.dashboard.link import Connection, Link, Reach
 from goaltui.errors import GoaltuiError
 from goaltui.guard import views
@@ -59,12 +59,18 @@ def _place(goal: Goal, now: float) -> tuple[Standing, str, float]:
     return found if now - goal.changed < RECENT_SECONDS else Standing.HISTORY, "", -goal.changed
 
 
-@dataclass(frozen=True)
-class Alarm:
+class Alarm(NamedTuple):
     """Why what is on screen may no longer be so."""
 
     headline: str
     advice: str
+
+
+_UNREACHABLE = {
+    Reach.MISSING: Alarm("OPENCODE NOT FOUND", "put opencode on PATH"),
+    Reach.DOWN: Alarm("OPENCODE IS DOWN", "S starts it"),
+    Reach.UNUSABLE: Alarm("OPENCODE UNREACHABLE", "? says why"),
+}
 
 
 class Board:
@@ -75,14 +81,15 @@ class Board:
         self.connection = Connection(Reach.CONNECTING)
         self.goals: dict[str, Goal] = {}
         self.ranked: list[tuple[Standing, Goal]] = []
-        self.guards: list[GuardRecord] = []
+        self.live_guards: list[GuardRecord] = []
+        self.alarm: Alarm | None = None
         self.notices: list[str] = []
         self.now = control.clock()
         self.version = 0  # Rises whenever the store may have changed.
         self.on_refresh: Callable[[], None] = lambda: None
         self._problems = problems
         self._revision = -1
-        self._failure = ""
+        self._heard = 0.0  # The last beat of any guard.
 
     def refresh(self) -> None:
         """Catch up with the store. If it can't be read, what is known stays, under an alarm."""
@@ -93,11 +100,12 @@ class Board:
             self.goals |= {goal.id: goal for goal in changed}
             for pruned in self.goals.keys() - self.store.goals.ids():
                 del self.goals[pruned]
-            self.guards = self.store.hosts.guards()
+            self.live_guards = live_guards(self.store, self.now)
+            self._heard = max((guard.beat for guard in self.store.hosts.guards()), default=0)
             self.notices = [*self._problems(), *self._shell_notices()]
-            self._failure = ""
+            self.alarm = self._find_alarm()
         except GoaltuiError as error:
-            self._failure = str(error)
+            self.alarm = Alarm("STORE UNREADABLE", str(error))
         places = sorted((_place(goal, self.now), goal.id) for goal in self.goals.values())
         self.ranked = [(place[0], self.goals[goal_id]) for place, goal_id in places]
         self.on_refresh()
@@ -116,34 +124,24 @@ class Board:
         return [goal for found, goal in self.ranked if found is Standing.NEEDS_YOU]
 
     @property
-    def live_guards(self) -> list[GuardRecord]:
-        return [guard for guard in self.guards if guard.live(self.now)]
-
-    @property
     def standalone(self) -> bool:
         """An OpenCode without a service has a guard."""
         return any(not guard.service for guard in self.live_guards)
 
-    @property
-    def alarm(self) -> Alarm | None:
-        if self._failure:
-            return Alarm("STORE UNREADABLE", self._failure)
-        reach = self.connection.reach
-        if reach is Reach.MISSING and not self.standalone:
-            return self._alarm("OPENCODE NOT FOUND", "put opencode on PATH")
-        if reach is Reach.DOWN and not self.standalone:
-            return self._alarm("OPENCODE IS DOWN", "S starts it")
-        if not self.live_guards and any(goal.active for goal in self.goals.values()):
-            if not self.connection.bridged:
-                return self._alarm("NO GUARD", "I installs the bridge")
-            return self._alarm("GUARD SILENT" if self.guards else "NO GUARD", "goaltui doctor says why")
-        return None
-
-    def _alarm(self, headline: str, advice: str) -> Alarm:
-        heard = [guard.beat for guard in self.guards] or [
-            max(g.changed, g.since) for g in self.goals.values()
-        ]
-        return Alarm(headline, f"data {duration(self.now - max(heard))} old · {advice}" if heard else advice)
+    def _find_alarm(self) -> Alarm | None:
+        """With no goal on screen, nothing can be out of date, and the empty list says what to do."""
+        connection = self.connection
+        if not self.goals:
+            return None
+        if connection.reach in _UNREACHABLE and not self.standalone:
+            headline, advice = _UNREACHABLE[connection.reach]
+        elif not self.live_guards and any(goal.active for goal in self.goals.values()):
+            headline = "GUARD SILENT" if self._heard else "NO GUARD"
+            advice = "goaltui doctor says why" if connection.bridged else "I installs the bridge"
+        else:
+            return None
+        heard = self._heard or max(max(goal.changed, goal.since) for goal in self.goals.values())
+        return Alarm(headline, f"data {duration(self.now - heard)} old · {advice}")
 
     def _shell_notices(self) -> list[str]:
         shells = {guard.shell for guard in self.live_guards if guard.shell and not is_sh_like(guard.shell)}

@@ -37,11 +37,8 @@ def clear(view: View, goal: Goal) -> None:
     if goal.status is Status.QUEUED:
         heading, verb, effect = "Remove this goal from the queue?", "Remove", "It will never start."
     else:
-        heading, verb, effect = (
-            "Clear this goal?",
-            "Clear",
-            "It stops for good. Its files, log and checkpoints stay.",
-        )
+        heading, verb = "Clear this goal?", "Clear"
+        effect = "It stops for good. Its files, log and checkpoints stay."
     body = f"{title(goal)}\n\n{effect}"
     view.app.push_screen(Confirm(heading, body, verb, lambda: view.apply(goal, actions.Clear())))
 

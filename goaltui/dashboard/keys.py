@@ -22,6 +22,10 @@ def _is_unfinished(goal: Goal) -> bool:
     return allows(goal, Move.COMPLETE)
 
 
+def _has_checks(goal: Goal) -> bool:
+    return bool(goal.rules.checks + goal.rules.model_checks)
+
+
 def _is_queued(goal: Goal) -> bool:
     return goal.status is Status.QUEUED
 
@@ -40,13 +44,7 @@ _DEEDS: list[tuple[str, str, str, str, Callable[[Goal], object]]] = [
     ("d", "diff", "diff", "Show its diff and checkpoints, and restore one", lambda goal: goal.tree),
     ("o", "report", "report", "Open its report", lambda goal: goal.started is not None),
     ("t", "tasks", "", "Edit its tasks", _is_unfinished),
-    (
-        "v",
-        "recheck",
-        "",
-        "Have the guard run its checks again",
-        lambda g: g.rules.checks + g.rules.model_checks,
-    ),
+    ("v", "recheck", "", "Have the guard run its checks again", _has_checks),
     ("b", "block", "", "Block it, with a reason", lambda goal: allows(goal, Move.BLOCK)),
     ("C", "complete", "", "Complete it, with your evidence", _is_unfinished),
     ("y", "copy", "", "Copy its session id", lambda goal: True),
@@ -112,7 +110,7 @@ EVERYWHERE = [
     _key("colon,ctrl+p", "command_palette", "commands", "Search all commands", ":"),
     _key("T", "app.change_theme", "theme", "Choose a theme", footer=False),
     _key("question_mark", "app.help", "help", "Show the keys and symbols", "?"),
-    _key("q", "app.quit", "quit", "Quit; goals go on running"),
+    _key("q,ctrl+c", "app.quit", "quit", "Quit; goals go on running", "q"),
 ]
 
 SECTIONS = {

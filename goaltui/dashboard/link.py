@@ -13,6 +13,7 @@ class Reach(StrEnum):
     CONNECTING = "connecting"
     CONNECTED = "connected"
     DOWN = "not running"
+    UNUSABLE = "unusable"  # It may be running, but its file is damaged or it refuses the password.
     MISSING = "not installed"
 
 
@@ -21,6 +22,7 @@ class Connection:
     reach: Reach
     detail: str = ""  # Why the service can't be reached.
     bridged: bool = True  # The bridge is installed.
+    pid: int = 0  # Tells a restarted service from the one before.
 
 
 class Link(Protocol):

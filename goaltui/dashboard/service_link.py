@@ -36,12 +36,10 @@ class ServiceLink:
             try:
                 async with _client() as client:
                     await client.verify()
-                    yield Connection(Reach.CONNECTED, bridged=bridged)
+                    yield Connection(Reach.CONNECTED, bridged=bridged, pid=client.service.pid)
                     await self._wait(client, patience=None if bridged else RETRY_SECONDS)
             except service.ServiceError as error:
-                yield Connection(
-                    Reach.DOWN if service.find_opencode() else Reach.MISSING, str(error), bridged
-                )
+                yield Connection(_reach_after(error), str(error), bridged)
                 await self._wait(None, patience=RETRY_SECONDS)
 
     async def _wait(self, client: "Client | None", patience: float | None) -> None:
@@ -103,6 +101,12 @@ def _client() -> "Client":
     from goaltui.opencode.client import Client
 
     return Client(service.read_service())
+
+
+def _reach_after(error: service.ServiceError) -> Reach:
+    if not isinstance(error, service.ServiceMissingError | service.ServiceDownError):
+        return Reach.UNUSABLE
+    return Reach.DOWN if service.find_opencode() else Reach.MISSING
 
 
 def _is_bridged() -> bool:

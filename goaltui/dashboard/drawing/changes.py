@@ -24,9 +24,8 @@ def file_row(change: Change, width: int) -> list[Content]:
         (f" -{change.removed}" if change.removed else "", BAD),
     )
     room = max(2, width - counts.cell_length - 3)
-    path = (
-        change.path if len(change.path) <= room else "…" + change.path[1 - room :]
-    )  # The name matters most.
+    # The end of a path matters most.
+    path = change.path if len(change.path) <= room else "…" + change.path[1 - room :]
     return [ink.spread(line(_KINDS[change.kind], " ", path), counts, width)]
 
 

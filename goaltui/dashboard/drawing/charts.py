@@ -1,7 +1,9 @@
 """Budget bars, and the night as a strip of time."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 from textual.content import Content
 
@@ -11,7 +13,7 @@ from goaltui.dashboard.records import Dossier
 from goaltui.guard import views
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Pace
-from goaltui.text import clock_time, compact, counted
+from goaltui.text import clock_time, compact
 
 PACE_LOOKS = {
     Pace.WORKING: ("■", GOOD),
@@ -23,26 +25,46 @@ _LEVELS = " ▁▂▃▄▅▆▇█"
 _FIGURE_WIDTH = 17
 
 
-def budget(goal: Goal, now: float, width: int) -> list[Content]:
-    caps, spend, elapsed = goal.caps, goal.spend, views.elapsed(goal, now)
-    ends_at = caps.ends_at(goal.started)
+class _Meter(NamedTuple):
+    name: str
+    used: float
+    cap: float | None
+    show: Callable[[Any], str]
+    unit: str = ""
+
+    @property
+    def reading(self) -> str:
+        return self.show(self.used) + ("" if self.cap is None else f" of {self.show(self.cap)}")
+
+
+def _meters(goal: Goal, now: float) -> list[_Meter]:
+    caps, ends_at = goal.caps, goal.caps.ends_at(goal.started)
     allowed = caps.seconds if ends_at is None else ends_at - (goal.started or now)
-    meters = (
-        ("Turns", goal.turns, caps.turns, str),
-        ("Tokens", spend.tokens, caps.tokens, compact),
-        ("Cost", spend.cost, caps.cost, "${:.2f}".format),
-        ("Time", elapsed, allowed, ink.roughly),
-    )
-    rows = []
-    for name, used, cap, show in meters:
-        if cap is not None:
-            figure = f"{show(used)} of {show(cap)}".rjust(_FIGURE_WIDTH)
-            bar = _bar(used / cap if cap > 0 else 1, width - LABEL_WIDTH - len(figure))
-            rows += ink.labelled(name, [line(bar, figure)])
-    worded = {"Turns": counted(goal.turns, "turn"), "Tokens": f"{compact(spend.tokens)} tokens"}
-    uncapped = [worded.get(name) or show(used) for name, used, cap, show in meters if cap is None]
-    if spend.cached:
-        uncapped.append(f"{compact(spend.cached)} cache reads")
+    return [
+        _Meter(
+            "Turns", goal.turns, caps.turns, str, " turn" if (caps.turns or goal.turns) == 1 else " turns"
+        ),
+        _Meter("Tokens", goal.spend.tokens, caps.tokens, compact, " tokens"),
+        _Meter("Cost", goal.spend.cost, caps.cost, "${:.2f}".format),
+        _Meter("Time", views.elapsed(goal, now), allowed, ink.roughly),
+    ]
+
+
+def usage(goal: Goal, now: float) -> Content:
+    return line(" · ".join(meter.reading + meter.unit for meter in _meters(goal, now)))
+
+
+def budget(goal: Goal, now: float, width: int) -> list[Content]:
+    rows, uncapped = [], []
+    for meter in _meters(goal, now):
+        if meter.cap is None:
+            uncapped.append(meter.reading + meter.unit)
+        else:
+            figure = meter.reading.rjust(_FIGURE_WIDTH)
+            bar = _bar(meter.used / meter.cap if meter.cap > 0 else 1, width - LABEL_WIDTH - len(figure))
+            rows += ink.labelled(meter.name, [line(bar, figure)])
+    if goal.spend.cached:
+        uncapped.append(f"{compact(goal.spend.cached)} cache reads")
     return rows + ink.field("No cap", " · ".join(uncapped), width)
 
 

@@ -6,7 +6,6 @@ from goaltui.dashboard.board import standing
 from goaltui.dashboard.drawing import charts, decisions, ink, proof, summary
 from goaltui.dashboard.drawing.ink import BLANK, FAINT, GOOD, INFO, LABEL_WIDTH, MUTED, line
 from goaltui.dashboard.records import Dossier, tail
-from goaltui.guard import views
 from goaltui.guard.model.goal import Goal, Task, TaskStatus
 from goaltui.text import clock_time, one_line
 
@@ -25,7 +24,7 @@ def page(goal: Goal, dossier: Dossier, now: float, width: int) -> list[Content]:
         row for ask in goal.declined[-5:] for row in ink.field(clock_time(ask.time, now), ask.text, width)
     ]
     return [
-        *_headline(goal, now, width, most=8),
+        *_headline(goal, now, width),
         *([line("  ", ink.hint(move))] if (move := summary.next_move(goal)) else []),
         BLANK,
         *ink.field("Goal", goal.objective, width, most=40),
@@ -51,11 +50,10 @@ def page(goal: Goal, dossier: Dossier, now: float, width: int) -> list[Content]:
 def brief(goal: Goal, dossier: Dossier, now: float, width: int, height: int) -> list[Content]:
     """What fits under the list: the next move, gates, usage, work, and then the latest decisions."""
     room = width - LABEL_WIDTH
-    cap = "" if goal.caps.turns is None else f" (cap {goal.caps.turns} turns)"
     rows = [
         *ink.labelled("Next", [ink.hint(move)] if (move := summary.next_move(goal)) else []),
         *ink.labelled("Gates", [proof.gate_strip(goal, room)]),
-        *ink.field("Used", views.usage(goal, now) + cap, width, most=1),
+        *ink.labelled("Used", [charts.usage(goal, now)]),
         *ink.labelled("In flight", _in_flight(goal, now, room)[:1]),
     ]
     latest = dossier.latest[::-1][: max(0, height - len(rows))]
@@ -68,13 +66,13 @@ def task_row(task: Task, width: int, most: int = 3) -> list[Content]:
     return ink.hanging(head, ink.wrapped(task.title, width - LABEL_WIDTH, style, most))
 
 
-def _headline(goal: Goal, now: float, width: int, most: int) -> list[Content]:
+def _headline(goal: Goal, now: float, width: int) -> list[Content]:
     mark, _, tone = summary.LOOKS[standing(goal)]
     word = line((f"{mark} {summary.status(goal).upper()}  ", f"bold {tone}"))
     reason = summary.situation(goal, now)
     if word.cell_length + len(reason) <= width:
         return [line(word, (reason, tone))]
-    return [word, *ink.hanging(line("  "), ink.wrapped(reason, width - 2, tone, most))]
+    return [word, *ink.indented(reason, width, tone, most=8)]
 
 
 def _in_flight(goal: Goal, now: float, width: int) -> list[Content]:

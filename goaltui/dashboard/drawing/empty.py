@@ -27,6 +27,8 @@ def _state(board: Board, search: str) -> tuple[str, str, dict[str, str]]:
     if connection.reach is Reach.MISSING and not board.standalone:
         advice = "Install it with\nnpm install -g @opencode/cli"
         return "OpenCode is not installed", advice, {"goaltui demo": "needs no OpenCode"}
+    if connection.reach is Reach.UNUSABLE and not board.standalone:
+        return "OpenCode can't be reached", connection.detail, {"goaltui doctor": "checks the whole set-up"}
     if not connection.bridged:
         advice = "This small plugin lets goaltui guard OpenCode's sessions."
         return "The bridge is not installed", advice, {"I": "installs it"}
@@ -44,8 +46,10 @@ def nothing_to_show(board: Board, search: str, width: int, height: int) -> list[
     headline, advice, keys = _state(board, search)
     rows = [
         *ink.wrapped(headline, width, "bold"),
-        *ink.wrapped(advice, min(width, _WIDTH), MUTED, most=3),
+        *ink.wrapped(advice, min(width, _WIDTH), MUTED, most=5),
         BLANK,
         *(line((key, KEY), " ", effect) for key, effect in keys.items()),
     ]
-    return [BLANK] * ((height - len(rows)) // 2) + [row.center(width, ellipsis=True) for row in rows]
+    return [BLANK] * ((height - len(rows)) // 2) + [
+        line(" " * ((width - row.cell_length) // 2), row) for row in rows
+    ]

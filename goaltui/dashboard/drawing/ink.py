@@ -22,12 +22,18 @@ KEY = f"bold {INFO}"
 BLANK = Content()
 LABEL_WIDTH = 11
 _LINE_CHARACTERS = 2000
+# Terminals disagree on the width of joined emoji and of line separators, which would bend the borders.
+_UNEVEN = str.maketrans("\u2028\u2029", "  ", "\u200d\ufe0f")
 
 Part = str | tuple[str, str] | Content
 
 
+def printable(text: str) -> str:
+    return plain(text).translate(_UNEVEN).expandtabs(4)
+
+
 def _safe(text: str) -> str:
-    return plain(text[:_LINE_CHARACTERS]).expandtabs(4).replace("\n", " ")
+    return printable(text[:_LINE_CHARACTERS]).replace("\n", " ")
 
 
 def line(*parts: Part) -> Content:
@@ -71,7 +77,7 @@ def wrapped(text: str, width: int, style: str = "", most: int = 200) -> list[Con
 
 @lru_cache(maxsize=256)
 def _wrapped(text: str, width: int, style: str, most: int) -> list[Content]:
-    rows = Content(plain(text).expandtabs(4)).wrap(width)
+    rows = Content(printable(text)).wrap(width)
     if len(rows) > most:
         rows[most - 1 :] = [Content(rows[most - 1].plain.rstrip() + " …").truncate(width, ellipsis=True)]
     return [Content.styled(row.plain, style) if style else Content(row.plain) for row in rows]
@@ -86,6 +92,10 @@ def hanging(head: Content, rows: Iterable[Content]) -> list[Content]:
     """Rows, with `head` before the first, and the others indented to match."""
     indent = " " * head.cell_length
     return [line(indent if number else head, row) for number, row in enumerate(rows)]
+
+
+def indented(text: str, width: int, style: str = "", most: int = 6) -> list[Content]:
+    return hanging(line("  "), wrapped(text, width - 2, style, most)) if text else []
 
 
 def labelled(label: str, rows: Iterable[Content], style: str = MUTED) -> list[Content]:

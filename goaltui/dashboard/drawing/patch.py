@@ -49,7 +49,7 @@ def parse(patch: str, path: str) -> list[PatchLine]:
             old, new = int(hunk[1]), int(hunk[2])
             entries.append(("", 0, text))
         elif old >= 0 and (sign := text[:1]) in _SIGNS:
-            entries.append((sign, old if sign == "-" else new, text[1:].expandtabs(4)))
+            entries.append((sign, old if sign == "-" else new, ink.printable(text[1:])))
             old, new = old + (sign != "+"), new + (sign != "-")
         elif not text.startswith(_NOISE):
             entries.append(("", 0, text))
@@ -65,9 +65,8 @@ def _coloured(texts: list[str], path: str) -> list[Content]:
     if lexer and lexer.aliases and sum(map(len, texts)) <= HIGHLIGHTED_CHARACTERS:
         rows = highlight("\n".join(texts), language=lexer.aliases[0], theme=_Colours).split(allow_blank=True)
         rows += [ink.BLANK] * (len(texts) - len(rows))
-        if [
-            row.plain for row in rows
-        ] == texts:  # The highlighter splits lines at more characters than git does.
+        # A lexer may drop or add characters, and the diff must show the file as it is.
+        if [row.plain for row in rows] == texts:
             return rows
     return [Content(text) for text in texts]
 

@@ -39,14 +39,7 @@ def gates(goal: Goal, now: float, width: int) -> list[Content]:
         if width >= 50:
             rows += ink.hanging(head, ink.wrapped(gate.summary, width - head.cell_length, most=3))
         else:
-            rows += [
-                head,
-                *(
-                    ink.hanging(line("  "), ink.wrapped(gate.summary, width - 2, most=3))
-                    if gate.summary
-                    else []
-                ),
-            ]
+            rows += [head, *ink.indented(gate.summary, width, most=3)]
         runs = goal.runs if gate.name is GateName.CHECKS else ()
         for run in runs:
             rows += _run(run, goal, now, width)
@@ -86,7 +79,7 @@ def reviews(goal: Goal, now: float, width: int) -> list[Content]:
         when = line(_staleness(verdict.tree, goal), (clock_time(verdict.time, now), MUTED))
         rows += [
             ink.spread(head, when, width),
-            *ink.hanging(line("  "), ink.wrapped(verdict.reason, width - 2, most=6)),
+            *ink.indented(verdict.reason, width),
         ]
         for finding in verdict.findings[:FINDINGS_SHOWN]:
             rows += ink.hanging(line(("  • ", tone)), ink.wrapped(finding, width - 4, most=6))

@@ -110,7 +110,7 @@ class Choose(Dialog, Generic[T]):
         self,
         title: str,
         body: Body,
-        options: Mapping[T, str],
+        options: Mapping[T, str | Content],
         then: Callable[[list[T]], None],
         ticked: Sequence[T] | None = None,
     ) -> None:
@@ -126,7 +126,8 @@ class Choose(Dialog, Generic[T]):
 
     def _row(self, index: int, width: int) -> list[Content]:
         box = "" if self._ticked is None else "[x] " if index in self._ticked else "[ ] "
-        return [ink.line((box, ink.INFO), one_line(self._labels[index]))]
+        label = self._labels[index]
+        return [ink.line((box, ink.INFO), one_line(label) if isinstance(label, str) else label)]
 
     def action_tick(self) -> None:
         if self._ticked is not None and self.options.cursor is not None:
@@ -185,7 +186,7 @@ class Prompt(Dialog):
             then(self.editor.text.strip())
         except GoaltuiError as error:
             refusal = self.query_one("#refusal", Static)
-            refusal.update(Content(f"✗ {plain(clip(str(error), 500))}"))
+            refusal.update(Content(f"✗ {ink.printable(clip(str(error), 500))}"))
             refusal.display = True
         else:
             self.dismiss()

@@ -39,7 +39,7 @@ class Diff(View):
         self.files = Picker[str](name="files")
         self.patch = Page(lambda width: self._patch_rows(width), name="patch")
         self._snapshots = history.snapshots_of(board.store, goal)
-        self._known: dict[int, Checkpoint] = {}
+        self._numbers: list[int] = []
         self._trees: tuple[str, str] | None = None
         self._path: str | None = None
         self._show_patch([], "")
@@ -51,7 +51,7 @@ class Diff(View):
 
     def catch_up(self) -> None:
         known = self.board.store.checkpoints.of(self.goal.id)
-        self._known = {each.number: each for each in known}
+        self._numbers = [each.number for each in known]
         rows = [
             Item(each.number, partial(changes.checkpoint_row, each, self.board.now))
             for each in reversed(known)
@@ -66,16 +66,16 @@ class Diff(View):
             self._path = self.files.cursor
 
     def _compared(self, known: list[Checkpoint]) -> tuple[str, str]:
-        if (
-            chosen := self._known.get(self.checkpoints.cursor if self.checkpoints.cursor is not None else ALL)
-        ) is None:
-            return known[0].tree, known[-1].tree
-        return known[max(0, known.index(chosen) - 1)].tree, chosen.tree
+        for earlier, chosen in zip([known[0], *known], known, strict=False):
+            if chosen.number == self.checkpoints.cursor:
+                return earlier.tree, chosen.tree
+        own = history.own_checkpoints(self.board.store, self.goal)
+        return own[0].tree, own[-1].tree
 
     async def _list_files(self, trees: tuple[str, str]) -> None:
         found = await asyncio.to_thread(self._snapshots.changes, *trees)
         nothing = "The files as the goal found them." if self.checkpoints.cursor == 0 else "No file changed."
-        self.files.placeholder = lambda width: ink.wrapped(f" {nothing}", width, ink.MUTED)
+        self.files.placeholder = lambda width: ink.wrapped(nothing, width, ink.MUTED)
         self.files.show([Item(change.path, partial(changes.file_row, change)) for change in found])
         totals = f"+{sum(change.added for change in found)} -{sum(change.removed for change in found)}"
         self.files.entitle(counted(len(found), "file"), totals if found else "")
@@ -100,7 +100,7 @@ class Diff(View):
         self.patch.entitle(path)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "restore" or bool(self._known)
+        return action != "restore" or bool(self._numbers)
 
     def on_picker_opened(self) -> None:
         self.focus_next()
@@ -110,7 +110,7 @@ class Diff(View):
 
     def action_restore(self) -> None:
         """On "All changes" that is the goal's start, which takes them all back."""
-        number = max(self.checkpoints.cursor or 0, min(self._known))
+        number = max(self.checkpoints.cursor or 0, self._numbers[0])
         clock, goal = self.board.control.clock, self.goal
 
         def carry_out(store: Store) -> tuple[RestorePlan, int]:

@@ -9,7 +9,7 @@ from textual.binding import BindingType
 
 from goaltui.dashboard import keys
 from goaltui.dashboard.board import Board
-from goaltui.dashboard.drawing import decisions, summary
+from goaltui.dashboard.drawing import decisions, ink, summary
 from goaltui.dashboard.screens.dialogs import Choose, Dialog
 from goaltui.dashboard.screens.view import View
 from goaltui.dashboard.widgets.log_pane import LogPane
@@ -95,8 +95,9 @@ class LogScreen(View):
             )
             self._narrow(kinds=tuple(sorted(kinds)))
 
-        options = {_PROBLEMS: "all problems"} | {
-            str(k): f"{k:<15}{decisions.MEANINGS[k]}" for k in sorted(Kind)
+        options = {_PROBLEMS: ink.line(("! all problems", ink.BAD))} | {
+            str(kind): ink.line(decisions.kind_label(kind), " ", (decisions.MEANINGS[kind], ink.MUTED))
+            for kind in sorted(Kind)
         }
         ticked = [str(kind) for kind in self.pane.matching.kinds]
         self.app.push_screen(Choose("Which kinds? With none ticked, all", "", options, chosen, ticked))

@@ -20,6 +20,16 @@ _EXAMPLE = 'Make the tests pass --check "npm test" --until 07:00'
 _FLAGS = "An objective, then any flags: --check --turns --tokens --cost --for --until --protect --review"
 
 
+class Tick(Checkbox):
+    """Textual's own tells on from off by colour alone."""
+
+    BUTTON_INNER = " "
+
+    def on_checkbox_changed(self) -> None:
+        self.BUTTON_INNER = "x" if self.value else " "
+        self.refresh()
+
+
 class NewGoal(Prompt):
     hints = "enter starts · tab moves · esc cancels"
 
@@ -30,7 +40,7 @@ class NewGoal(Prompt):
         self._view, self._started = view, then
         folder = plain(ink.folder(beside.directory if beside else str(Path.cwd())))
         self._folder = Input(folder, compact=True, id="folder")
-        self._queue = Checkbox("Queue it after the project's other goals", compact=True)
+        self._queue = Tick("Queue it behind other goals", compact=True)
 
     def controls(self) -> ComposeResult:
         yield from super().controls()

@@ -10,10 +10,10 @@ from textual.widgets import Markdown
 from goaltui import report
 from goaltui.dashboard import keys
 from goaltui.dashboard.board import Board
+from goaltui.dashboard.drawing.ink import printable
 from goaltui.dashboard.screens.view import View
 from goaltui.dashboard.widgets.feedback import spawn
 from goaltui.guard.model.goal import Goal
-from goaltui.text import plain
 
 
 class Sheet(VerticalScroll, inherit_bindings=False):
@@ -48,7 +48,7 @@ class Report(View):
     async def _write(self) -> None:
         goal, now = self.goal, self.board.now
         text = await self.board.read(lambda store: report.markdown(report.build(store, goal, now)))
-        await self.document.update(plain(text))
+        await self.document.update(printable(text))
 
     def action_copy(self) -> None:
         self.copy(self.document.source, f"the report. goaltui report {self.goal.id} prints it too.")

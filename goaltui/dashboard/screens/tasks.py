@@ -30,7 +30,7 @@ class Tasks(View):
         super().__init__(board, goal.project)
         self.goal = goal
         self.list = Picker[str](name="tasks", opens=False)
-        self.list.placeholder = lambda width: [ink.line((" No tasks yet. n adds one.", ink.MUTED))]
+        self.list.placeholder = lambda width: [ink.line(("No tasks yet. n adds one.", ink.MUTED))]
 
     def body(self) -> ComposeResult:
         yield self.list

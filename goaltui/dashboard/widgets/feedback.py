@@ -7,14 +7,15 @@ from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.worker import WorkType
 
+from goaltui.dashboard.drawing.ink import printable
 from goaltui.errors import GoaltuiError
-from goaltui.text import clip, plain
+from goaltui.text import clip
 
 
 def tell(node: DOMNode, message: str, severity: SeverityLevel = "information") -> None:
     seconds = 10 if severity == "error" or len(message) > 120 else 4
     node.app.clear_notifications()  # A pile of them would hide a small terminal.
-    node.app.notify(plain(clip(message, 600)), severity=severity, timeout=seconds, markup=False)
+    node.app.notify(printable(clip(message, 600)), severity=severity, timeout=seconds, markup=False)
 
 
 @contextmanager

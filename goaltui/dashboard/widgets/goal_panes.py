@@ -56,7 +56,8 @@ class GoalList(Picker[str]):
         self.placeholder = lambda width: empty.nothing_to_show(board, search, width, self.size.height)
         self.show(items, cursor)
         self.entitle(
-            "Goals and history" if self.history else "Goals", f"{len(shown)} match" if search else ""
+            "Goals and history" if self.history else "Goals",
+            f"/{search} · {len(shown)} found" if search else "",
         )
 
     def _rows(self, goal: Goal, width: int) -> list[Content]:

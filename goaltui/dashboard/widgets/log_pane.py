@@ -163,5 +163,5 @@ class LogPane(Picker[int]):
     def _nothing(self, width: int) -> list[Content]:
         filtered = self.matching.text or self.matching.kinds
         return [
-            ink.line((" No matches. esc clears the filter." if filtered else " No decisions yet.", ink.MUTED))
+            ink.line(("No matches. esc clears the filter." if filtered else "No decisions yet.", ink.MUTED))
         ]

@@ -94,12 +94,12 @@ class Picker(Lines, Generic[K]):
         self._reveal()
 
     def measure(self) -> int:
-        self._drawn = {} if self._items else {0: self.placeholder(self.columns)}
+        self._drawn = {} if self._items else {0: self.placeholder(self.columns - 1)}
         return self._tops[-1] if self._items else len(self._drawn[0])
 
     def row(self, index: int) -> Content:
         if not self._items:
-            return next(iter(self._drawn.get(0, ())[index:]), ink.BLANK)
+            return Content.assemble(" ", *self._drawn.get(0, ())[index : index + 1])
         place = min(bisect_right(self._tops, index), len(self._items)) - 1
         item = self._items[place]
         if place not in self._drawn:

@@ -14,6 +14,10 @@ class Search(Input):
     def text(self) -> str:
         return self.value.strip()
 
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        """Textual doesn't know that these two keys are characters, and would take them for commands."""
+        return key in ("slash", "colon") or super().check_consume_key(key, character)
+
     def open(self) -> None:
         self.display = True
         self.screen.set_focus(self)
