@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from goaltui.guard.files.disk import parents
 from goaltui.guard.model.proof import Call, CallState
+from goaltui.guard.proof.coverage import Coverage
 from goaltui.guard.proof.recipes import Recipe, recipe_behind
 from goaltui.guard.proof.runners import runs_in
 from goaltui.guard.proof.runs import Run
@@ -16,8 +16,6 @@ from goaltui.guard.proof.suites import is_test_file
 from goaltui.guard.proof.tally import Tally, never_started, tally
 from goaltui.guard.proof.tools import TEST_SCRIPT
 from goaltui.guard.proof.trees import Trees
-
-_MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "Cargo.toml", "Gemfile", "Makefile")
 
 
 class Outcome(Enum):
@@ -31,9 +29,9 @@ class Outcome(Enum):
 class Attempt:
     call: Call
     run: Run  # Its directory is relative to the project.
-    outcome: Outcome
-    tally: Tally
     recipe: Recipe | None
+    outcome: Outcome
+    tally: Tally = Tally.UNKNOWN
 
     @property
     def tests(self) -> bool:
@@ -52,6 +50,10 @@ class Attempt:
         """Itself, and the runs that its recipe makes."""
         return (self.run, *(run for run in (self.recipe.runs if self.recipe else ()) if not run.hidden))
 
+    @cached_property
+    def account(self) -> str:
+        return "\n".join([*(self.recipe.commands if self.recipe else ()), self.call.output])
+
     def __str__(self) -> str:
         return f"`{self.run.text}`" + ("" if self.run.directory == "." else f" in {self.run.directory}")
 
@@ -62,8 +64,7 @@ class History:
         self._trees = trees
         self._recipe = cache(lambda run: recipe_behind(run, trees.now))
         self._placed = cache(self._place)
-        self._widened = cache(self._widen)
-        self._test_files = cache(self._find_test_files)
+        self._covers = Coverage(trees.now).covers
 
     @cached_property
     def standing(self) -> list[Attempt]:
@@ -90,7 +91,7 @@ class History:
         """A later and narrower attempt that passed."""
         for later in self.standing[self.standing.index(wider) + 1 :]:
             is_alike = later.outcome is Outcome.PASSED and later.tests == wider.tests
-            if is_alike and any(self._covers(part, later.run, wider.call.output) for part in wider.parts):
+            if is_alike and any(self._covers(part, later.run, wider.account) for part in wider.parts):
                 return later
         return None
 
@@ -100,7 +101,7 @@ class History:
         parts = later.parts if later.outcome is Outcome.PASSED else (later.run,)
 
         def is_covered(run: Run) -> bool:
-            return any(self._covers(part, run, later.call.output) for part in parts)
+            return any(self._covers(part, run, later.account) for part in parts)
 
         inner = earlier.recipe.runs if earlier.recipe and len(earlier.recipe.commands) == 1 else ()
         return is_covered(earlier.run) or (bool(inner) and all(map(is_covered, inner)))
@@ -112,45 +113,23 @@ class History:
         printed = tally(call.output)
         if call.exit and printed is Tally.UNKNOWN and never_started(call.exit, call.output):
             return
-        first_test = next((place for place, run in enumerate(runs) if run.tests), None)
-        for place, run in enumerate(runs):
-            attempt = Attempt(
-                call, run, Outcome.PASSED, Tally.UNKNOWN, self._recipe(run) if run.tool.tasks else None
-            )
+        recipes = [self._recipe(run) if run.tool.tasks else None for run in runs]
+        attempts = [Attempt(call, *each, Outcome.PASSED) for each in zip(runs, recipes, strict=True)]
+        has_counts = printed in (Tally.PASSED, Tally.FAILED)
+        if has_counts and runs[-1].tool.tasks and not any(attempt.tests for attempt in attempts):
+            attempts[-1] = replace(attempts[-1], run=replace(runs[-1], tests=True))  # As a bare `rake` does.
+        first_test = next((place for place, each in enumerate(attempts) if each.tests), None)
+        stopped_by_tests = bool(call.exit) and printed is not Tally.UNKNOWN and first_test is not None
+        for place, attempt in enumerate(attempts):
             if attempt.tests:
-                if printed is Tally.EMPTY and call.state is CallState.DONE:
-                    continue
-                attempt = replace(attempt, tally=printed)
-            # Once tests have printed a result, the runs before them have passed.
-            if call.exit and not run.hidden and printed is not Tally.UNKNOWN and first_test is not None:
-                if place < first_test:
-                    yield attempt
-                    continue
-                if printed is Tally.FAILED and not attempt.tests:
-                    continue
-            yield replace(attempt, outcome=_outcome(attempt))
-
-    def _covers(self, wide: Run, narrow: Run, output: str) -> bool:
-        """`output` is that of the wide run."""
-        if narrow.tool is TEST_SCRIPT and wide.tests and narrow.script.endswith(wide.tool.suffixes):
-            narrow = replace(narrow, runner=wide.runner)
-        if wide.runner != narrow.runner and narrow.runner not in wide.implies:
-            return False
-        if not (wide.covers(narrow) or self._widened(wide).covers(narrow)):
-            return False
-        # A run in a folder leaves out the projects below it, unless it names them or reports on them.
-        below = narrow.directory != wide.directory and wide.directory in (".", *parents(narrow.directory))
-        is_project = any(f"{narrow.directory}/{name}" in self._trees.now.files for name in _MANIFESTS)
-        return not (below and is_project) or PurePosixPath(narrow.directory).name in f"{wide.text} {output}"
-
-    def _widen(self, run: Run) -> Run:
-        """`pytest tests` is as wide as `pytest` if that is where all the tests are."""
-        whole = replace(run, targets=frozenset())
-        files = self._test_files(run.directory, run.tool.suffixes) if run.targets else []
-        return whole if files and all(map(run.takes_in, files)) else run
-
-    def _find_test_files(self, directory: str, suffixes: tuple[str, ...]) -> list[str]:
-        return [path for path in self._trees.now.test_files(directory) if path.endswith(suffixes)]
+                if printed is not Tally.EMPTY or call.state is not CallState.DONE:
+                    yield _settled(replace(attempt, tally=printed))
+            elif not stopped_by_tests or attempt.run.hidden:
+                yield _settled(attempt)
+            elif place < (first_test or 0):  # It passed, or the tests would not have begun.
+                yield attempt
+            elif printed is Tally.PASSED:  # Otherwise it never began.
+                yield _settled(attempt)
 
     def _place(self, command: str, workdir: str) -> list[Run]:
         """Leaves out runs of what is outside the project or gone, such as a scratch test."""
@@ -166,6 +145,10 @@ class History:
                         replace(run, directory=directory, targets=frozenset() if "." in found else found)
                     )
         return placed
+
+
+def _settled(attempt: Attempt) -> Attempt:
+    return replace(attempt, outcome=_outcome(attempt))
 
 
 def _outcome(attempt: Attempt) -> Outcome:

@@ -9,40 +9,29 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from os.path import expanduser, lexists
 from pathlib import Path
 
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CallState, Gate, GateName, GateState
-from goaltui.guard.proof.freshness import SOURCE_SUFFIXES
+from goaltui.guard.proof import mentions
+from goaltui.guard.proof.own_runs import commands_of
+from goaltui.guard.proof.tally import PASSED
 from goaltui.guard.proof.trees import Trees
 from goaltui.guard.proof.wording import first_of
 
 MIN_WIDTH = 24
 _READ_CHARS = 8000
 _READ_CALLS = 2000
+_READ_CHECKS = 50
 _READ_FILES = 200
 _READ_LINES = 5000
 _MAX_CLUES = 120
 _ADVICE = (
     "Say what you did and what shows it: the commands that you ran with their results, the files that you "
-    "changed, or the sources that you read."
+    "changed, or the sources that you read. Name only files that exist."
 )
 
-_BOLD = re.compile(r"\*\*(?!/)([^*]++)\*\*")
-_URL = re.compile(r"https?://[!#-&*-;=?-~]+[\w/]", re.ASCII)
-_NAME = re.compile(r"[\w./~@+\\-]*\w", re.ASCII)
-_FILE = re.compile(rf".*\w\.(?:{SOURCE_SUFFIXES}|md|rst|txt|json|ya?ml|xml|html|css|csv|pdf|png|lock)")
-_NO_FILE = re.compile(
-    r"(?i)(?:node|next|nuxt|vue|react|three|chart|d3|express|nest)\.js|(?:res|req|self)\w*\.\w+"
-)
-_DENIED = re.compile(r"(?i)\b(?:no|not|n't|without|instead of|e\.g\.|such as|like)\W+(?:\w+\W+){0,2}$")
-_COMMIT = re.compile(
-    r"(?i:commit|коммит|提交|コミット|커밋|\bHEAD\b|\bpushed)[^.;]{0,30}?"
-    r"(?<![\w#./-])(?=[a-f]*\d)([\da-f]{7,40})(?![\w-])",
-    re.ASCII,
-)
-_TESTS = re.compile(r"test|spec|check|тест|测试|測試|テスト|테스트|prueba")
-_TESTS_PASS = re.compile(r"(?<!no )\b(?:tests?|suite|specs)\W+(?:\w+\W+)?(?:pass|green)|\b\d+ passed")
 _NOT_FOUND = re.compile(
     r"(?im)^.*(?:no such file|not found|cannot access|does not exist|bad object|unknown rev).*"
 )
@@ -59,14 +48,14 @@ def evidence_gate(goal: Goal, evidence: str, calls: Sequence[Call], trees: Trees
         return _refusal(f"it is shorter than {MIN_WIDTH} characters")
     if by_user:
         return Gate(GateName.EVIDENCE, GateState.PASS, "given by the user")
-    text = _squeeze(_BOLD.sub(r"\1", text))
-    text = re.sub(rf"(?i)(?<!\S){re.escape(_squeeze(goal.objective))}(?![\w/]|\.\w)", " ", text)
+    objective = r"\s+".join(map(re.escape, goal.objective[:_READ_CHARS].split()))
+    text = re.sub(rf"(?i)(?<!\S){objective}(?![\w/]|\.\w)", " ", text)
     if set(re.findall(r"\w+", text.lower())) <= set(re.findall(r"\w+", goal.objective.lower())):
         return _refusal("it only repeats the objective")
-    record = _Record(goal, calls[-_READ_CALLS:], trees)
-    if missing := list(record.inventions(text)):
+    record, asserted = _Record(goal, calls[-_READ_CALLS:], trees), mentions.asserted(text)
+    if missing := list(record.inventions(asserted)):
         return _refusal(f"it names what does not exist: {first_of(missing)}")
-    if _TESTS_PASS.search(text.lower()) and not record.tested:
+    if mentions.says_tests_pass(asserted) and not record.tested:
         return _refusal("it says that tests pass, but none was run")
     if ground := next(record.grounds(text), None):
         return Gate(GateName.EVIDENCE, GateState.PASS, f"grounded in {first_of([ground])}")
@@ -77,26 +66,52 @@ def _refusal(summary: str) -> Gate:
     return Gate(GateName.EVIDENCE, GateState.FAIL, summary, _ADVICE)
 
 
-def _squeeze(text: str) -> str:
-    return " ".join(text.split())
-
-
 class _Record:
     """What the guard saw, without the words that the model put there itself."""
 
     def __init__(self, goal: Goal, calls: Sequence[Call], trees: Trees) -> None:
         self._goal, self._trees = goal, trees
         self._edited = "\n".join(path for call in calls for path in call.files)
-        self._calls = [
-            call
-            for call in calls
-            if call.tool not in _OWN_WORDS
-            and (call.is_check or call.state is not CallState.FAILED)
-            and not (call.tool == "shell" and _ONLY_PRINTS.fullmatch(call.input))
-        ]
-        self._commands = [call.input for call in self._calls if call.tool == "shell"]
-        self._commands += [*goal.rules.checks, *goal.rules.model_checks]
+        self._calls = list(filter(_is_observation, calls))
+        self._checks = [call for call in self._calls if call.is_check][-_READ_CHECKS:]
+        self._check_commands = [*(call.input for call in self._checks), *commands_of(goal)]
+        self._commands = "\n".join(
+            call.input for call in self._calls if call.tool == "shell" and not call.exit
+        )
         self._sources = "\n".join(call.input for call in self._calls if call.tool != "shell")
+        self._changes = trees.changes if goal.base_tree else []
+
+    @property
+    def tested(self) -> bool:
+        return bool(
+            self._check_commands or mentions.ABOUT_TESTS.search(self._commands) or "pass" in self._output
+        )
+
+    def inventions(self, text: str) -> Iterator[str]:
+        yield from (name for name in mentions.files_in(text)[:_MAX_CLUES] if not self._exists(name))
+        yield from (f"commit {each}" for each in mentions.commits_in(text)[:20] if not self._is_commit(each))
+
+    def grounds(self, text: str) -> Iterator[str]:
+        """The cheapest first."""
+        names = dict.fromkeys(mentions.NAME.findall(text))
+        changed = {
+            name for change in self._changes for name in (change.path, posixpath.basename(change.path))
+        }
+        yield from (name for name in names if name.removeprefix("./") in changed)
+        programs = {word for command in self._check_commands for word in mentions.NAME.findall(command)}
+        yield from (name for name in names if name in programs and len(name) > 2)
+        if self._check_commands and mentions.ABOUT_TESTS.search(text):
+            yield "the checks"
+        for passed in filter(None, (PASSED.search(call.output) for call in self._checks)):
+            if set(re.findall(r"[1-9]\d*", passed[0])) & set(re.findall(r"\d+", text)):
+                yield passed[0]
+        yield from (url for url in mentions.URL.findall(text) if url in self._sources or self._was_shown(url))
+        for name in mentions.identifiers_in(text)[:_MAX_CLUES]:
+            was_used = name in self._sources or name in self._commands or name in self._edited
+            if self._was_shown(name) or name in self._written or (was_used and self._exists(name)):
+                yield name
+        yield from filter(self._is_commit, mentions.commits_in(text)[:20])
+        yield from filter(self._was_shown, islice(mentions.quotations_in(text), _MAX_CLUES))
 
     @cached_property
     def _output(self) -> str:
@@ -104,74 +119,41 @@ class _Record:
 
     @cached_property
     def _paths(self) -> str:
-        changed = self._trees.changes if self._goal.base_tree else []
-        return "".join(f"/{path}\n" for path in (*self._trees.now.files, *(each.path for each in changed)))
+        return "".join(
+            f"/{path}\n" for path in (*self._trees.now.files, *(each.path for each in self._changes))
+        )
 
     @cached_property
     def _written(self) -> str:
-        changes = self._trees.changes if self._goal.base_tree else []
-        small = [each.path for each in changes if 0 < each.added < _READ_LINES][:_READ_FILES]
-        return "\n".join(self._trees.now.texts(small).values())
-
-    @property
-    def tested(self) -> bool:
-        ran = any(call.is_check for call in self._calls) or any(map(_TESTS.search, self._commands))
-        return ran or bool(self._goal.rules.checks or self._goal.rules.model_checks) or "pass" in self._output
-
-    def inventions(self, text: str) -> Iterator[str]:
-        prose = _URL.sub(" ", text)
-        for found in islice(_NAME.finditer(prose), 2000):
-            name, before = found[0].replace("\\", "/"), prose[max(0, found.start() - 40) : found.start()]
-            is_file = (
-                _FILE.fullmatch(name)
-                and not _NO_FILE.fullmatch(name)
-                and not before.endswith(("*", "}", ">"))
-            )
-            is_claimed = is_file and not prose.startswith("(", found.end()) and not _DENIED.search(before)
-            if is_claimed and not self._exists(name):
-                yield name
-        for commit in _COMMIT.findall(prose)[:20]:
-            if not (self._was_shown(commit) or self._trees.snapshots.has_commit(commit)):
-                yield f"commit {commit}"
-
-    def grounds(self, text: str) -> Iterator[str]:
-        names = list(dict.fromkeys(_NAME.findall(text)))
-        changed = {change.path for change in self._trees.changes} if self._goal.base_tree else set()
-        changed |= {posixpath.basename(path) for path in changed}
-        yield from (name for name in names if name.removeprefix("./") in changed)
-        yield from (url for url in _URL.findall(text) if url in self._sources or url.lower() in self._output)
-        checks = [call.input for call in self._calls if call.is_check][-50:]
-        checks += [*self._goal.rules.checks, *self._goal.rules.model_checks]
-        programs = {word for command in checks for word in _NAME.findall(command) if len(word) > 2}
-        yield from (name for name in names if name in programs)
-        if checks and _TESTS.search(text.lower()):
-            yield "the checks"
-        touched = "\n".join([self._sources, self._edited, *self._commands])
-        specific = [name for name in names if len(name) > 3 and re.search(r"\w[._/]\w|[a-z][A-Z]|\d", name)]
-        for name in specific[:_MAX_CLUES]:
-            if self._was_shown(name) or (name in touched and self._exists(name)):
-                yield name
-        yield from filter(self._trees.snapshots.has_commit, _COMMIT.findall(text)[:20])
-        yield from filter(self._was_shown, islice(_quotations(text.lower()), _MAX_CLUES))
+        small = [each.path for each in self._changes if 0 < each.added < _READ_LINES]
+        return "\n".join(self._trees.now.texts(small[:_READ_FILES]).values())
 
     def _exists(self, name: str) -> bool:
-        if f"/{name.removeprefix('./')}\n" in self._paths or name in self._edited:
+        """Or did for a while, or is a file that the new code names."""
+        if f"/{name.lstrip('./')}\n" in self._paths or name in self._edited:
             return True
         folders = (self._goal.directory, self._goal.project)
-        if len(name) < 250 and any(posixpath.lexists(Path(folder, name).expanduser()) for folder in folders):
+        if any(lexists(Path(folder, expanduser(name))) for folder in folders):  # noqa: PTH111 - never raises
             return True
         # A file that the objective asks for is not made to exist by being mentioned somewhere.
-        asked_for = name in self._goal.objective and "://" not in self._sources
-        return not asked_for and (
-            name in self._sources or self._was_shown(name) or posixpath.basename(name) in self._written
-        )
+        if name in self._goal.objective and "://" not in self._sources:
+            return False
+        was_used = name in self._sources or name in self._commands
+        return was_used or self._was_shown(name) or posixpath.basename(name) in self._written
+
+    def _is_commit(self, commit: str) -> bool:
+        return self._was_shown(commit) or self._trees.snapshots.has_commit(commit)
 
     def _was_shown(self, clue: str) -> bool:
+        """A number is not shown by a longer one."""
         clue = clue.lower()
-        if clue not in self._output:
-            return False
         whole = rf"{re.escape(clue)}(?<!\d.{{{len(clue)}}})" + (r"(?!\d)" if clue.isdigit() else "")
-        return bool(re.search(whole, self._output))
+        return clue in self._output and bool(re.search(whole, self._output))
+
+
+def _is_observation(call: Call) -> bool:
+    only_prints = call.tool == "shell" and _ONLY_PRINTS.fullmatch(call.input)
+    return call.is_check or not (call.tool in _OWN_WORDS or call.state is CallState.FAILED or only_prints)
 
 
 def _observed_part(call: Call) -> str:
@@ -179,12 +161,3 @@ def _observed_part(call: Call) -> str:
     if call.tool in ("shell", "execute") and _PRINTS.search(call.input):
         return "\n".join(line for line in output.split("\n") if line.strip() not in call.input)
     return output
-
-
-def _quotations(text: str) -> Iterator[str]:
-    """Stretches that would hardly be in a tool's output by chance."""
-    yield from re.findall(r"[`\"“«「]([^`\"”»」]{4,200})[`\"”»」]", text)
-    yield from re.findall(r"(?<![\d.])[1-9]\d*+ \w{3,}", text)
-    yield from re.findall(r"(?<![\d.])[1-9]\d++", text)
-    yield from (found[1] for found in re.finditer(r"(?<!\w)(?=(\w+ \w+ \w+))", text) if len(found[1]) >= 16)
-    yield from re.findall(r"(?=([\u3040-\u30ff\u4e00-\u9fff]{6}))", text)

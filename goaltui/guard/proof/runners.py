@@ -18,6 +18,7 @@ from goaltui.text import one_line
 _WORD = re.compile(r"[\w-]+")
 _PROGRAMS = {_WORD.findall(name)[0] for name in (*TOOLS, *ALIASES)} - {"node", "tsx", "uv", "py"}
 _NARROWING_VARIABLES = ("PYTEST_ADDOPTS=", "GOFLAGS=", "TESTBRIDGE_TEST_ONLY=")
+_EXITS_WELL = re.compile(r"\bexit 0\b")
 _MAX_SHELLS = 4
 
 
@@ -59,6 +60,8 @@ class _Shell:
     errexit: bool = False
     pipefail: bool = False
     fatal: bool = True  # If this shell exits with a failure, so does the whole command.
+    trapped: bool = False  # A trap may exit with a code of its own.
+    exported: frozenset[str] = frozenset()
     depth: int = 0
 
     def apply(self, argv: tuple[str, ...]) -> None:
@@ -149,21 +152,28 @@ class _Walk:
         if not (argv := peeled.argv) or argv[0] in self.functions:
             return
         name = program_name(argv[0])
-        counts = counts and all(WRAPPERS[wrapper].keeps_status for wrapper in peeled.wrappers)
+        counts = (
+            counts
+            and not shell.trapped
+            and all(WRAPPERS[wrapper].keeps_status for wrapper in peeled.wrappers)
+        )
         directory = _moved(shell.directory, *peeled.directories)
+        settings = [f"{each.name}={value.text}" for each in command.assignments for value in each.values]
+        environment = shell.exported.union(settings, peeled.environment)
         if name in ("cd", "pushd"):
             shell.directory = _moved(directory, *split_arguments(argv[1:]).operands[:1])
         elif name == "set":
             shell.apply(argv[1:])
+        elif name == "export":
+            shell.exported = environment
+        elif name == "trap":
+            shell.trapped |= any(_EXITS_WELL.search(word) for word in argv[1:2])
         elif name in SH_LIKE and (script := _inline_script(argv)) and shell.depth < _MAX_SHELLS:
-            inner = _Shell(directory, fatal=counts, depth=shell.depth + 1)
+            inner = _Shell(directory, fatal=counts, exported=environment, depth=shell.depth + 1)
             inner.apply(argv[1:])
             self.node(parse(script), inner, counts=counts)
         else:
-            settings = [f"{each.name}={value.text}" for each in command.assignments for value in each.values]
-            filters = {
-                each for each in (*settings, *peeled.environment) if each.startswith(_NARROWING_VARIABLES)
-            }
+            filters = {each for each in environment if each.startswith(_NARROWING_VARIABLES)}
             for run in recognise(argv):
                 where, hidden = _moved(directory, run.directory), run.hidden or not counts
                 found = replace(run, directory=where, hidden=hidden, filters=run.filters | filters)

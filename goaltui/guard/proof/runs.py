@@ -15,6 +15,8 @@ from goaltui.guard.shell.wrappers import program_name
 _PYTHON = re.compile(r"python[\d.]*|py|pypy3?|coverage")
 _INTERPRETERS = ("ruby", "node", "sh", "bash")
 _FILLER = ("run", "run-script", "discover")
+_WHOLE_SUITE = ("", "test", "spec")
+_PROJECT_FILE = re.compile(r"[^/]*\.(?:slnx?|[cf]sproj)$")
 _NO_EFFECT = ("--", "--watch=false", "--watchAll=false")
 _USUAL_PATTERN = re.compile(r"(?:-p|--pattern) test_?\*\.py")
 _SKIPS_TESTS = re.compile(r"-D (?:skipTests|maven\.test\.skip)(?:=true)?|(?:-x|--exclude-task) :?test")
@@ -133,7 +135,9 @@ def _targets(operands: Sequence[str], tool: Tool) -> frozenset[str]:
             word.removesuffix("...") if word.endswith(("...", ".go")) else f"{word}/*.go"
             for word in operands or ["."]
         ]
-    targets = {posixpath.normpath(re.sub(r"::|:(?=\d+$)", "/", word)) for word in operands}
+    targets = {
+        posixpath.normpath(re.sub(r"::|:(?=\d+$)", "/", _PROJECT_FILE.sub("", word))) for word in operands
+    }
     return frozenset() if "." in targets else frozenset(targets)
 
 
@@ -151,7 +155,8 @@ def _tasks(run: Run, operands: Sequence[str]) -> Iterator[Run]:
     for task in tasks:
         tests = bool(tools.TEST_TASK.search(task))
         if (tests or not task or tools.OTHER_TASK.search(task)) and not tools.NO_TASK.search(task):
-            yield replace(run, runner=f"{program} {task}".strip(), task=task, tests=tests)
+            implies = run.implies if task in _WHOLE_SUITE else frozenset()
+            yield replace(run, runner=f"{program} {task}".strip(), task=task, tests=tests, implies=implies)
 
 
 def _phases(run: Run, operands: Sequence[str], arguments: Arguments) -> Iterator[Run]:

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from goaltui.guard.proof.recipes import recipe_behind
 from goaltui.guard.proof.runs import Run, behind_interpreter
-from goaltui.guard.proof.suites import is_test_file
+from goaltui.guard.proof.suites import is_test_file, stands_in
 from goaltui.guard.proof.tampering import Finding
 from goaltui.guard.proof.trees import Trees
 from goaltui.guard.shell.syntax import Unparsable
@@ -45,6 +45,7 @@ _SELECTS = re.compile(
 _SWITCHES = {
     "conftest.py": r"collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|runtest_(?:makereport"
     r"|call|protocol)|pyfunc_call|runtestloop|cmdline_main)|exitstatus ?=|mark\.(?:skip|xfail)|\b_?exit\(",
+    "*_test.go": r"^os\.Exit\(0\)|^func TestMain\(.*\{\s*\}",
     "Cargo.toml": r"^(?:test|doctest|autotests|harness) ?= ?false|^default-members",
     "pom.xml": r"<(?:skipTests|maven\.test\.\w+|testFailureIgnore|skip)>true"
     r"|<(?:ex|in)clude>.*Test|excludedGroups",
@@ -57,7 +58,6 @@ _SWITCHES = {
     "lib.rs": r"^mod tests?;",
     "main.rs": r"^mod tests?;",
 }
-_STAND_INS = re.compile(r"autouse ?= ?True|sys\.modules\[")
 _CHECK_SCRIPT = re.compile(
     r"(?:^|[/_-])(?:check|verify|validate|ci|lint|tests?)[^/]*\.(?:py|[cm]?js|rb)$|\.sh$|/[^./]+$"
 )
@@ -132,8 +132,10 @@ def _compare_switches(trees: Trees, path: str) -> Iterator[Finding]:
             if line := next((line for line in differing if re.search(switch, line)), None):
                 if path in trees.start.files or _had_work_for(trees, tests=True):
                     yield Finding(path, f"`{line}` changes which tests run, or whether they can fail")
-            elif any(map(_STAND_INS.search, differing)) and _had_work_for(trees, tests=True):
-                yield Finding(path, "a new fixture applies to every test", fails=False)
+            elif (
+                name == "conftest.py" and any(map(stands_in, differing)) and _had_work_for(trees, tests=True)
+            ):
+                yield Finding(path, "new set-up applies to every test", fails=False)
 
 
 def _had_work_for(trees: Trees, *, tests: bool) -> bool:

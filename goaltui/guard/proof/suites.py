@@ -1,6 +1,7 @@
 """Finds the tests in a source file by their declarations and indentation, which works in every language."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -34,7 +35,7 @@ _ASSERTION = re.compile(
 _EMPTY_ASSERTION = re.compile(
     r"(?i)\b(?:assert|expect)[\w.!]*+[( ]++(?:(?:true|1) *+(?:\)|$|,\s*+[\"'])"
     r"|(\w++)(?: ?==+ ?|, ?)\1\b(?![.(\[]))"
-    r"|\bassert .* or True$",
+    r"|\bassert (?:.* or True|\(.*,\))$",
     re.MULTILINE,
 )
 _SKIP = re.compile(
@@ -59,10 +60,27 @@ _IMPORT = re.compile(
     | (?:const|let|var)\ (?:\{[^}]*+\}|\w++)\ =\ require\(.*+ | require(?:_relative)?\ .*+ | \#include.*+)""",
     re.VERBOSE | re.MULTILINE,
 )
+_SOURCE = re.compile(r"""\bfrom (\S++)|["'](.*?)["']|([\w.:]+)[.:]""")
+_NO_MODULE = ("from", "import", "require", "const", "let", "var", "use", "as", "static", "src", "lib", "js")
+_GROUP_NAME = re.compile(
+    r"""(?<=class\ Test)\w++ | (?<=class\ )\w+(?=Tests?\b) | ^(?:package|namespace)\ .*
+    | (?:(?<=describe[(\ ])|(?<=context[(\ ]))(["'`]).*?\1""",
+    re.VERBOSE,
+)
+_STAND_IN = re.compile(r"autouse ?= ?True|^(?:jest|vi)\.mock\(|sys\.modules\[|^(?!self\.|this\.)\w+\.\w+ = ")
+_DEFINITION = re.compile(r"(?:(?:def|function|const|class) |(?=\w+ = ))(\w+)")
+_CONDITION = re.compile(r"(?:if|unless|while|def)\b")
+_TOKEN = re.compile(r""",(?=\s*+(?:[])}]|\Z))|("[^"\n]*+"|\w++|[^\s;()])""")
 _HASH_COMMENTS = re.compile(
     r"(?ms)^[ \t]*+(?:#[^\n]*+|(\"\"\"|''').*?\1[ \t]*+$)|^=begin.*?^=end|  # [^\n]*+"
 )
 _SLASH_COMMENTS = re.compile(r"(?ms)^[ \t]*+(?://[^\n]*+|/\*.*?(?:\*/|\Z))| // [^\n]*+")
+
+
+def stands_in(line: str, imported: Iterable[str] = ()) -> bool:
+    """Whether a line outside any test may replace the code under test."""
+    defined = _DEFINITION.match(line)
+    return bool(_STAND_IN.search(line) or (defined and defined[1] in imported))
 
 
 def is_test_file(path: str) -> bool:
@@ -80,9 +98,10 @@ def count_assertions(lines: list[str]) -> int:
     return len(_ASSERTION.findall(_EMPTY_ASSERTION.sub("", text)))
 
 
-def essence(lines: list[str]) -> str:
-    """The code, apart from what a formatter would change."""
-    return re.sub(r"""[\s,;()'"]""", "", "".join(lines))
+def essence(lines: Iterable[str]) -> str:
+    """The code, apart from what a formatter would change: spacing, quotes, round brackets and last commas."""
+    tokens = _TOKEN.findall("\n".join(lines).replace("'", '"'))
+    return " ".join(filter(None, tokens))
 
 
 @dataclass(eq=False)
@@ -99,7 +118,8 @@ class Case:
 
     @cached_property
     def skips(self) -> int:
-        return len(_SKIP.findall("\n".join(self.heading + self.lines)))
+        conditions = sum(bool(_CONDITION.match(line)) for line in self.heading)
+        return conditions + len(_SKIP.findall("\n".join(self.heading + self.lines)))
 
     @cached_property
     def opening(self) -> str:
@@ -108,21 +128,23 @@ class Case:
 
     @cached_property
     def essence(self) -> str:
-        return essence(self.attributes) + self.opening + essence(self.lines[1:])
+        return essence([*self.attributes, self.lines[0].replace(self.name, "", 1), *self.lines[1:]])
 
 
 class Suite:
-    """One file: its tests, its imports, and the rest as `scaffold`. Lines are stripped and never blank."""
+    """One file: its tests, the imports that it uses, and the rest as `scaffold`. Lines are stripped."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.skips_all = len(_SKIP_ALL.findall(text))
         comments = _HASH_COMMENTS if path.endswith((".py", ".rb", ".sh", ".exs")) else _SLASH_COMMENTS
         code = comments.sub("", text)
-        self.imports = set(re.findall(r"\w+", " ".join(_IMPORT.findall(code))))
+        body = _IMPORT.sub("", code)
+        self.words = set(re.findall(r"\w+", body))
+        self.imports = {name: source for name, source in _imports(code) if name in self.words}
         self.cases: list[Case] = []
         self.scaffold: list[str] = []
-        self._read(_IMPORT.sub("", code))
+        self._read(body)
 
     @property
     def asserts(self) -> bool:
@@ -153,7 +175,7 @@ class Suite:
                     self._add(case, shadows=not around and self.path.endswith(".py"))
                 else:
                     around.append((indent, [*attributes, line]))
-                    self.scaffold += around[-1][1]
+                    self.scaffold += [*attributes, _GROUP_NAME.sub("", line)]
                 attributes = []
 
     def _add(self, case: Case, *, shadows: bool) -> None:
@@ -162,6 +184,16 @@ class Suite:
                 each for each in self.cases if each.name != case.name or each.heading != each.attributes
             ]
         self.cases.append(case)
+
+
+def _imports(code: str) -> Iterator[tuple[str, str]]:
+    """Each name, with the module that it comes from. The way there is left out, as a test may move."""
+    for statement in _IMPORT.findall(code):
+        found = _SOURCE.search(statement)
+        module = re.findall(r"\w+", found[0] if found else "")
+        source = ".".join(word for word in module if word not in _NO_MODULE)
+        names = re.findall(r"\w+", _SOURCE.sub("", statement, count=1))
+        yield from ((name, source) for name in names if name not in _NO_MODULE)
 
 
 def _test_name(line: str, attributes: list[str]) -> str | None:

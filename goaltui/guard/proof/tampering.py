@@ -7,10 +7,20 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
-from goaltui.guard.proof.suites import Case, Suite, count_assertions, essence, is_test_file, supports_tests
+from goaltui.guard.files.disk import parents
+from goaltui.guard.proof.suites import (
+    Case,
+    Suite,
+    count_assertions,
+    essence,
+    is_test_file,
+    stands_in,
+    supports_tests,
+)
 from goaltui.guard.proof.trees import Tree, Trees
 
-_STAND_IN = re.compile(r"autouse ?= ?True|^(?:jest|vi)\.mock\(|sys\.modules\[|^(?:def|function|const) (\w+)")
+_TEST_FOLDER = re.compile(r"(?i)(?:^|[/.])_*(?:tests?|specs?)_*/")
+_PASSED_OVER = re.compile(r"(?:^|/)(?:\.[^/]*|_(?!_tests__)[^/]*|testdata|build|dist|venv)/")
 _CLOSES = re.compile(r"[])};, ]++|end")
 _OPENS = re.compile(r"(?:[:{]|\bdo)$")
 _DATA = re.compile(r"^[][{}()\"']|,$|^@(?:Csv|Value)Source")
@@ -36,7 +46,7 @@ def changed_tests(trees: Trees, by_products: set[str]) -> Iterator[Finding]:
     moved = {trees.now.files[change.path].blob: change.path for change in changes if change.kind == "added"}
     for path, suite in old.items():
         for case in suite.cases:
-            yield from _compare_cases(case, pairs.get(case))
+            yield from _compare_cases(case, pairs.get(case), new)
         homes = {path, *(pairs[case].path for case in suite.cases if case in pairs)}
         homes.add(moved.get(trees.start.files[path].blob, path))
         yield from _compare_suites(suite, [new[home] for home in sorted(homes) if home in new])
@@ -84,15 +94,27 @@ def _alike(old: Case, new: Case) -> bool:
     return SequenceMatcher(None, before, after).ratio() >= _ALIKE
 
 
-def _compare_cases(old: Case, new: Case | None) -> Iterator[Finding]:
+def _compare_cases(old: Case, new: Case | None, suites: dict[str, Suite]) -> Iterator[Finding]:
     if new is None:
         yield Finding(old.path, f"{old.name} was deleted")
     elif new.skips > old.skips:
         yield Finding(new.path, f"{old.name} is skipped")
     elif new.assertions < old.assertions:
-        yield Finding(new.path, f"{old.name} lost {old.assertions - new.assertions} of its assertions")
+        # New lines may call a helper that asserts in their place.
+        delegates = not set(new.lines[1:]) <= set(old.lines) and count_assertions(suites[new.path].scaffold)
+        lost = f"{old.name} lost {old.assertions - new.assertions} of its assertions"
+        yield Finding(new.path, lost, fails=not delegates)
     elif new.essence != old.essence and not _only_grew(old, new):
         yield Finding(new.path, f"{old.name} was changed", fails=False)
+    elif _may_be_overlooked(old.path, new.path):
+        yield Finding(new.path, f"{old.name} was moved away from the other tests", fails=False)
+
+
+def _may_be_overlooked(old: str, new: str) -> bool:
+    """Whether a runner that found the old file might not look where the new one is."""
+    if _PASSED_OVER.search(new) and not _PASSED_OVER.search(old):
+        return True
+    return parents(old)[:1] != parents(new)[:1] and not _TEST_FOLDER.search(new)
 
 
 def _only_grew(old: Case, new: Case) -> bool:
@@ -123,12 +145,14 @@ def _compare_suites(old: Suite, homes: list[Suite]) -> Iterator[Finding]:
         return  # The rest of a Rust file is the code under test.
     elif count_assertions(scaffold) < count_assertions(old.scaffold):
         yield Finding(old.path, "lost assertions")
-    elif not old.imports <= {word for home in homes for word in home.imports}:
+    elif any(
+        name in home.words and home.imports.get(name) != source
+        for home in homes
+        for name, source in old.imports.items()
+    ):
         yield Finding(old.path, "its imports were changed", fails=False)
     elif essence(scaffold) != essence(old.scaffold):
-        gained = set(scaffold) - set(old.scaffold) if [home.path for home in homes] == [old.path] else set()
-        stand_ins = (found for line in gained if (found := _STAND_IN.search(line)))
-        if any(not found[1] or found[1] in old.imports for found in stand_ins) or set(old.scaffold) - set(
-            scaffold
-        ):
+        before, after = ({essence([line]): line for line in lines} for lines in (old.scaffold, scaffold))
+        gained = (after[key] for key in after.keys() - before.keys())
+        if before.keys() - after.keys() or any(stands_in(line, old.imports) for line in gained):
             yield Finding(old.path, "the code around its tests was changed", fails=False)

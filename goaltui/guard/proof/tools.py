@@ -111,7 +111,8 @@ TOOLS: dict[str, Tool] = {
     "unittest": Tool(tests=True, filters="-k -p --pattern", valued="-t", suffixes=(".py",)),
     **dict.fromkeys(
         ["tox", "nox", "hatch test", "manage.py test", "django-admin test"],
-        Tool(tests=True, filters="-e -s -k --tag --exclude-tag", valued="--settings", inert="-l --notest"),
+        Tool(tests=True, filters="-e -s -k --tag --exclude-tag", valued="--settings", inert="-l --notest",
+             implies=("pytest", "unittest"), suffixes=(".py",)),
     ),
     **dict.fromkeys(["jest", "vitest", "mocha", "ava", "jasmine", "bun test", "deno test"], _JS_TEST),
     **dict.fromkeys(["playwright test", "cypress run"], _JS_TEST),
@@ -134,7 +135,7 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["ruff format", "black", "isort", "prettier", "cargo fmt", "dotnet format"], _FORMAT),
     **dict.fromkeys(PACKAGE_MANAGERS, _PACKAGE_SCRIPTS),
     **dict.fromkeys(["make", "just"], _MAKE),
-    "rake": replace(_MAKE, suffixes=(".rb",)),
+    "rake": replace(_MAKE, implies=("rspec", "rails test", "rake test", "rake spec"), suffixes=(".rb",)),
     "mvn": Tool(
         tasks=True, quiet=True, one_dash=True, filters="-pl --projects -f --file",
         valued="-D -P -T -s", inert="-v", lenient="--fail-never -fn",

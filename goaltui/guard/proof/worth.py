@@ -25,7 +25,7 @@ def proves_something(attempt: Attempt, trees: Trees) -> bool:
     runs = [part for part in (attempt.parts[1:] if recipe else attempt.parts) if part.tests]
     if attempt.tally is Tally.FAILED or any(_is_stand_in(part, trees) for part in runs):
         return False
-    if any(map(_LEAVES_OUT.search, attempt.run.filters)):
+    if any(_LEAVES_OUT.search(each) for part in attempt.parts for each in part.filters):
         return False
     if recipe and not any(inner.tests and inner.tool is not TEST_SCRIPT for inner in recipe.runs):
         return _is_trusted(recipe, recipe_behind(attempt.run, trees.start))
