@@ -14,11 +14,16 @@ export async function register(ctx, current) {
     if (refusal) throw new Error(refusal)
   }
 
+  const withOwnTools = (handle) => async (e) => {
+    const { role } = await current().place(e.sessionID).catch(() => ({ role: "main" }))
+    for (const { name, roles } of tools) if (!roles.includes(role)) delete e.tools[name]
+    await handle(e)
+  }
+
   const step = guarded(async (e) => {
     const { tokens, cost, title } = await current().session(e.sessionID)
     const { refusal, pinned } = await ask("step", e.sessionID, { agent: e.agent, model: e.model, tokens, cost, title })
-    // Always just after the summary, so that the provider's cache holds.
-    if (pinned) e.messages.splice(1, 0, { role: "user", content: [{ type: "text", text: pinned }] })
+    pin(e, pinned)
     // An interrupt looks calmer than an error. The throw is there in case it comes too late.
     if (refusal) await ctx.session.interrupt({ sessionID: e.sessionID }).catch(() => {})
     return refusal
@@ -48,7 +53,8 @@ export async function register(ctx, current) {
   )
 
   const compaction = guarded(async (e) => {
-    const summary = await ask("compaction", e.sessionID, { messages: e.messages })
+    const { summary, pinned } = await ask("compaction", e.sessionID, { messages: e.messages })
+    pin(e, pinned)
     if (summary) e.result = { summary }
   })
 
@@ -69,14 +75,15 @@ export async function register(ctx, current) {
       const place = await current().place(sessionID).catch(() => undefined)
       if (place) current().guard.tell("prompt", { ...place, text: prompt.text ?? "", metadata })
     }),
-    ctx.session.hook("context", async (e) => {
-      const { role } = await current().place(e.sessionID).catch(() => ({ role: "main" }))
-      for (const { name, roles } of tools) if (!roles.includes(role)) delete e.tools[name]
-      await step(e)
-    }),
-    ctx.session.hook("compaction", compaction),
+    ctx.session.hook("context", withOwnTools(step)),
+    ctx.session.hook("compaction", withOwnTools(compaction)),
     ctx.tool.hook("execute.before", before),
     ctx.tool.hook("execute.after", after),
     ctx.permission.hook("evaluate", async (e) => (permissions.includes(e.action) ? evaluate(e) : undefined)),
   ])
+}
+
+/** Always just after the summary, so that the provider's cache holds. */
+function pin(e, text) {
+  if (text) e.messages.splice(1, 0, { role: "user", content: [{ type: "text", text }] })
 }

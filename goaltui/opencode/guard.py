@@ -42,6 +42,9 @@ async def _serve(store: Store, refresh: Callable[[Path], object]) -> None:
     for location in about["locations"]:
         api.loaded.add(location["directory"])
         store.hosts.loaded(location["directory"], host.identity, location["options"])
+    for goal in store.goals.owned_by(host.identity):
+        if goal.work:
+            host.trees[goal.session].seed(goal.work)
     supervisor = Supervisor(control, host, config.problems)
     hooks, context = Hooks(supervisor, host, api), supervisor.context
     running = asyncio.create_task(supervisor.run())

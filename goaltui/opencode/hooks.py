@@ -99,15 +99,13 @@ class Hooks:
             folders = tuple(resource.removesuffix("*") for resource in params["resources"])
             return {"effect": "allow"} if calls.is_writable(place, folders) else {}
         allowed, refusal = calls.may_write(place, tuple(params["resources"]))
-        return (
-            {}
-            if allowed is None
-            else {"effect": "allow"}
-            if allowed
-            else {"effect": "deny", "message": refusal}
-        )
+        if refusal:
+            return {"effect": "deny", "message": refusal}
+        return {"effect": "allow"} if allowed else {}
 
-    async def compaction(self, params: Json) -> str:
+    async def compaction(self, params: Json) -> Json:
         place = wire.place(params)
         self._host.trees[place.root].calls[place.session] = time.time()
-        return await side_calls.summarise(self._context, place, wire.transcript(params["messages"]))
+        pinned = await self._supervisor.loop.compacting(place)
+        summary = await side_calls.summarise(self._context, place, wire.transcript(params["messages"]))
+        return {"summary": summary, "pinned": pinned}

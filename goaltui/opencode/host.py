@@ -51,19 +51,13 @@ class OpenCodeHost:
         return service.password
 
     def guard(self, sessions: Mapping[str, bool]) -> None:
-        for root in (
-            self.guarded.keys() - sessions.keys()
-        ):  # Its events stop here, so what we knew goes stale.
-            tree = self.trees[root]
-            tree.running &= {root}
-            tree.work, tree.queued, tree.calls, tree.tools, tree.seeded = {}, {}, {}, {}, False
+        for root in self.guarded.keys() - sessions.keys():
+            self.trees[root].forget(root)
         self.guarded = sessions
         self._api.guard(sessions)
 
     def in_flight(self, goal: Goal) -> tuple[Work, ...]:
-        tree = self.trees[goal.session]
-        tree.seed(goal.work)
-        return tuple(tree.work.values())
+        return tuple(self.trees[goal.session].work.values())
 
     async def survey(self, goal: Goal, *, thorough: bool) -> Survey:
         return await surveyor.survey(

@@ -40,8 +40,7 @@ async def linger(control: Control, host: str, lost_pid: int) -> None:
 
 
 def _stranded(control: Control, host: str) -> list[Goal]:
-    goals = control.store.goals
-    return [goal for goal in goals.with_status(Status.ACTIVE) if goals.owner(goal.id) == host]
+    return [goal for goal in control.store.goals.owned_by(host) if goal.active]
 
 
 async def _tell_user(control: Control, host: str) -> None:

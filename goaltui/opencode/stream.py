@@ -45,8 +45,6 @@ class EventStream:
                 return events.SessionJoined(place.session)
             case "session.text.ended" if main:
                 return events.ModelSpoke(plain(mask(data["text"])))
-            case "session.compaction.started" if main:
-                return events.Compacted()
             case "session.deleted" if main:
                 return events.SessionDeleted()
             case "permission.asked":
@@ -63,6 +61,8 @@ class EventStream:
                 tree.running.add(place.session)
             case "session.retry.scheduled":  # The host's own wait is not the model's silence.
                 tree.calls[place.session] = data["at"] / 1000
+            case "session.compaction.started" if place.root not in self._host.guarded:  # No hook will come.
+                await self._loop.compacting(place)
             case "session.agent.selected":
                 await self._loop.look_again(place)
             case "session.tool.failed":

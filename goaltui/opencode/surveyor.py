@@ -16,7 +16,6 @@ QUERY_SECONDS = 10
 
 
 async def survey(goal: Goal, tree: Tree, api: PluginApi, client: Client | None, *, thorough: bool) -> Survey:
-    tree.seed(goal.work)
     try:
         async with asyncio.timeout(QUERY_SECONDS):
             record = await api.session(goal.directory, goal.session)

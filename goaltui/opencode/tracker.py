@@ -20,9 +20,7 @@ class Tree:
     unreported: dict[str, float] = field(default_factory=dict)  # Ended work, until its notice is delivered.
     notices: dict[str, str] = field(default_factory=dict)  # That work, by the inbox item that reports it.
     queued: dict[str, str] = field(default_factory=dict)  # The user's messages, by inbox item.
-    calls: dict[str, float] = field(
-        default_factory=dict
-    )  # The last sign of life of each session's model call.
+    calls: dict[str, float] = field(default_factory=dict)  # Each model call's last sign of life, by session.
     tools: dict[str, str] = field(default_factory=dict)  # The session of each running tool call.
     finished_tools: set[str] = field(default_factory=set)  # Failed calls that a hook has reported already.
     reviewers: set[str] = field(default_factory=set)
@@ -33,14 +31,16 @@ class Tree:
     subagent_heard: float = 0.0
     agent: str | None = None
     model: object = None
-    seeded: bool = False
 
     def seed(self, stored: tuple[Work, ...]) -> None:
         """Take over what an earlier guard knew."""
-        if not self.seeded:
-            self.seeded = True
-            self.work = {work.id: work for work in stored} | self.work
-            self.background |= {work.id for work in stored if not work.foreground}
+        self.work = {work.id: work for work in stored}
+        self.background = {work.id for work in stored if not work.foreground}
+
+    def forget(self, root: str) -> None:
+        """Only the main session's turns are reported from here on, so all else would go stale."""
+        self.running &= {root}
+        self.work, self.queued, self.calls, self.tools = {}, {}, {}, {}
 
     def alive(self, session: str, now: float) -> None:
         self.heard = now

@@ -7,19 +7,36 @@ with Machine() as machine:
     run.wait_for(Kind.BLOCKED, "No key")
 """
 
+import contextlib
 import itertools
 import json
 import subprocess
+import time
+from dataclasses import replace
 
 import psutil
 
-from goaltui.guard.model.journal import Kind
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
 from tests.rig import LATEST, Reply, Rig, call, say, script, until
 
 PASS = call("goal_verdict", verdict="pass", reason="It does what was asked.")
 HANG = Reply(text="Thinking.", delay=600)
+BLOCK = call("goal_block", reason="The test is over.")
+
+BROKEN = {
+    "calc.py": "def add(a, b):\n    return a - b\n",
+    "test_calc.py": "import unittest\nfrom calc import add\n\n\nclass Add(unittest.TestCase):\n"
+    "    def test_add(self):\n        self.assertEqual(add(1, 2), 3)\n",
+}
+FIX = call("edit", path="calc.py", oldString="a - b", newString="a + b  # Mended.")
+TESTS = call("shell", command="python -m unittest")
+
+
+def gated(go, *replies):
+    """A model that answers only once the event is set."""
+    answer = script(*replies)
+    return lambda turn: go.wait(120) and answer(turn)
 
 
 def credulous(turn):
@@ -54,14 +71,22 @@ class Machine(Rig):
         file.parent.mkdir(exist_ok=True)
         file.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in options.items()))
 
-    def guards(self):
+    def bring_forward(self, goal):
+        """Have a long wait or back-off end now."""
+        now = time.time()
+        waits = {name: now for name in ("retry_at", "wait_until") if getattr(goal, name)}
+        with self.store.transaction():
+            self.store.goals.save(replace(goal, deadline=now, **waits))
+
+    def running(self, words):
         found = []
         for process in self.processes():
-            try:
-                found += [process] if process.cmdline()[-2:] == ["goaltui", "guard"] else []
-            except psutil.Error:
-                continue
+            with contextlib.suppress(psutil.Error):
+                found += [process] if words in " ".join(process.cmdline()) else []
         return found
+
+    def guards(self):
+        return self.running("-m goaltui guard")
 
     def new_project(self, files=None):
         project = self.root / f"project-{next(self._projects)}"
@@ -153,6 +178,3 @@ class Run:
         """Wait until the turn is over for the host and for the guard."""
         active = lambda: self.machine.api("GET", "/api/session/active")["data"]  # noqa: E731
         self.until(lambda: self.session not in active() and not (self.goal and self.goal.turn))
-
-    def assert_no_problem(self):
-        assert self.reasons(Kind.PROBLEM) == []

@@ -162,7 +162,7 @@ class Model(ThreadingHTTPServer):
         return {
             "package": "@opencode/ai/providers/openai-compatible",
             "settings": {"baseURL": f"http://127.0.0.1:{self.server_port}/v1", "apiKey": "none"},
-            "models": {"scripted": model},
+            "models": {"scripted": model, "gpt-5": model},  # The second gets `patch` in place of `edit`.
         }
 
     def close(self) -> None:

@@ -80,11 +80,11 @@ class Calls:
         discards = "git" in use.input and policy.discards_files(use.input, directory)
         return None, discards, runners.is_check(use.input)
 
-    def may_write(self, place: Place, paths: tuple[str, ...]) -> tuple[bool | None, str]:
-        """The answer to the host's own question about an edit. None leaves it to the host."""
+    def may_write(self, place: Place, paths: tuple[str, ...]) -> tuple[bool, str]:
+        """Whether an edit is allowed without a prompt, or why it is denied. Neither leaves it to the host."""
         goal = self._context.goal_at(place)
         if not goal or not goal.guarded:
-            return None, ""
+            return False, ""
         refusal = self._write_refusal(goal, paths, place.directory)
         return not refusal, refusal
 

@@ -58,6 +58,14 @@ class Loop:
             context.follow_store()
         return Clearance(outcome.reply, outcome.goal.pinned if place.session == goal.session else "")
 
+    async def compacting(self, place: Place) -> str:
+        """Pin the goal's state anew. Return what was pinned so far, which belongs to the old transcript."""
+        goal = self._context.goal_at(place)
+        if not goal or place.session != goal.session:
+            return ""
+        await self.tell(place, events.Compacted())
+        return goal.pinned
+
     async def turn_ended(
         self, place: Place, time: float, *, interrupted: bool = False, fault: Fault | None = None
     ) -> None:
@@ -125,13 +133,18 @@ class Loop:
         return None
 
     def work_changed(self, place: Place) -> None:
-        """A shell or subagent has started or ended, which the dashboard should show."""
-        if place.root not in self._work_changed:
-            self._work_changed.add(place.root)
-            self._context.spawn(self._store_work(place.root))
+        """A shell or subagent has started or ended, which the dashboard and the next guard need to know."""
+        goal = self._context.store.goals.current(place.root)
+        if goal and goal.work:  # At once: after a crash, nothing may tell that it has ended.
+            self._store_work(goal)
+        elif goal and goal.id not in self._work_changed:
+            self._work_changed.add(goal.id)
+            self._context.spawn(self._store_work_soon(goal))
 
-    async def _store_work(self, root: str) -> None:
+    async def _store_work_soon(self, goal: Goal) -> None:
         await asyncio.sleep(WORK_DELAY_SECONDS)
-        self._work_changed.discard(root)
-        if goal := self._context.store.goals.current(root):
-            self._context.apply(goal.id, events.WorkSeen(self._context.host.in_flight(goal)))
+        self._work_changed.discard(goal.id)
+        self._store_work(goal)
+
+    def _store_work(self, goal: Goal) -> None:
+        self._context.apply(goal.id, events.WorkSeen(self._context.host.in_flight(goal)))

@@ -84,6 +84,9 @@ class Goals:
         rows = self._database.run("SELECT owner FROM goals WHERE id = ?", [goal_id])
         return rows[0][0] if rows else ""
 
+    def owned_by(self, host: str) -> list[Goal]:
+        return self._select("owner = ?", [host])
+
     def set_owner(self, goal_id: str, host: str) -> None:
         self._database.run("UPDATE goals SET owner = ? WHERE id = ? AND owner != ?", [host, goal_id, host])
 
