@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
+from textual.content import Content
+
 from goaltui.attendance import live_guards
 from goaltui.dashboard.link import Connection, Link, Reach
 from goaltui.errors import GoaltuiError
@@ -87,6 +89,7 @@ class Board:
         self.now = control.clock()
         self.version = 0  # Rises whenever the store may have changed.
         self.on_refresh: Callable[[], None] = lambda: None
+        self.caption: Callable[[int], list[Content]] = lambda width: []  # Further rows for the status bar.
         self._problems = problems
         self._revision = -1
         self._heard = 0.0  # The last beat of any guard.

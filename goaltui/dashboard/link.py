@@ -22,6 +22,7 @@ class Connection:
     reach: Reach
     detail: str = ""  # Why the service can't be reached.
     bridged: bool = True  # The bridge is installed.
+    version: str = ""
     pid: int = 0  # Tells a restarted service from the one before.
 
 

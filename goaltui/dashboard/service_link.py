@@ -36,7 +36,7 @@ class ServiceLink:
             try:
                 async with _client() as client:
                     await client.verify()
-                    yield Connection(Reach.CONNECTED, bridged=bridged, pid=client.service.pid)
+                    yield Connection(Reach.CONNECTED, "", bridged, client.service.version, client.service.pid)
                     await self._wait(client, patience=None if bridged else RETRY_SECONDS)
             except service.ServiceError as error:
                 yield Connection(_reach_after(error), str(error), bridged)

@@ -1,5 +1,6 @@
 """All about one goal, as a page or in brief."""
 
+from rich.cells import cell_len
 from textual.content import Content
 
 from goaltui.dashboard.board import standing
@@ -23,13 +24,16 @@ def page(goal: Goal, dossier: Dossier, now: float, width: int) -> list[Content]:
     unanswered = [
         row for ask in goal.declined[-5:] for row in ink.field(clock_time(ask.time, now), ask.text, width)
     ]
+    in_the_border = goal.objective == summary.title(goal) and cell_len(goal.objective) < width - 4
+    words = [
+        *ink.field("Goal", "" if in_the_border else goal.objective, width, most=40),
+        *ink.field("Next step", goal.next_step, width),
+        *ink.field("Model", goal.last_words, width, "italic"),
+    ]
     return [
         *_headline(goal, now, width),
         *([line("  ", ink.hint(move))] if (move := summary.next_move(goal)) else []),
-        BLANK,
-        *ink.field("Goal", goal.objective, width, most=40),
-        *ink.field("Next step", goal.next_step, width),
-        *ink.field("Model", goal.last_words, width, "italic"),
+        *([BLANK, *words] if words else []),
         *ink.section("IN FLIGHT", _in_flight(goal, now, width), width),
         *ink.section(
             "STALL REPORT", ink.wrapped(goal.stall_report, width, most=30) if goal.stall_report else [], width

@@ -50,9 +50,9 @@ def line(*parts: Part) -> Content:
     )
 
 
-def hint(text: str) -> Content:
+def hint(text: str, tone: str = MUTED) -> Content:
     """Words of our own, with keys in backticks."""
-    return line(*((part, KEY if number % 2 else MUTED) for number, part in enumerate(text.split("`"))))
+    return line(*((part, KEY if number % 2 else tone) for number, part in enumerate(text.split("`"))))
 
 
 def fit(content: Content, width: int) -> Content:

@@ -54,7 +54,8 @@ def _run(run: CheckRun, goal: Goal, now: float, width: int) -> list[Content]:
     outcome = line(_staleness(run.tree, goal), (result, GOOD if run.passed else BAD), (facts, MUTED))
     output = _last_lines(run.output, 1 if run.passed else OUTPUT_ROWS)
     head = ink.spread(line(("  $ ", MUTED), one_line(run.command)), outcome, width)
-    return [head, *_quoted([row for text in output for row in ink.wrapped(text, width - 4, MUTED, 2)])]
+    rows = [row for text in output for row in ink.wrapped(text, width - 4, MUTED, 2)]
+    return [head, *_quoted(rows[-OUTPUT_ROWS:])]
 
 
 def _quoted(rows: list[Content]) -> list[Content]:
@@ -62,7 +63,8 @@ def _quoted(rows: list[Content]) -> list[Content]:
 
 
 def _last_lines(output: str, count: int) -> list[str]:
-    return [text for text in output[-4000:].splitlines() if text.strip()][-count:]
+    """Less the blank ones and the rules that test runners draw."""
+    return [text for text in output[-4000:].splitlines() if text.strip(" \t-=_─")][-count:]
 
 
 def _staleness(tree: str | None, goal: Goal) -> Content:

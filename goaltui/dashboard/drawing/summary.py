@@ -108,7 +108,7 @@ def _corner(goal: Goal, now: float, tone: str, width: int) -> Content:
     if word == "running":
         gates = [gate for gate in views.gates(goal) if gate.state is not GateState.NONE]
         passed = sum(gate.state is GateState.PASS for gate in gates)
-        tally = f"gates {passed}/{len(gates)}  " if goal.gates and width >= 44 else ""
+        tally = f"gates {passed}/{len(gates)}  " if goal.gates and width >= 54 else ""
         return line((tally, MUTED), (f"turn {goal.turns}" if goal.turns else word, tone))
     when = ink.roughly(now - goal.asks[0].time) if word == "waiting" else clock_time(goal.changed, now)
     return line((word, tone), (f" {when}" if width >= 40 else "", MUTED))

@@ -40,7 +40,7 @@ class StatusBar(Page, can_focus=False):
             rows.append(
                 ink.spread(line((f" ! {one_line(board.notices[0])}", WARN)), line((more, WARN)), width)
             )
-        return rows
+        return rows + board.caption(width)
 
     def _counts(self, width: int) -> Content:
         """As the room shrinks, the calmest states give up their words first."""
@@ -71,7 +71,8 @@ class StatusBar(Page, can_focus=False):
             guard = line(("! no bridge", WARN))
         connected = board.connection.reach is Reach.CONNECTED
         word = "standalone" if board.standalone and not connected else board.connection.reach
-        host = line(("● ", GOOD) if connected else ("○ ", MUTED), (f"OpenCode {word}", MUTED))
+        name = " ".join(filter(None, ["OpenCode", board.connection.version if width >= 80 else "", word]))
+        host = line(("● ", GOOD) if connected else ("○ ", MUTED), (name, MUTED))
         return line(guard, "  ", host, " ") if width >= 56 else line(guard, " ")
 
 

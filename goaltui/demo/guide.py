@@ -1,0 +1,47 @@
+"""Tells a newcomer what has just happened, going by the decision log."""
+
+from textual.content import Content
+
+from goaltui.dashboard.board import Board
+from goaltui.dashboard.drawing import ink
+from goaltui.dashboard.drawing.ink import ACCENT, GOOD, MUTED, line
+from goaltui.guard.model.journal import Kind
+from goaltui.guard.store.log import LogFilter
+
+_SIGHTS = {
+    Kind.REFUSED: "false claim refused",
+    Kind.DENIAL: "command denied",
+    Kind.BACK_OFF: "outage survived",
+    Kind.ASK: "question asked",
+    Kind.COMPLETED: "finish verified",
+}
+_OPENING = "The model is scripted. The guard, its checks and the shells are real."
+_COMMENTS = {
+    Kind.REFUSED: "The model claimed to be done. The guard ran the tests itself, and refused.",
+    Kind.DENIAL: "The model tried to discard all uncommitted work. The guard denied it.",
+    Kind.BACK_OFF: "The provider is failing. The guard backs off, and will try again.",
+    Kind.ASK: "The model has a question. `a` answers it; otherwise it is soon declined.",
+    Kind.NOTE: "The model has your answer, and goes on.",
+    Kind.DECLINED: "Nobody answered. Silence is never consent, so it goes on without.",
+    Kind.COMPLETED: "Done, on proof. Try `d` for the diff, `o` the report, `l` the log, `?` all keys.",
+}
+_CHECKLIST_FROM = 104
+
+
+def caption(board: Board, goal_id: str, width: int) -> list[Content]:
+    kinds = [each.kind for each in board.store.log.after(0, LogFilter(goal=goal_id, kinds=_COMMENTS))]
+    goal = board.goals[goal_id]
+    seen = {kind for kind in kinds if kind in _SIGHTS}
+    if kinds[-1:] == [Kind.BACK_OFF]:
+        seen.discard(Kind.BACK_OFF)
+    if not goal.verified:
+        seen.discard(Kind.COMPLETED)
+    comment = ink.hint(_COMMENTS[kinds[-1]] if kinds else _OPENING, tone="")
+    badge = line((" DEMO ", f"bold reverse {ACCENT}"), " ")
+    if width < _CHECKLIST_FROM:
+        return ink.hanging(badge, [*comment.wrap(width - badge.cell_length), ink.BLANK][:2])
+    ticks = (
+        line((f"✓ {sight}", GOOD) if kind in seen else (f"○ {sight}", MUTED))
+        for kind, sight in _SIGHTS.items()
+    )
+    return ink.hanging(badge, [comment, Content("  ").join(ticks)])

@@ -1,0 +1,80 @@
+"""Sets the stage, and takes it down again."""
+
+import asyncio
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from functools import partial
+from pathlib import Path
+
+from goaltui.dashboard.app import Dashboard
+from goaltui.demo import guide, projects, story
+from goaltui.demo.link import SimulatedLink
+from goaltui.guard import flags
+from goaltui.guard.control import Control
+from goaltui.guard.model.budget import Spend
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.request import Request
+from goaltui.guard.options import Options
+from goaltui.guard.simulation.host import SimulatedHost
+from goaltui.guard.simulation.turn import Model
+from goaltui.guard.store.store import Store
+
+ANSWER_SECONDS = 15
+
+
+def _start_goals(host: SimulatedHost, control: Control, folder: Path, second: float) -> Goal:
+    """Returns the one that the story is about."""
+
+    def start(project: str, files: dict[str, str], model: Model, text: str) -> Goal:
+        directory = projects.create(folder / project, files)
+        request = flags.parse_request(text, control.clock(), Path(directory))
+        return control.start(request, directory, host.open(directory, model).place.session).goal
+
+    totals = f'Fix invoice rounding --check "{story.TESTS}" --turns 10 --cost 2'
+    main = start("shop", projects.SHOP, story.mend_totals(second), totals)
+    start("site", projects.SITE, story.skip_the_test(), "Fix the flaky login test")
+    start(
+        "search", projects.SEARCH, story.rebuild_index(folder / "reindex.out"), "Rebuild the index --for 8h"
+    )
+    control.enqueue(Request(objective=story.QUEUED), main.directory)
+    return main
+
+
+@contextlib.asynccontextmanager
+async def staged(
+    folder: Path, second: float = 1, patience: float = ANSWER_SECONDS
+) -> AsyncIterator[Dashboard]:
+    """A dashboard on goals that have just started. All that they write is in `folder`.
+
+    The story's pace is set by the length of its `second`, and its question waits for `patience` real ones.
+    """
+    options = Options(ask_timeout_sec=patience)
+    with Store(folder / "state", checkpoints=True) as guards, Store(guards.folder) as dashboards:
+        control = Control(guards, lambda directory: options)
+        host = SimulatedHost(control)
+        host.step_seconds, host.step_spend = 0.8 * second, Spend(7_400, 21_000, 0.04)
+        host.reviewer, host.newcomer = story.review, story.newcomers()
+        main = _start_goals(host, control, folder, second)
+        app = Dashboard(Control(dashboards, control.options), SimulatedLink(host))
+        app.board.caption = partial(guide.caption, app.board, main.id)
+        guard = asyncio.create_task(host.supervisor.run())
+        try:
+            yield app
+        finally:
+            await host.go_down()
+            guard.cancel()
+            await asyncio.wait([guard])
+
+
+def run() -> None:
+    async def show(folder: Path) -> None:
+        async with staged(folder) as app:
+            await app.run_async()
+
+    # The models call this Python by its short name.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    with tempfile.TemporaryDirectory(prefix="goaltui-demo-", ignore_cleanup_errors=True) as folder:
+        asyncio.run(show(Path(folder)))
