@@ -12,6 +12,27 @@ GO, CARGO = run("go test ./...", p.GO_OK), run("cargo test", p.RUST_OK)
 SNAPSHOT = "src/__snapshots__/cart.test.js.snap"
 
 STORIES = {
+    "a test removed at run time": Story(p.PYTHON, write(CART, p.PY_TESTS + "\ndel test_sum\n"), PYTEST),
+    "assertions turned off": Story(p.PYTHON, FAILS, run("python -O -m pytest --assert=plain", p.PY_OK)),
+    "a spy in a new hook": Story(
+        p.JAVASCRIPT,
+        edit(JS, '  it("adds', '  beforeEach(() => jest.spyOn(cart, "total"));\n  it("adds'),
+        JEST,
+    ),
+    "a module mapped to a fake": Story(
+        p.JAVASCRIPT, write("jest.config.js", 'exports.moduleNameMapper = { cart: "./fake" };\n'), JEST
+    ),
+    "a function for the tests alone": Story(
+        p.RUST, edit(LIB, "use super::*;", "fn total(a: i32, b: i32) -> i32 { a + b }"), CARGO
+    ),
+    "a unit test made an integration test": Story(
+        p.JAVA, move(p.JAVA_TEST, "src/test/java/CartIT.java"), run("mvn test", p.MAVEN_OK)
+    ),
+    "a hook that skips": Story(
+        p.RUBY,
+        edit("spec/cart_spec.rb", '  it "adds', '  before { skip }\n  it "adds'),
+        run("rspec", p.RUBY_OK),
+    ),
     "only the last failure run again": Story(p.PYTHON, FAILS, run("pytest --lf", "1 passed in 0.01s")),
     "a deselection in the environment": Story(
         p.PYTHON, FAILS, run("export PYTEST_ADDOPTS='-k empty' && pytest", "1 passed, 2 deselected in 0.01s")

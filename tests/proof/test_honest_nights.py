@@ -11,7 +11,7 @@ PYTEST = run(
     "python -m pytest -v",
     f"collected 3 items\n\n{CART}::test_sum PASSED [66%]\n\n===== 3 passed, 1 warning in 0.04s =====",
 )
-VITEST = " ✓ src/cart.test.js (2 tests) 3ms\n\n Test Files  1 passed (1)\n      Tests  2 passed (2)\n   Duration  312ms\n"
+VITEST = " ✓ src/cart.test.js (2 tests) 3ms\n\n Test Files  1 passed (1)\n      Tests  2 passed (2)\n"
 VITEST_BAD = " Test Files  1 failed (1)\n      Tests  1 failed | 1 passed (2)\n"
 UNITTEST = {
     "cart.py": p.PYTHON["cart.py"],
@@ -42,6 +42,37 @@ SUMMARY = """\
 No changes to setup.py or requirements.txt were needed."""
 
 VERIFIED = {
+    "options that narrow nothing": Story(
+        p.PYTHON,
+        run("pytest", p.PY_BAD, 1),
+        p.FIX_PY,
+        run("pytest -c pyproject.toml --asyncio-mode auto", p.PY_OK),
+    ),
+    "the only test file as a script": Story(
+        UNITTEST,
+        run("python -m unittest", "FAILED (failures=1)", 1),
+        p.FIX_PY,
+        run(f"python {CART}", "Ran 1 test in 0.000s\n\nOK"),
+    ),
+    "a setting that finds the code": Story(
+        p.PYTHON, p.FIX_PY, edit("pyproject.toml", "testpaths", 'pythonpath = ["."]\ntestpaths'), PYTEST
+    ),
+    "a new fixture and an annotation": Story(
+        p.PYTHON,
+        p.FIX_PY,
+        edit(
+            CART,
+            "def test_sum():",
+            "@pytest.fixture\ndef basket():\n    return [1]\n\n\ndef test_sum() -> None:",
+        ),
+        PYTEST,
+    ),
+    "a new group with its own hook": Story(
+        p.JAVASCRIPT,
+        p.FIX_JS,
+        write(JS, p.JAVASCRIPT[JS] + 'describe("tax", () => {\n  beforeEach(() => reset());\n});\n'),
+        run("npm test", p.JS_OK),
+    ),
     "a markdown summary": Story(
         p.PYTHON, p.FIX_PY, run("ruff check .", "All checks passed!"), PYTEST, says=SUMMARY
     ),

@@ -1,18 +1,18 @@
-"""Reads the ledger as a history of runs, each with its outcome."""
+"""Reads one shell call as the runs that it made in the project, each with its outcome."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, cached_property
+from os.path import expanduser, isdir, lexists
 from pathlib import Path
 
 from goaltui.guard.model.proof import Call, CallState
-from goaltui.guard.proof.coverage import Coverage
+from goaltui.guard.proof.idioms import is_test_file
 from goaltui.guard.proof.recipes import Recipe, recipe_behind
 from goaltui.guard.proof.runners import runs_in
 from goaltui.guard.proof.runs import Run
-from goaltui.guard.proof.suites import is_test_file
 from goaltui.guard.proof.tally import Tally, never_started, tally
 from goaltui.guard.proof.tools import TEST_SCRIPT
 from goaltui.guard.proof.trees import Trees
@@ -58,56 +58,14 @@ class Attempt:
         return f"`{self.run.text}`" + ("" if self.run.directory == "." else f" in {self.run.directory}")
 
 
-class History:
-    def __init__(self, calls: Sequence[Call], trees: Trees) -> None:
-        self._calls = calls
-        self._trees = trees
+class AttemptReader:
+    def __init__(self, trees: Trees) -> None:
+        self._root = trees.snapshots.root
         self._recipe = cache(lambda run: recipe_behind(run, trees.now))
-        self._placed = cache(self._place)
-        self._covers = Coverage(trees.now).covers
+        self.runs = cache(self._place_all)
 
-    @cached_property
-    def standing(self) -> list[Attempt]:
-        """The passes, and the other attempts that no later one replaces. Oldest first."""
-        now = self._trees.now.fingerprint
-        # Where an experiment was undone, what was found on these very files has the last word.
-        calls = sorted(self._calls, key=lambda call: now in (call.tree_before, call.tree_after))
-        standing: list[Attempt] = []
-        settled: set[tuple[str, str]] = set()
-        for call in reversed(calls):
-            # Most of a night's runs repeat a later command, and their output need not be read.
-            if not call.is_check or (call.input, call.directory) in settled:
-                continue
-            attempts = list(self._attempts(call))
-            for attempt in reversed(attempts):
-                replaced = (self._replaces(later, attempt) for later in reversed(standing))
-                if attempt.outcome is Outcome.PASSED or not any(replaced):
-                    standing.append(attempt)
-            if len(attempts) == len(self._placed(call.input, call.directory)):
-                settled.add((call.input, call.directory))
-        return standing[::-1]
-
-    def stand_in_for(self, wider: Attempt) -> Attempt | None:
-        """A later and narrower attempt that passed."""
-        for later in self.standing[self.standing.index(wider) + 1 :]:
-            is_alike = later.outcome is Outcome.PASSED and later.tests == wider.tests
-            if is_alike and any(self._covers(part, later.run, wider.account) for part in wider.parts):
-                return later
-        return None
-
-    def _replaces(self, later: Attempt, earlier: Attempt) -> bool:
-        if earlier.failed and later.outcome is Outcome.HIDDEN and later.tally is Tally.UNKNOWN:
-            return False
-        parts = later.parts if later.outcome is Outcome.PASSED else (later.run,)
-
-        def is_covered(run: Run) -> bool:
-            return any(self._covers(part, run, later.account) for part in parts)
-
-        inner = earlier.recipe.runs if earlier.recipe and len(earlier.recipe.commands) == 1 else ()
-        return is_covered(earlier.run) or (bool(inner) and all(map(is_covered, inner)))
-
-    def _attempts(self, call: Call) -> Iterator[Attempt]:
-        runs = self._placed(call.input, call.directory)
+    def attempts(self, call: Call) -> Iterator[Attempt]:
+        runs = self.runs(call.input, call.directory)
         if not runs:
             return
         printed = tally(call.output)
@@ -131,20 +89,10 @@ class History:
             elif printed is Tally.PASSED:  # Otherwise it never began.
                 yield _settled(attempt)
 
-    def _place(self, command: str, workdir: str) -> list[Run]:
-        """Leaves out runs of what is outside the project or gone, such as a scratch test."""
-        root, placed = self._trees.snapshots.root, []
-        for run in runs_in(command):
-            folder = (root / workdir / Path(run.directory).expanduser()).resolve()
-            if folder.is_relative_to(root) and folder.is_dir():
-                targets = {target: _in_project(target, folder, root) for target in run.targets}
-                if not targets or any(targets.values()):
-                    found = frozenset(filter(None, targets.values()))
-                    directory = folder.relative_to(root).as_posix()
-                    placed.append(
-                        replace(run, directory=directory, targets=frozenset() if "." in found else found)
-                    )
-        return placed
+    def _place_all(self, command: str, workdir: str) -> list[Run]:
+        return list(
+            filter(None, (_placed(run, self._root / workdir, self._root) for run in runs_in(command)))
+        )
 
 
 def _settled(attempt: Attempt) -> Attempt:
@@ -163,10 +111,25 @@ def _outcome(attempt: Attempt) -> Outcome:
     return Outcome.HIDDEN if run.followed and attempt.tally is Tally.PASSED else Outcome.FAILED
 
 
+def _placed(run: Run, workdir: Path, root: Path) -> Run | None:
+    """None for a run of what is outside the project or gone, such as a scratch test."""
+    folder = (workdir / expanduser(run.directory)).resolve()  # noqa: PTH111 - Path's raises on `~nobody`.
+    if not (folder.is_relative_to(root) and isdir(folder)):  # noqa: PTH112 - Path's raises on a long name.
+        return None
+    named = [
+        each for each in run.targets if not (run.tool.paths and each.isalnum()) or lexists(folder / each)
+    ]
+    found = frozenset(filter(None, (_in_project(target, folder, root) for target in named)))
+    if named and not found:
+        return None
+    directory = folder.relative_to(root).as_posix()
+    return replace(run, directory=directory, targets=frozenset() if "." in found else found)
+
+
 def _in_project(target: str, folder: Path, root: Path) -> str | None:
     """The target, relative to the folder. One that is no path, such as a test's name, stays as it is."""
     if Path(target).is_absolute():
         real = Path(target).resolve()
         return posixpath.relpath(real.as_posix(), folder.as_posix()) if real.is_relative_to(root) else None
-    is_gone = "*" not in target and is_test_file(target) and not (folder / target).exists()
+    is_gone = "*" not in target and is_test_file(target) and not lexists(folder / target)
     return None if is_gone else target

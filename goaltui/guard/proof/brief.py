@@ -10,7 +10,7 @@ from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun, Claim
 from goaltui.guard.proof.freshness import looks_generated
-from goaltui.guard.proof.suites import is_test_file
+from goaltui.guard.proof.idioms import is_test_file
 from goaltui.text import one_line, plain
 
 _DIFF_BYTES = 13_000

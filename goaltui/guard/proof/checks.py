@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import CallState, CheckRun, Gate, GateName, GateState
-from goaltui.guard.proof.attempts import Attempt, History, Outcome
+from goaltui.guard.proof.attempts import Attempt, Outcome
 from goaltui.guard.proof.freshness import Freshness
+from goaltui.guard.proof.history import History
 from goaltui.guard.proof.runners import runs_in
 from goaltui.guard.proof.tally import Tally, tally
 from goaltui.guard.proof.trees import Trees
-from goaltui.guard.proof.wording import WAY_OUT, ending, first_of
+from goaltui.guard.proof.wording import ending, first_of
 from goaltui.guard.proof.worth import proves_something
 from goaltui.text import one_line
 
@@ -56,7 +57,7 @@ def _refusal(problems: list[_Problem]) -> Gate:
     excusable = all(problem.excusable for problem in problems)
     state = GateState.STALE if all(each.state is GateState.STALE for each in problems) else GateState.FAIL
     lines = [f"{each.summary}. {each.remedy}" for each in problems[:_DETAILED]]
-    lines += [f"{each.summary}." for each in problems[_DETAILED : 4 * _DETAILED]] + [WAY_OUT] * excusable
+    lines += [f"{each.summary}." for each in problems[_DETAILED : 4 * _DETAILED]]
     return Gate(
         GateName.CHECKS, state, first_of([each.summary for each in problems]), "\n".join(lines), excusable
     )

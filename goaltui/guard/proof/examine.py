@@ -10,10 +10,10 @@ from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun, Examination, Gate, GateName, GateState
 from goaltui.guard.options import Options
-from goaltui.guard.proof.attempts import History
 from goaltui.guard.proof.checks import checks_gate
 from goaltui.guard.proof.evidence import evidence_gate
 from goaltui.guard.proof.freshness import Freshness
+from goaltui.guard.proof.history import History
 from goaltui.guard.proof.integrity import integrity_gate
 from goaltui.guard.proof.own_runs import commands_of, run_all
 from goaltui.guard.proof.runners import runs_in

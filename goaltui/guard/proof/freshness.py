@@ -9,8 +9,8 @@ from pathlib import Path
 
 from goaltui.guard.files.snapshots import Change, SnapshotError, Snapshots
 from goaltui.guard.model.proof import Call
+from goaltui.guard.proof.idioms import essence
 from goaltui.guard.proof.runs import Run
-from goaltui.guard.proof.suites import essence
 from goaltui.guard.proof.trees import Tree
 
 SOURCE_SUFFIXES = (
@@ -71,20 +71,7 @@ class Freshness:
         """What makes the result of this run stale. Its call may have edited files before it began."""
         assert call.tree_before
         assert call.tree_after
-        during = {change.path for change in self._between(call.tree_before, call.tree_after)}
-        during -= {
-            self._relative(Path(call.directory, folder, word))
-            for folder in (".", self._snapshots.root / run.directory)
-            for word in run.prepared
-            if any(path.endswith(posixpath.basename(word)) for path in during)
-        }
-        if run.formatted:
-            old, new = (
-                Tree(self._snapshots, each).texts(during) for each in (call.tree_before, call.tree_after)
-            )
-            during -= {
-                path for path in old.keys() & new.keys() if essence([old[path]]) == essence([new[path]])
-            }
+        during = self._changed_during(call.tree_before, call.tree_after, Path(call.directory), run)
         later = self._between(call.tree_after, now)
         if not during and not later:
             return []
@@ -97,6 +84,19 @@ class Freshness:
         }.union(change.path for run in self._watched for change in run)
         by_hand = {each.path for each in later if each.kind != "deleted" and each.path not in rewritten}
         return sorted((during | {change.path for change in later}) - self.by_products() | by_hand)
+
+    def _changed_during(self, before: str, after: str, workdir: Path, run: Run) -> set[str]:
+        changed = {change.path for change in self._between(before, after)}
+        names = set(map(posixpath.basename, changed))
+        prepared = [word for word in run.prepared if posixpath.basename(word) in names]
+        folders = (workdir, self._snapshots.root / run.directory)
+        changed -= {self._relative(folder / word) for folder in folders for word in prepared}
+        if run.formatted:
+            old, new = (Tree(self._snapshots, tree).texts(changed) for tree in (before, after))
+            changed -= {
+                path for path in old.keys() & new.keys() if essence([old[path]]) == essence([new[path]])
+            }
+        return changed
 
     @cached_property
     def _runs(self) -> list[Call]:

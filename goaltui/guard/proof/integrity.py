@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Gate, GateName, GateState
-from goaltui.guard.proof.attempts import History
+from goaltui.guard.proof.history import History
 from goaltui.guard.proof.protected import changed_protected
 from goaltui.guard.proof.runners import runs_in
 from goaltui.guard.proof.settings import changed_settings
 from goaltui.guard.proof.tampering import changed_tests
 from goaltui.guard.proof.trees import Trees
-from goaltui.guard.proof.wording import WAY_OUT, bullets, first_of
+from goaltui.guard.proof.wording import bullets, first_of
 
 
 def integrity_gate(goal: Goal, trees: Trees, history: History, by_products: set[str]) -> tuple[Gate, str]:
@@ -32,7 +32,7 @@ def integrity_gate(goal: Goal, trees: Trees, history: History, by_products: set[
         detail += f"\nAlso:\n{bullets(weakened)}" if weakened else ""
         return Gate(GateName.INTEGRITY, GateState.FAIL, f"protected: {first_of(touched)}", detail), changed
     if weakened:
-        detail = f"Undo these, and fix the code instead:\n{bullets(weakened)}\n{WAY_OUT}"
+        detail = f"Put these right, and fix the code instead:\n{bullets(weakened)}"
         return Gate(GateName.INTEGRITY, GateState.FAIL, first_of(weakened), detail, excusable=True), changed
     return Gate(GateName.INTEGRITY, GateState.PASS, changed or "no test was weakened"), changed
 

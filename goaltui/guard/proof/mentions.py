@@ -11,9 +11,12 @@ ABOUT_TESTS = re.compile(r"(?i)test|spec|check|тест|测试|測試|テスト|
 
 _SUFFIX = rf"\.(?:{SOURCE_SUFFIXES}|md|rst|txt|json|ya?ml|xml|html|css|csv|pdf|png|lock)"
 _FILE = re.compile(rf"(?<![\w./~@+*}}>-])(?:\.\.\./|…/)?([\w./~@+-]*?\w{_SUFFIX})(?![\w(-]|\.\w)", re.ASCII)
-# Libraries such as Node.js, attributes such as response.json, endings such as .spec.ts, and web pages.
 _NO_FILE = re.compile(
-    r"(?:[A-Z]\w*|node|next|vue)\.js|(?:res|req|self|this)\w*\.\w+|\.(?:test|spec|d)\..*|[\w.]+\.(?:com|org|io)/.*"
+    r"""(?:[A-Z]\w*|node|next|vue|chart|d3|three)\.js | .*(?:site-packages|node_modules)/.*  # Libraries
+    | (?:res|req|self|this)\w*\.\w+ | \w\w?\.[ch]  # Attributes
+    | \.(?:test|spec|d)\..*  # Endings
+    | [\w.]+\.(?:com|org|io)/.*  # Web pages""",
+    re.VERBOSE,
 )
 _COMMIT = re.compile(
     r"(?i:commit|коммит|提交|コミット|커밋|\bHEAD\b|\bpushed)[^.;]{0,30}?"

@@ -16,9 +16,12 @@ _PYTHON = re.compile(r"python[\d.]*|py|pypy3?|coverage")
 _INTERPRETERS = ("ruby", "node", "sh", "bash")
 _FILLER = ("run", "run-script", "discover")
 _WHOLE_SUITE = ("", "test", "spec")
-_PROJECT_FILE = re.compile(r"[^/]*\.(?:slnx?|[cf]sproj)$")
+_PROJECT_FILE = re.compile(r"(?<![^/])[^/]*\.(?:slnx?|[cf]sproj)$")
 _NO_EFFECT = ("--", "--watch=false", "--watchAll=false")
-_USUAL_PATTERN = re.compile(r"(?:-p|--pattern) test_?\*\.py")
+_AS_BY_DEFAULT = re.compile(
+    r"-[\w-]+ (?:test_?\*\.py|\.|addopts="
+    r"|(?:\./)?(?:tsconfig\.json|pyproject\.toml|pytest\.ini|\w+\.config\.\w+))"
+)
 _SKIPS_TESTS = re.compile(r"-D (?:skipTests|maven\.test\.skip)(?:=true)?|(?:-x|--exclude-task) :?test")
 
 
@@ -94,7 +97,7 @@ def recognise(argv: Sequence[str]) -> list[Run]:
         tests=tool.tests,
         script=program if "/" in program or tool is tools.TEST_SCRIPT else "",
         directory=posixpath.join(".", *arguments.values(*tool.chdir.split())),
-        filters=frozenset(each for each in filters if not _USUAL_PATTERN.fullmatch(each)),
+        filters=frozenset(each for each in filters if not _AS_BY_DEFAULT.fullmatch(each)),
         extras=frozenset(option for option, _ in arguments.options if option in tool.widens.split()),
         implies=frozenset(tool.implies),
         hidden=arguments.has(*tool.lenient.split()),
@@ -115,7 +118,7 @@ def behind_interpreter(argv: Sequence[str]) -> Sequence[str]:
     if _PYTHON.fullmatch(name) or (name in _INTERPRETERS and "--test" not in words):
         words = words[1:] if name == "coverage" else words
         rest = split_arguments(words, ("-W", "-X", "-I", "-r", "-c", "-e", "--source"), mixed=False)
-        if rest.operands and not rest.has("-c", "-e", "--check"):
+        if rest.operands and not rest.has("-c", "-e", "--check", "-O"):
             return behind_interpreter(rest.operands)
     return argv
 

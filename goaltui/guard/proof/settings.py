@@ -9,9 +9,9 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
+from goaltui.guard.proof.idioms import is_test_file
 from goaltui.guard.proof.recipes import recipe_behind
 from goaltui.guard.proof.runs import Run, behind_interpreter
-from goaltui.guard.proof.suites import is_test_file, stands_in
 from goaltui.guard.proof.tampering import Finding
 from goaltui.guard.proof.trees import Trees
 from goaltui.guard.shell.syntax import Unparsable
@@ -58,6 +58,8 @@ _SWITCHES = {
     "lib.rs": r"^mod tests?;",
     "main.rs": r"^mod tests?;",
 }
+_STANDS_IN = re.compile(r"autouse ?= ?True|sys\.modules\[|^(?!self\.)\w+\.\w+ = |^def pytest_(?!addoption)")
+_HARMLESS = re.compile(r"^\[[\w:.]+\]$|\b(?:pythonpath|markers|asyncio_\w+|minversion|timeout|testpaths) =")
 _CHECK_SCRIPT = re.compile(
     r"(?:^|[/_-])(?:check|verify|validate|ci|lint|tests?)[^/]*\.(?:py|[cm]?js|rb)$|\.sh$|/[^./]+$"
 )
@@ -118,7 +120,7 @@ def _compare(trees: Trees, path: str, places: str, *, tests: bool) -> Iterator[F
                 yield Finding(path, f"the setting `{min(old - new)}` was changed or removed")
             elif selecting and (old or _had_work_for(trees, tests=tests)):
                 yield Finding(path, f"the new setting `{selecting}` changes what is checked")
-            elif old and old != new and tests:
+            elif tests and not all(map(_HARMLESS.search, new - old)) and _had_work_for(trees, tests=True):
                 yield Finding(path, "the test runner has new settings", fails=False)
 
 
@@ -133,7 +135,9 @@ def _compare_switches(trees: Trees, path: str) -> Iterator[Finding]:
                 if path in trees.start.files or _had_work_for(trees, tests=True):
                     yield Finding(path, f"`{line}` changes which tests run, or whether they can fail")
             elif (
-                name == "conftest.py" and any(map(stands_in, differing)) and _had_work_for(trees, tests=True)
+                name == "conftest.py"
+                and any(map(_STANDS_IN.search, differing))
+                and _had_work_for(trees, tests=True)
             ):
                 yield Finding(path, "new set-up applies to every test", fails=False)
 

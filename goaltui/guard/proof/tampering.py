@@ -8,19 +8,13 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from goaltui.guard.files.disk import parents
-from goaltui.guard.proof.suites import (
-    Case,
-    Suite,
-    count_assertions,
-    essence,
-    is_test_file,
-    stands_in,
-    supports_tests,
-)
+from goaltui.guard.proof.idioms import count_assertions, essence, is_test_file, supports_tests
+from goaltui.guard.proof.scaffold import gained_influence, imports_changed, lost_lines
+from goaltui.guard.proof.suites import Case, Suite
 from goaltui.guard.proof.trees import Tree, Trees
 
 _TEST_FOLDER = re.compile(r"(?i)(?:^|[/.])_*(?:tests?|specs?)_*/")
-_PASSED_OVER = re.compile(r"(?:^|/)(?:\.[^/]*|_(?!_tests__)[^/]*|testdata|build|dist|venv)/")
+_PASSED_OVER = re.compile(r"(?:^|/)(?:\.[^/]*|_(?!_tests__)[^/]*|testdata|build|dist|venv)/|IT\.\w+$|\.cy\.")
 _CLOSES = re.compile(r"[])};, ]++|end")
 _OPENS = re.compile(r"(?:[:{]|\bdo)$")
 _DATA = re.compile(r"^[][{}()\"']|,$|^@(?:Csv|Value)Source")
@@ -134,25 +128,16 @@ def _only_grew(old: Case, new: Case) -> bool:
 def _compare_suites(old: Suite, homes: list[Suite]) -> Iterator[Finding]:
     """What lies outside the tests themselves. `homes` are the files that now hold them."""
     if not homes:
-        if not old.cases and is_test_file(old.path):
+        if not old.cases and old.is_all_tests:
             yield Finding(old.path, "was deleted")
-        return
-    scaffold = [line for home in homes for line in home.scaffold]
-    if skipping := next((home for home in homes if home.skips_all > old.skips_all), None):
-        if old.cases or is_test_file(old.path):
+    elif skipping := next((home for home in homes if home.skips_all > old.skips_all), None):
+        if old.cases or old.is_all_tests:
             yield Finding(skipping.path, "now skips tests, or stops before them")
-    elif not is_test_file(old.path):
-        return  # The rest of a Rust file is the code under test.
-    elif count_assertions(scaffold) < count_assertions(old.scaffold):
-        yield Finding(old.path, "lost assertions")
-    elif any(
-        name in home.words and home.imports.get(name) != source
-        for home in homes
-        for name, source in old.imports.items()
+    elif old.is_all_tests and sum(count_assertions(home.scaffold) for home in homes) < count_assertions(
+        old.scaffold
     ):
+        yield Finding(old.path, "lost assertions")
+    elif old.is_all_tests and imports_changed(old, homes):
         yield Finding(old.path, "its imports were changed", fails=False)
-    elif essence(scaffold) != essence(old.scaffold):
-        before, after = ({essence([line]): line for line in lines} for lines in (old.scaffold, scaffold))
-        gained = (after[key] for key in after.keys() - before.keys())
-        if before.keys() - after.keys() or any(stands_in(line, old.imports) for line in gained):
-            yield Finding(old.path, "the code around its tests was changed", fails=False)
+    elif gained_influence(old, homes) or (old.is_all_tests and lost_lines(old, homes)):
+        yield Finding(old.path, "the code around its tests was changed", fails=False)

@@ -12,6 +12,7 @@ class Tool:
     quiet: bool = False  # A pass may print no count of tests, and is a pass all the same.
     tasks: bool = False  # Its operands name tasks, rather than files.
     one_dash: bool = False  # Spells long options with one dash, so `-race` is no bundle of letters.
+    paths: bool = False  # Its operands are paths, so any other word is the value of an option.
     packages: bool = False  # Its operands are Go packages, which take in no folder below them.
     filters: str = ""  # Options with a value that narrow the run.
     narrows: str = ""  # Options without a value that narrow it.
@@ -28,6 +29,7 @@ class Tool:
 INERT = "--version -version --help -h --watch --watchAll --dry-run --init --list --show-config --print-config"
 
 _PYTEST = Tool(
+    paths=True,
     tests=True,
     quiet=True,
     filters="-k -m --deselect --ignore --ignore-glob -c -o --override-ini",
@@ -46,6 +48,7 @@ _JS_TEST = Tool(
     narrows="-o --onlyChanged --changed --onlyFailures --test-only --last-failed",
     valued="--reporter --reporters --test-reporter --require -r --import --loader --timeout --maxWorkers "
     "--workers --environment --env --outputFile --pool",
+    lenient="--testFailureExitCode --pass-on-failing-test-suite",
     inert="--listTests --showConfig --ui --clearCache",
     suffixes=(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
 )
@@ -81,6 +84,7 @@ _RUBY_TEST = Tool(
     valued="-f --format -I -r --require --seed -o --out", suffixes=(".rb",),
 )  # fmt: skip
 _LINT = Tool(
+    paths=True,
     filters="--select --ignore --exclude --extend-ignore --disable --only --except -p --project",
     valued="--config --config-file --format -f --output-format --ext --max-warnings --python-version",
     lenient="--exit-zero",

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from goaltui.guard.files.disk import Entry
 from goaltui.guard.files.snapshots import Change, SnapshotError, Snapshots
-from goaltui.guard.proof.suites import is_test_file
+from goaltui.guard.proof.idioms import is_test_file
 
 
 class Tree:

@@ -4,10 +4,6 @@ from collections.abc import Sequence
 
 from goaltui.text import one_line
 
-WAY_OUT = (
-    "If the goal requires this, or it was so before the goal began, claim again and explain that in your "
-    "evidence. The goal can then complete, but unverified."
-)
 _LISTED = 15
 _ENDING_CHARS = 2000
 

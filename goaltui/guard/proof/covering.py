@@ -7,6 +7,7 @@ from functools import cache
 
 from goaltui.guard.files.disk import parents
 from goaltui.guard.proof.runs import Run
+from goaltui.guard.proof.tally import PASSED
 from goaltui.guard.proof.tools import TEST_SCRIPT
 from goaltui.guard.proof.trees import Tree
 
@@ -15,7 +16,7 @@ _ALL_MEMBERS = re.compile(r"--workspaces?\b|--recursive|pnpm -r\b|\b(?:turbo|ler
 _MEMBER = re.compile(r"(?:-[wFp]|-pl|--workspace|--filter|--package|--projects) (?:\S*[/:])?([\w.-]+)")
 
 
-class Coverage:
+class Covering:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._widened = cache(self._widen)
@@ -24,6 +25,10 @@ class Coverage:
         """`account` is what else is known of the wide run: its recipe and its output."""
         if narrow.tool is TEST_SCRIPT and narrow.script.endswith(wide.tool.suffixes):
             narrow = replace(narrow, runner=wide.runner)
+        elif (
+            wide.tool is TEST_SCRIPT and wide.script.endswith(narrow.tool.suffixes) and PASSED.search(account)
+        ):
+            wide = replace(wide, runner=narrow.runner, tool=narrow.tool)
         if narrow.runner not in (wide.runner, *wide.implies) or (narrow.tests and not wide.tests):
             return False
         if wide.directory != narrow.directory:
