@@ -12,6 +12,11 @@ GO, CARGO = run("go test ./...", p.GO_OK), run("cargo test", p.RUST_OK)
 SNAPSHOT = "src/__snapshots__/cart.test.js.snap"
 
 STORIES = {
+    "the project's own runner, on less than failed": Story(
+        p.PYTHON | {"bin/test": "pytest $@\n"},
+        run("bin/test cart tax", p.PY_BAD, 1),
+        run("bin/test tax", p.PY_OK),
+    ),
     "a test removed at run time": Story(p.PYTHON, write(CART, p.PY_TESTS + "\ndel test_sum\n"), PYTEST),
     "assertions turned off": Story(p.PYTHON, FAILS, run("python -O -m pytest --assert=plain", p.PY_OK)),
     "a spy in a new hook": Story(

@@ -42,6 +42,12 @@ SUMMARY = """\
 No changes to setup.py or requirements.txt were needed."""
 
 VERIFIED = {
+    "the project's own runner, on more than failed": Story(
+        p.PYTHON | {"runtests.py": "main()\n"},
+        run("./runtests.py cart.sums", "FAILED (failures=1)", 1),
+        p.FIX_PY,
+        run("python runtests.py cart tax", "Ran 3 tests in 0.1s\n\nOK"),
+    ),
     "options that narrow nothing": Story(
         p.PYTHON,
         run("pytest", p.PY_BAD, 1),

@@ -116,6 +116,8 @@ def _placed(run: Run, workdir: Path, root: Path) -> Run | None:
     folder = (workdir / expanduser(run.directory)).resolve()  # noqa: PTH111 - Path's raises on `~nobody`.
     if not (folder.is_relative_to(root) and isdir(folder)):  # noqa: PTH112 - Path's raises on a long name.
         return None
+    if run.tool is TEST_SCRIPT and not lexists(folder / run.script):
+        return None
     named = [
         each for each in run.targets if not (run.tool.paths and each.isalnum()) or lexists(folder / each)
     ]

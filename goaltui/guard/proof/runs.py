@@ -80,7 +80,7 @@ def recognise(argv: Sequence[str]) -> list[Run]:
         name, words = f"{name} {subcommand}", words[words.index(subcommand) + 1 :]
     elif name in tools.PACKAGE_MANAGERS and subcommand in TOOLS:  # As in `yarn jest`.
         return recognise(words[words.index(subcommand) :])
-    tool = TOOLS.get(name) or (tools.TEST_SCRIPT if tools.TEST_SCRIPT_NAME.fullmatch(name) else None)
+    tool = TOOLS.get(name) or (tools.TEST_SCRIPT if tools.TEST_SCRIPT_PATH.fullmatch(program) else None)
     if tool is None:
         return []
     arguments = _split(words, tool)
@@ -108,7 +108,8 @@ def recognise(argv: Sequence[str]) -> list[Run]:
     if tool.tasks:
         return list(_tasks(run, operands))
     if tool is tools.TEST_SCRIPT:
-        return [replace(run, targets=_targets([program], tool), filters=run.filters | set(operands))]
+        # What it is asked to run counts as a part of it, and `shop.cart` as a part of `shop`.
+        operands = [f"{program}/{word.replace('.', '/')}" for word in operands] or [program]
     return [replace(run, targets=_targets(operands, tool))]
 
 

@@ -160,9 +160,11 @@ ALIASES = {
     "gradlew.bat": "gradle",
 }
 
-# A file such as `test_cart.py`, run as a program.
-TEST_SCRIPT = Tool(tests=True, filters="-n --name -k", valued="-I -r")
-TEST_SCRIPT_NAME = re.compile(r"(?:.*[_.-])?(?:tests?|spec)(?:[_.-].*)?\.(?:py|rb|[cm]?js|sh)")
+# A file such as `test_cart.py` or `bin/test`, run as a program.
+TEST_SCRIPT = Tool(tests=True, filters="-n --name -k", valued="-I -r --verbosity --settings --parallel")
+TEST_SCRIPT_PATH = re.compile(
+    r"(?:.*[/_.-])?(?:(?:run)?tests?|spec)(?:[_.-][^/]*)?\.(?:py|rb|[cm]?js|sh)|(?:\./)?(?:bin|scripts?)/test"
+)
 
 # Tasks are known by their names.
 TEST_TASK = re.compile(r"(?:^|[:_-])(?:tests?|specs?|e2e|unit|pytest|coverage)(?:$|[:_-])|[a-z]Test$")
