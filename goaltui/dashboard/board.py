@@ -1,26 +1,32 @@
 """What the dashboard knows: the goals in order of attention, and whether that knowledge can be trusted."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import NamedTuple, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from textual.content import Content
 
 from goaltui.attendance import live_guards
+from goaltui.dashboard.drawing.ink import roughly
 from goaltui.dashboard.link import Connection, Link, Reach
 from goaltui.errors import GoaltuiError
 from goaltui.guard import views
-from goaltui.guard.control import Control
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Label
+from goaltui.guard.options import Options
 from goaltui.guard.shell.dialect import is_sh_like
 from goaltui.guard.store.hosts import GuardRecord
 from goaltui.guard.store.store import Store
-from goaltui.text import duration
+
+if TYPE_CHECKING:
+    from goaltui.guard.control import Control
 
 T = TypeVar("T")
 RECENT_SECONDS = 24 * 3600
+QUIET_STEP_SECONDS = 30
 
 
 class Standing(IntEnum):
@@ -76,42 +82,77 @@ _UNREACHABLE = {
 
 
 class Board:
-    def __init__(self, control: Control, link: Link, problems: Callable[[], Sequence[str]]) -> None:
-        self.control = control
-        self.store = control.store
-        self.link = link
+    """Uses `store` on its own thread only. `problems` lists the options that are being ignored."""
+
+    def __init__(
+        self,
+        store: Store,
+        link: Link,
+        options: Callable[[str], Options] = lambda directory: Options(),
+        problems: Callable[[], Sequence[str]] = tuple,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.store, self.link, self.clock = store, link, clock
         self.connection = Connection(Reach.CONNECTING)
         self.goals: dict[str, Goal] = {}
         self.ranked: list[tuple[Standing, Goal]] = []
         self.live_guards: list[GuardRecord] = []
         self.alarm: Alarm | None = None
         self.notices: list[str] = []
-        self.now = control.clock()
-        self.version = 0  # Rises whenever the store may have changed.
-        self.on_refresh: Callable[[], None] = lambda: None
+        self.now = clock()
+        self.version = 0  # Rises whenever there may be something new to show.
+        self.on_change: Callable[[], None] = lambda: None
         self.caption: Callable[[int], list[Content]] = lambda width: []  # Further rows for the status bar.
-        self._problems = problems
-        self._revision = -1
+        self._options, self._problems = options, problems
+        self._revision, self._logged = -1, 0
+        self._shown: object = None
         self._heard = 0.0  # The last beat of any guard.
+
+    @cached_property
+    def control(self) -> "Control":
+        from goaltui.guard.control import Control  # The first frame needs no engine.
+
+        return Control(self.store, self._options, self.clock)
 
     def refresh(self) -> None:
         """Catch up with the store. If it can't be read, what is known stays, under an alarm."""
-        self.now = self.control.clock()
-        self.version += 1
+        self.now = self.clock()
         try:
             changed, self._revision = self.store.goals.changed_after(self._revision)
             self.goals |= {goal.id: goal for goal in changed}
             for pruned in self.goals.keys() - self.store.goals.ids():
                 del self.goals[pruned]
+            self._logged = self.store.log.newest()
             self.live_guards = live_guards(self.store, self.now)
             self._heard = max((guard.beat for guard in self.store.hosts.guards()), default=0)
             self.notices = [*self._problems(), *self._shell_notices()]
             self.alarm = self._find_alarm()
         except GoaltuiError as error:
             self.alarm = Alarm("STORE UNREADABLE", str(error))
+        if (state := self._state()) != self._shown:
+            self._shown = state
+            self._rank()
+            self.version += 1
+            self.on_change()
+
+    def _state(self) -> object:
+        """All that a screen depends on. A guard's beat alone changes none of it, so it costs no redraw."""
+        guards = [(guard.host, guard.service) for guard in self.live_guards]
+        moment = self.now // (1 if self.busy else QUIET_STEP_SECONDS)
+        return (
+            self._revision,
+            len(self.goals),
+            self._logged,
+            guards,
+            self.connection,
+            self.alarm,
+            self.notices,
+            moment,
+        )
+
+    def _rank(self) -> None:
         places = sorted((_place(goal, self.now), goal.id) for goal in self.goals.values())
         self.ranked = [(place[0], self.goals[goal_id]) for place, goal_id in places]
-        self.on_refresh()
 
     async def read(self, query: Callable[[Store], T]) -> T:
         """Do slow work on another thread, which needs a connection of its own."""
@@ -125,6 +166,11 @@ class Board:
     @property
     def needing(self) -> list[Goal]:
         return [goal for found, goal in self.ranked if found is Standing.NEEDS_YOU]
+
+    @property
+    def busy(self) -> bool:
+        """Only work in flight is timed to the second."""
+        return any(goal.work for goal in self.goals.values())
 
     @property
     def standalone(self) -> bool:
@@ -144,7 +190,7 @@ class Board:
         else:
             return None
         heard = self._heard or max(max(goal.changed, goal.since) for goal in self.goals.values())
-        return Alarm(headline, f"data {duration(self.now - heard)} old · {advice}")
+        return Alarm(headline, f"data {roughly(self.now - heard)} old · {advice}")
 
     def _shell_notices(self) -> list[str]:
         shells = {guard.shell for guard in self.live_guards if guard.shell and not is_sh_like(guard.shell)}

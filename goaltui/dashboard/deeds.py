@@ -23,7 +23,7 @@ def resume(view: View, goal: Goal) -> None:
 
 
 def resume_with(view: View, goal: Goal) -> None:
-    clock = view.board.control.clock
+    clock = view.board.clock
     if goal.status is Status.STALLED:
         _ask(view, goal, "Retry", "A hint for the next attempt.", actions.Retry)
     else:

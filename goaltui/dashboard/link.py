@@ -1,12 +1,16 @@
 """All that the dashboard needs from OpenCode itself, rather than from the store."""
 
+from __future__ import annotations
+
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from goaltui.guard.model.flight import Ask, Work
-from goaltui.opencode.records import Answer, FormField, PermissionDecision
+
+if TYPE_CHECKING:
+    from goaltui.opencode.records import Answer, FormField, PermissionDecision
 
 
 class Reach(StrEnum):

@@ -1,5 +1,7 @@
 """The link to the user's own OpenCode service."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import importlib
@@ -12,10 +14,10 @@ from goaltui.errors import GoaltuiError
 from goaltui.guard.files.project import project_root
 from goaltui.guard.model.flight import Ask, Work
 from goaltui.opencode import service
-from goaltui.opencode.records import Answer, FormField, PermissionDecision
 
 if TYPE_CHECKING:
     from goaltui.opencode.client import Client
+    from goaltui.opencode.records import Answer, FormField, PermissionDecision
 
 RETRY_SECONDS = 2
 # Without a message, OpenCode would end the model's turn.
@@ -30,9 +32,10 @@ class ServiceLink:
     async def connections(self) -> AsyncIterator[Connection]:
         # httpx takes long enough to load that a keystroke would wait for it.
         await asyncio.to_thread(importlib.import_module, "goaltui.opencode.client")
+        bridged = False
         while True:
             self._recheck.clear()
-            bridged = await asyncio.to_thread(_is_bridged)
+            bridged = bridged or await asyncio.to_thread(_is_bridged)
             try:
                 async with _client() as client:
                     await client.verify()
@@ -42,7 +45,7 @@ class ServiceLink:
                 yield Connection(_reach_after(error), str(error), bridged)
                 await self._wait(None, patience=RETRY_SECONDS)
 
-    async def _wait(self, client: "Client | None", patience: float | None) -> None:
+    async def _wait(self, client: Client | None, patience: float | None) -> None:
         """Until something suggests that the connection has changed."""
         signs = [self._recheck.wait(), _service_file_changed(), *([_hung_up(client)] if client else [])]
         tasks = [asyncio.create_task(sign) for sign in signs]
@@ -97,7 +100,7 @@ class ServiceLink:
             await client.decline_form(ask.session, ask.id, DECLINED)
 
 
-def _client() -> "Client":
+def _client() -> Client:
     from goaltui.opencode.client import Client
 
     return Client(service.read_service())
@@ -118,7 +121,7 @@ def _is_bridged() -> bool:
         return False  # Installing it then names the cause.
 
 
-async def _hung_up(client: "Client") -> None:
+async def _hung_up(client: Client) -> None:
     """A killed service leaves its file behind, but its event stream ends at once."""
     with contextlib.suppress(service.ServiceError):
         async for _ in client.events():
@@ -132,7 +135,7 @@ async def _service_file_changed() -> None:
     file = service.service_file()
     try:
         changes = awatch(
-            file.parent, watch_filter=lambda _, path: Path(path).name == file.name, recursive=False, step=250
+            file.parent, watch_filter=lambda _, path: Path(path).name == file.name, recursive=False, step=500
         )
         async with contextlib.aclosing(changes):
             await anext(changes)

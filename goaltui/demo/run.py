@@ -9,7 +9,8 @@ from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
-from goaltui.dashboard.app import Dashboard
+from goaltui.dashboard.board import Board
+from goaltui.dashboard.dashboard import Dashboard
 from goaltui.demo import guide, projects, story
 from goaltui.demo.link import SimulatedLink
 from goaltui.guard import flags
@@ -58,11 +59,11 @@ async def staged(
         host.step_seconds, host.step_spend = 0.8 * second, Spend(7_400, 21_000, 0.04)
         host.reviewer, host.newcomer = story.review, story.newcomers()
         main = _start_goals(host, control, folder, second)
-        app = Dashboard(Control(dashboards, control.options), SimulatedLink(host))
-        app.board.caption = partial(guide.caption, app.board, main.id)
+        board = Board(dashboards, SimulatedLink(host), control.options)
+        board.caption = partial(guide.caption, board, main.id)
         guard = asyncio.create_task(host.supervisor.run())
         try:
-            yield app
+            yield Dashboard(board)
         finally:
             await host.go_down()
             guard.cancel()

@@ -84,28 +84,27 @@ def newcomers() -> Model:
     return model
 
 
-def rebuild_index(output: Path) -> Script:
+def rebuild_index(output: Path) -> Model:
     """Waits for a shell that prints until it is ended."""
     command = f"{PYTHON} reindex.py"
 
-    async def reindex(turn: Turn) -> None:
+    async def model(turn: Turn) -> None:
         async def process() -> ToolResult:
             try:
-                finished = await run_shell(
-                    f'{command} > "{output}"', Path(turn.session.place.directory), timeout=None
-                )
+                finished = await run_shell(f'{command} > "{output}"', directory, timeout=None)
             except asyncio.CancelledError:
                 return ToolResult(output="The shell was ended.", state=CallState.FAILED)
             return ToolResult(output=finished.output, exit=finished.exit)
 
-        await turn.shell(command, process, file=str(output))
+        directory = Path(turn.session.place.directory)
+        if len(turn.session.prompts) == 1:
+            await turn.shell(command, process, file=str(output))
         if turn.session.jobs:
             await turn.say("It runs on in the background. I'll wait for it.")
         else:
-            await give_up(turn)
+            await turn.tool("goal_block", reason="The rebuild was stopped halfway. The index needs a look.")
 
-    give_up = tool("goal_block", reason="The rebuild was ended halfway. Shall I start it again?")
-    return Script([say("I'll rebuild it shard by shard."), reindex], [give_up], [reindex])
+    return model
 
 
 async def review(turn: Turn) -> None:

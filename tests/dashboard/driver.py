@@ -3,17 +3,18 @@
 import asyncio
 import contextlib
 
-from textual.events import Paste
+from textual.events import Key, Paste
+from textual.keys import _character_to_key
 
-from goaltui.dashboard.app import Dashboard
-from goaltui.guard.control import Control
+from goaltui.dashboard.board import Board
+from goaltui.dashboard.dashboard import Dashboard
 from tests.dashboard.night import NOW
 
-WIDE, NARROW = (120, 36), (60, 24)
+WIDE, NARROW, TINY = (120, 36), (60, 24), (40, 12)
 
 
 def dashboard(store, link, problems=tuple):
-    return Dashboard(Control(store, clock=lambda: NOW), link, problems)
+    return Dashboard(Board(store, link, problems=problems, clock=lambda: NOW))
 
 
 class Driver:
@@ -37,24 +38,44 @@ class Driver:
         return self.app.screen_stack[0].goals.cursor
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        for key in keys:
+            self.app.post_message(Key(_character_to_key(key), key) if len(key) == 1 else Key(key, None))
+            await self.settle()
 
     async def paste(self, text):
         self.app.post_message(Paste(text))
-        await self.pilot.pause()
+        await self.settle()
+
+    async def submit(self, text):
+        await self.paste(text)
+        await self.press("enter")
 
     async def select(self, goal_id):
         self.app.screen.goals.select(goal_id)
-        await self.pilot.pause()
+        await self.settle()
+
+    async def settle(self):
+        """Until no message, layout or repaint is outstanding. `Pilot.pause` guesses that from CPU use."""
+        quiet = 0
+        while quiet < 3 and self.app.is_running:
+            await self.pilot.pause(0)
+            quiet = 0 if self._is_busy() else quiet + 1
+
+    def _is_busy(self):
+        screen = self.app.screen
+        nodes = [self.app, *screen.walk_children(with_self=True)]
+        unfinished = screen._callbacks or screen._layout_required or screen._dirty_widgets
+        return unfinished or not screen.is_mounted or any(node.message_queue_size for node in nodes)
 
     async def until(self, condition):
         """The time-out only bounds a failure."""
         try:
-            async with asyncio.timeout(20):
-                while not condition():
-                    await self.pilot.pause(0.01)
+            async with asyncio.timeout(40):
+                while not condition():  # noqa: ASYNC110 - a screen announces nothing
+                    await asyncio.sleep(0.01)
         except TimeoutError:
             raise AssertionError(f"It never happened. Toasts: {self.toasts}\n{self.text}") from None
+        await self.settle()
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.text + self.toasts for text in texts))
@@ -62,11 +83,13 @@ class Driver:
     async def loses(self, text):
         await self.until(lambda: text not in self.text)
 
+    async def connected(self):
+        await self.until(lambda: self.app.board.connection.reach != "connecting")
+
 
 @contextlib.asynccontextmanager
 async def driving(app, size=WIDE, notifications=False):
     async with app.run_test(size=size, notifications=notifications) as pilot:
         driver = Driver(pilot)
-        await driver.until(app.board.link.changes.empty)
-        await pilot.pause()
+        await driver.connected()
         yield driver

@@ -54,9 +54,10 @@ class FakeLink:
         options = (Option("drop", "Drop it"), Option("keep", "Keep it, renamed"))
         self.fields = [FormField("q0", "string", "Table", "May I drop table invoices_old?", options, True)]
         self.changes = asyncio.Queue()
-        self.changes.put_nowait(connection or Connection(Reach.CONNECTED))
+        self.first = connection or Connection(Reach.CONNECTED)
 
     async def connections(self):
+        yield self.first
         while True:
             yield await self.changes.get()
 
@@ -76,7 +77,9 @@ class FakeLink:
 
 
 def goal(goal_id, objective, project, status=Status.ACTIVE, created=NOW - 3600, **fields):
-    under_way = {"session": f"ses_{goal_id}", "started": created} if status is not Status.QUEUED else {"session": ""}
+    under_way = (
+        {"session": f"ses_{goal_id}", "started": created} if status is not Status.QUEUED else {"session": ""}
+    )
     working = {"activity": Activity.WORKING, "doing": "working"} if status is Status.ACTIVE else {}
     place = {"directory": str(project), "project": str(project)}
     fields = {"changed": created, **place, **under_way, **working, **fields}
@@ -84,7 +87,7 @@ def goal(goal_id, objective, project, status=Status.ACTIVE, created=NOW - 3600, 
 
 
 def beat(store, time=NOW - 2, **fields):
-    store.hosts.beat(replace(GuardRecord("host", 1, True, "2.2.5", "/bin/bash", time), **fields))
+    store.hosts.beat(replace(GuardRecord("host", os.getpid(), True, "2.2.5", "/bin/bash", time), **fields))
 
 
 def log(store, goal_id, time, kind, reason, signals=None):
@@ -287,6 +290,7 @@ def _records(store):
         for minute in range(0, minutes, 2):
             tokens += 0 if minute in pauses else 2000 + minute * 7919 % 23 * 300 + minute % 50 * 200
             store.timeline.add(goal_id, Moment(start + minute * 60, pauses.get(minute, Pace.WORKING), tokens))
+    store.timeline.add("csv", Moment(at(3, 40), Pace.STOPPED, store.timeline.of("csv")[-1].tokens))
     for number, (command, output, code) in enumerate(
         (("pytest -q", "212 passed in 48s", 0), ("make bench", "21.4 s", 1))
     ):

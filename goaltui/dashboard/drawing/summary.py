@@ -110,5 +110,8 @@ def _corner(goal: Goal, now: float, tone: str, width: int) -> Content:
         passed = sum(gate.state is GateState.PASS for gate in gates)
         tally = f"gates {passed}/{len(gates)}  " if goal.gates and width >= 54 else ""
         return line((tally, MUTED), (f"turn {goal.turns}" if goal.turns else word, tone))
-    when = ink.roughly(now - goal.asks[0].time) if word == "waiting" else clock_time(goal.changed, now)
+    when = clock_time(goal.changed, now)
+    if word == "waiting":
+        waited = now - goal.asks[0].time
+        when = ink.roughly(waited) if waited >= 60 else "<1m"
     return line((word, tone), (f" {when}" if width >= 40 else "", MUTED))

@@ -119,10 +119,13 @@ class Choose(Dialog, Generic[T]):
         self._ticked = None if ticked is None else {self._values.index(value) for value in ticked}
         self.hints = "enter chooses · esc cancels" if ticked is None else "space ticks · enter accepts"
         self.options = Picker[int](name="options", classes="")
-        self.options.show([Item(index, partial(self._row, index)) for index in range(len(options))])
+        self._list()
 
     def controls(self) -> ComposeResult:
         yield self.options
+
+    def _list(self) -> None:
+        self.options.show([Item(index, partial(self._row, index)) for index in range(len(self._values))])
 
     def _row(self, index: int, width: int) -> list[Content]:
         box = "" if self._ticked is None else "[x] " if index in self._ticked else "[ ] "
@@ -132,7 +135,7 @@ class Choose(Dialog, Generic[T]):
     def action_tick(self) -> None:
         if self._ticked is not None and self.options.cursor is not None:
             self._ticked ^= {self.options.cursor}
-            self.options.redraw()
+            self._list()
 
     def on_picker_opened(self) -> None:
         chosen = [self.options.cursor or 0] if self._ticked is None else sorted(self._ticked)

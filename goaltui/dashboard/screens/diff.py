@@ -111,7 +111,7 @@ class Diff(View):
     def action_restore(self) -> None:
         """On "All changes" that is the goal's start, which takes them all back."""
         number = max(self.checkpoints.cursor or 0, self._numbers[0])
-        clock, goal = self.board.control.clock, self.goal
+        clock, goal = self.board.clock, self.goal
 
         def carry_out(store: Store) -> tuple[RestorePlan, int]:
             done = history.restore_checkpoint(Control(store, clock=clock), goal, number)

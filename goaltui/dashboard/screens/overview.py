@@ -35,10 +35,6 @@ class Overview(View):
         yield self.decisions
         yield self.search
 
-    def on_mount(self) -> None:
-        self._seconds = self.set_interval(1, self._count_seconds)
-        # `View.on_mount` runs next, and pauses it if need be.
-
     def catch_up(self) -> None:
         self.goals.fill(self.search.text)
         goal = self.goals.goal
@@ -50,18 +46,6 @@ class Overview(View):
         self.decisions.narrow(LogFilter(goal=goal.id if goal else ""))
         self.decisions.sync()
         self.decisions.entitle("Decisions", self.decisions.mode)
-        # Only work in flight is timed to the second. Without any, the dashboard sleeps.
-        if any(each.work for each in self.board.goals.values()):
-            self._seconds.resume()
-        else:
-            self._seconds.pause()
-
-    def _count_seconds(self) -> None:
-        if self.is_current:
-            self.board.now = self.board.control.clock()
-            self.goals.redraw()
-            if self.goals.goal and self.goals.goal.work:
-                self.detail.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         goal = self.goals.goal

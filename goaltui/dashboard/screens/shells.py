@@ -84,11 +84,7 @@ class Shells(View):
         yield self.output
 
     def on_mount(self) -> None:
-        self.set_interval(POLL_SECONDS, self._poll)
-
-    def _poll(self) -> None:
-        self.board.now = self.board.control.clock()
-        self.sync()
+        self.set_interval(POLL_SECONDS, lambda: self.output.present(self._selected[1]))
 
     @property
     def _selected(self) -> tuple[Goal, Work]:
@@ -149,7 +145,7 @@ class Shells(View):
 
         async def end() -> None:
             await self.board.link.end_shell(goal.directory, work)
-            ran = duration(self.board.control.clock() - work.started)
+            ran = duration(self.board.clock() - work.started)
             # OpenCode itself only tells the model that the shell was not found.
             words = f"I ended the shell `{one_line(work.label)}` after {ran}. Don't run it again as it is."
             # A message would start a turn, which a stopped goal must not have.

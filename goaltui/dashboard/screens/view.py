@@ -1,6 +1,6 @@
 """What all full screens share: the bars, and the way to act on a goal."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -12,10 +12,12 @@ from goaltui.dashboard.link import Reach
 from goaltui.dashboard.widgets.bars import KeyBar, StatusBar
 from goaltui.dashboard.widgets.feedback import explaining, spawn, tell
 from goaltui.dashboard.widgets.lines import Lines
-from goaltui.guard.engine.actions import Action
-from goaltui.guard.engine.step import Outcome
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.text import one_line, plain
+
+if TYPE_CHECKING:
+    from goaltui.guard.engine.actions import Action
+    from goaltui.guard.engine.step import Outcome
 
 
 class View(Screen[None]):
@@ -60,10 +62,10 @@ class View(Screen[None]):
     def action_back(self) -> None:
         self.dismiss()
 
-    def apply(self, goal: Goal, action: Action, done: str | None = None) -> None:
+    def apply(self, goal: Goal, action: "Action", done: str | None = None) -> None:
         self.announce(self.board.control.apply(goal.id, action), done)
 
-    def announce(self, outcome: Outcome, done: str | None = None) -> None:
+    def announce(self, outcome: "Outcome", done: str | None = None) -> None:
         """Show what an action did, and see to it that a guard is there to follow it up."""
         board, message = self.board, outcome.reply if done is None else done
         board.refresh()

@@ -1,6 +1,6 @@
 """The overview's two panes on goals: the list, and the detail of the one under the cursor."""
 
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 
 from textual.content import Content
@@ -24,16 +24,21 @@ class GoalList(Picker[str]):
         self._many_projects = False
         self._watched = True
         self._search = ""
+        self._filled_for: object = None
 
     @property
     def goal(self) -> Goal | None:
         return self.board.goals.get(self.cursor or "")
 
-    def on_resize(self) -> None:
+    def resized(self) -> None:
         self.fill(self._search)
+        super().resized()
 
     def fill(self, search: str, cursor: str | None = None) -> None:
-        self._search = search
+        self._search, inputs = search, (self.board.version, search, cursor, self.history, self.size)
+        if inputs == self._filled_for:
+            return
+        self._filled_for = inputs
         board, words = self.board, search.casefold().split()
         shown = [
             (found, goal)
@@ -85,10 +90,11 @@ def _heading_row(heading: str, count: int, width: int) -> list[Content]:
 
 class GoalDetail(Page):
     def __init__(self, board: Board) -> None:
-        super().__init__(self._page, name="detail")
+        super().__init__(self._current_page, name="detail")
         self.board = board
         self._dossier = Dossier("")
         self._version = -1
+        self._drawn = lru_cache(maxsize=1)(self._page)
 
     def present(self, goal: Goal | None) -> None:
         goal_id = goal.id if goal else ""
@@ -100,11 +106,15 @@ class GoalDetail(Page):
             self._version = self.board.version
             self._dossier.refresh(self.board.store)
 
-    def _page(self, width: int) -> list[Content]:
-        if (goal := self.board.goals.get(self._dossier.goal_id)) is None:
+    def _current_page(self, width: int) -> list[Content]:
+        brief = self.size.height < BRIEF_BELOW_ROWS and not self.has_focus
+        return self._drawn(self._dossier.goal_id, self._version, width, self.size.height if brief else 0)
+
+    def _page(self, goal_id: str, _version: int, width: int, brief_rows: int) -> list[Content]:
+        if (goal := self.board.goals.get(goal_id)) is None:
             return []
-        if self.size.height < BRIEF_BELOW_ROWS and not self.has_focus:
-            return detail.brief(goal, self._dossier, self.board.now, width, self.size.height)
+        if brief_rows:
+            return detail.brief(goal, self._dossier, self.board.now, width, brief_rows)
         page = detail.page(goal, self._dossier, self.board.now, width)
         if goal.active and self.board.alarm:
             return [*ink.wrapped("No guard is watching. This is how it last stood:", width, ink.WARN), *page]

@@ -6,7 +6,7 @@ from typing import ClassVar
 from rich.segment import Segment
 from textual.binding import BindingType
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -23,10 +23,7 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         self.auto_links = False
         self._shown: dict[int, Content] = {}
         self._titles = ("", "")
-
-    @property
-    def columns(self) -> int:
-        return self.scrollable_content_region.width
+        self.columns = 0  # As of the last redraw. Textual is slow to work it out.
 
     def measure(self) -> int:
         """Bring the rows up to date, and count them."""
@@ -41,6 +38,7 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
             self.border_title, self.border_subtitle = ink.line(title), ink.line(subtitle)
 
     def redraw(self) -> None:
+        self.columns = self.scrollable_content_region.width
         if self.columns <= 0:
             return
         self.virtual_size = Size(self.columns, self.measure())
@@ -52,16 +50,26 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
     def _row_or_blank(self, index: int) -> Content:
         return self.row(index) if index < self.virtual_size.height else ink.BLANK
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.columns != self.scrollable_content_region.width:
+            self.on_resize()  # The event itself comes only after a frame, which would be empty or torn.
+        self._base = self.visual_style  # Also slow, and the same for each row.
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         content = self._shown[y] = self._row_or_blank(self.scroll_offset.y + y)
-        parts = ink.fit(content, self.columns).render(self.visual_style, "", self.app.stylesheet.parse_style)
+        parts = ink.fit(content, self.columns).render(self._base, "", self.app.stylesheet.parse_style)
         strip = Strip([Segment(text, style.rich_style) for text, style in parts])
-        return strip.adjust_cell_length(self.size.width, self.rich_style)
+        return strip.adjust_cell_length(self.size.width, self._base.rich_style)
 
     def on_resize(self) -> None:
         self._shown.clear()
         self.redraw()
         self.refresh()
+        self.resized()
+
+    def resized(self) -> None:
+        """For what depends on the size, besides the rows."""
 
     def go_to(self, y: float) -> None:
         self.scroll_to(y=y, animate=False, force=True)

@@ -43,14 +43,15 @@ class Picker(Lines, Generic[K]):
         self._opens = opens
         self.placeholder: Callable[[int], Sequence[Content]] = lambda width: ()
         self._items: Sequence[Item[K]] = ()
+        self._stand_in: Sequence[Content] = ()
         self._tops = [0]
         self._places: dict[K, int] = {}
-        self._drawn: dict[int, Sequence[Content]] = {}
+        self._drawn: dict[tuple[int, int], Sequence[Content]] = {}  # By place and width.
 
     def show(self, items: Sequence[Item[K]], cursor: K | None = None) -> None:
-        """If the cursor's item is gone, the one that took its place gets the cursor."""
+        """Each item is drawn once. If the cursor's is gone, the one that took its place gets the cursor."""
         before, old_place, old_top = self.cursor, self._place, self._tops[self._place]
-        self._items = items
+        self._items, self._drawn = items, {}
         self._tops = [0, *accumulate(item.height for item in items)]
         self._places = {item.key: index for index, item in enumerate(items) if item.key is not None}
         if cursor in self._places:
@@ -64,7 +65,7 @@ class Picker(Lines, Generic[K]):
             self.go_to(self.scroll_y + shift)
         if shift or self.cursor != before:
             self._reveal()
-        if self.cursor != before:
+        if self.cursor != before and self.shows_cursor:
             self.post_message(self.Moved(self))
 
     def select(self, key: K) -> None:
@@ -89,22 +90,21 @@ class Picker(Lines, Generic[K]):
             top, bottom = self._tops[place - 1 if under_heading else place], self._tops[place + 1]
             self.go_to(max(min(self.scroll_y, top), bottom - self.size.height))
 
-    def on_resize(self) -> None:
-        self.redraw()
+    def resized(self) -> None:
         self._reveal()
 
     def measure(self) -> int:
-        self._drawn = {} if self._items else {0: self.placeholder(self.columns - 1)}
-        return self._tops[-1] if self._items else len(self._drawn[0])
+        self._stand_in = () if self._items else self.placeholder(self.columns - 1)
+        return self._tops[-1] or len(self._stand_in)
 
     def row(self, index: int) -> Content:
         if not self._items:
-            return Content.assemble(" ", *self._drawn.get(0, ())[index : index + 1])
+            return Content.assemble(" ", *self._stand_in[index : index + 1])
         place = min(bisect_right(self._tops, index), len(self._items)) - 1
         item = self._items[place]
-        if place not in self._drawn:
-            self._drawn[place] = item.draw(self.columns - 1)
-        content = next(iter(self._drawn[place][index - self._tops[place] :]), ink.BLANK)
+        if (rows := self._drawn.get((place, self.columns))) is None:
+            rows = self._drawn[place, self.columns] = item.draw(self.columns - 1)
+        content = next(iter(rows[index - self._tops[place] :]), ink.BLANK)
         if item.key is None or item.key != self.cursor or not self.shows_cursor:
             return Content.assemble(" ", content)
         marked = Content.assemble(("▌", ink.INFO if self.has_focus else ink.MUTED), content)

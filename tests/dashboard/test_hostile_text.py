@@ -1,0 +1,93 @@
+"""Whatever a user, a model or a shell writes stays text, on every screen."""
+
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+
+from goaltui.errors import GoaltuiError
+from goaltui.guard import history
+from goaltui.guard.model.flight import Ask
+from goaltui.guard.model.goal import Rules, Status, Task
+from goaltui.guard.model.journal import Checkpoint, Kind
+from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, GateState, Verdict
+from goaltui.opencode.records import FormField, Option
+from tests.dashboard import night
+from tests.dashboard.driver import TINY, WIDE
+
+# What is written, and what of it must be on screen.
+TEXTS = {
+    "markup": ("[/x][b]$y[@click=app.quit]z", "[/x][b]"),
+    "escapes": ("\x1b[2J\x1b]0;owned\x07ab\x9b\x00\x08\u202ecd\x1b[31m\te\x0c\x85f\u2028g", "abcd"),
+    "wide": ("取消这个目标 👩‍👩‍👧 e\u0301 " * 20, "取消这"),
+    "megabyte": ("long" * 250_000, "longlong"),
+}
+
+
+def fill_with(text, store, home):
+    project, now = home / "[b]" / "[red]x", night.NOW
+    project.mkdir(parents=True)
+    goal = night.goal(
+        "audit",
+        text,
+        project,
+        doing=text,
+        next_step=text,
+        last_words=text,
+        stall_report=text,
+        rules=Rules(checks=(text,), protect=(text,), reviewers=(text,)),
+        tasks=(Task("t1", text),),
+        asks=(Ask(kind="question", id="f1", session="s", text=text, time=now),),
+        declined=(Ask(kind="permission", id="p1", session="s", text=text, time=now),),
+        work=(night.shell(home, text, text),),
+        gates=(Gate(GateName.INTEGRITY, GateState.FAIL, text, text),),
+        runs=(CheckRun(command=text, time=now, seconds=1, exit=None, problem=text, output=text),),
+        verdicts=(Verdict(reviewer=text, passed=False, reason=text, findings=(text,), tree=None, time=now),),
+        evidence=(Evidence(text=text, time=now, phase=1, accepted=False),),
+    )
+    snapshots = history.snapshots_of(store, goal)
+    for number in range(2):
+        (project / "[b]a.py").write_bytes(f"{text.replace(chr(0), '')}\n".encode() * number)
+        tree = snapshots.take()
+        store.checkpoints.add("audit", Checkpoint(number=number, time=now, tree=tree, reason=text))
+    store.goals.save(replace(goal, tree=tree))
+    store.ledger.record(
+        "audit", Call(id="c", session="s", time=now, tool="shell", input=text, output=text, is_check=True)
+    )
+    night.log(store, "audit", now, Kind.DENIAL, text)
+    night.beat(store)
+
+
+@pytest.mark.parametrize(
+    ("name", "size"), [*((name, WIDE) for name in TEXTS), ("wide", TINY)], ids=lambda value: str(value)
+)
+async def test_it_stays_text_on_every_screen(opened, empty_store, link, home, name, size):
+    text, shown = TEXTS[name]
+    fill_with(text, empty_store, home)
+    link.fields = [FormField("q0", "string", text, text, (Option("a", text),), False)]
+    link.failure = GoaltuiError(text)
+    tour = [
+        (["enter", "pagedown"], "esc back"),
+        (["l"], "denial"),
+        (["l", "enter"], "Decision 1"),
+        (["s"], "Output"),
+        (["s", "x"], "End this shell?"),
+        (["t"], "Tasks"),
+        (["d"], "+1"),
+        (["o"], "Active"),
+        (["a"], "Question"),
+        (["m"], "Message"),
+        (["c"], "Clear this goal?"),
+    ]
+    async with opened(size, notifications=True) as ui:
+        await ui.until(lambda: shown in ui.toasts)
+        ui.app.clear_notifications()
+        for keys, landmark in tour:
+            await ui.press(*keys)
+            await ui.sees(landmark, shown)
+            assert {cell_len(row) for row in ui.rows} == {size[0]}
+            assert all(row.isprintable() for row in ui.rows), keys
+            assert "owned" not in ui.text
+            while len(ui.app.screen_stack) > 1 or ui.app.focused.id != "goals":
+                await ui.press("escape")
+    assert empty_store.goals.get("audit").status is Status.ACTIVE

@@ -1,0 +1,88 @@
+"""The real dashboard in tmux, beside a real OpenCode."""
+
+import signal
+
+import pytest
+
+from tests.host.night import Machine
+from tests.rig import Reply, call, needs_tmux, until
+
+pytestmark = [pytest.mark.host, needs_tmux]
+
+TICKING = 'for n in $(seq 9999); do echo "tick $n."; sleep 0.1; done'
+COLOURS = [{"label": colour, "description": f"Paint it {colour}"} for colour in ("red", "green")]
+QUESTION = {"question": "Which colour?", "header": "Colour", "options": COLOURS}
+PONDER = Reply(calls=[("shell", {"command": "sleep 0.3; echo $RANDOM$RANDOM"})])  # Keeps its turn going.
+# What the model does, once each, when it reads these words.
+REPLIES = {
+    "I ended the shell": call("read", path=".env"),
+    "COLOUR=unset": call("question", questions=[QUESTION]),
+    "Try the porch": call("shell", command="echo porch is done"),
+    "Paint the shed": call("shell", command=TICKING, timeout=0),
+}
+
+
+def test_a_goal_is_watched_and_steered():
+    left = dict(REPLIES)
+
+    def model(turn):
+        words = next((words for words in left if words in turn.text), None)
+        return left.pop(words) if words else PONDER
+
+    with Machine() as machine:
+        machine.start()
+        run = machine.open(model, files={".env": "COLOUR=unset\n"})
+        ui = machine.terminal("goaltui")
+        ui.wait_for("No goals yet")
+        run.type("/goal Paint the shed")
+        ui.wait_for("1 running")
+
+        ui.wait_for("s shells")
+        ui.press("s")
+        ui.wait_for("foreground")
+        ui.wait_for("tick 12.")
+        ui.press("b")
+        until(lambda: "b background" not in ui.capture())
+        assert machine.running("tick $n")
+        ui.press("x")
+        ui.wait_for("End this shell?")
+        ui.press("y")
+        until(lambda: not machine.running("tick $n"))
+        ui.wait_for("The shell was ended")
+        ui.press("Escape")
+
+        ui.wait_for("a answers the request")
+        ui.press("a")
+        ui.wait_for("Allow once")
+        ui.press("j", "Enter")
+        ui.wait_for("a answers the question")
+        ui.press("a")
+        ui.wait_for("Type my own answer")
+        ui.press("j", "Enter")
+        run.until(lambda: any("green" in result for result in run.results))
+        until(lambda: "NEEDS YOU" not in ui.capture())
+
+        ui.press("m")
+        ui.wait_for("your own words")
+        ui.submit("Try the porch")
+        run.until(lambda: any("porch is done" in result for result in run.results))
+
+        ui.press("p")
+        ui.wait_for("1 paused")
+        run.settle()
+
+        machine.stop(signal.SIGKILL)
+        ui.wait_for("OPENCODE IS DOWN")
+        ui.press("r")
+        ui.wait_for("This is stored")
+        asked = len(run.turns)
+        machine.start()
+        ui.wait_for("connected")
+        ui.wait_for("guard live")
+        run.until(lambda: len(run.turns) > asked)
+        assert run.goal.active
+        assert machine.service["password"] not in ui.capture()
+
+        ui.press("q")
+        until(ui.has_ended)
+        assert run.goal.active

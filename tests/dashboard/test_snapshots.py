@@ -1,0 +1,57 @@
+"""How it looks. After a change that is meant, run this file with `--snapshot-update`."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from goaltui.dashboard.link import Connection, Reach
+from tests.dashboard import night
+from tests.dashboard.driver import NARROW, TINY, WIDE, Driver, dashboard
+
+
+@dataclass
+class Scene:
+    size: tuple[int, int]
+    goal: str
+    keys: str
+    landmark: str  # What comes on screen last.
+    theme: str = "goaltui-night"
+    reach: Reach = Reach.CONNECTED
+    colour: bool = True
+
+
+SCENES = {
+    "wide_overview": Scene(WIDE, "billing", "", "git push"),
+    "wide_finished_light": Scene((120, 50), "csv", "", "back-off", theme="goaltui-morning"),
+    "wide_down": Scene(WIDE, "audit", "", "stopped short", reach=Reach.DOWN),
+    "wide_shells": Scene(WIDE, "audit", "s j", "77 bytes"),
+    "wide_diff": Scene(WIDE, "csv", "d", "insert_many"),
+    "wide_help": Scene(WIDE, "billing", "?", "EVERYWHERE"),
+    "narrow_overview": Scene(NARROW, "billing", "", "git push"),
+    "narrow_no_colour": Scene(NARROW, "audit", "", "stopped short", colour=False),
+    "narrow_detail_light": Scene(NARROW, "csv", "enter", "GATES", theme="goaltui-morning"),
+    "narrow_question": Scene(NARROW, "billing", "a", "Keep it, renamed"),
+    "narrow_decision": Scene((80, 24), "csv", "l k k k enter", "WHAT THE GUARD SAW"),
+    "narrow_clear": Scene(NARROW, "react", "c", "Clear (y)"),
+    "tiny_overview": Scene(TINY, "billing", "", "guard live"),
+}
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_scene(name, snap_compare, store, monkeypatch):
+    scene = SCENES[name]
+    if not scene.colour:
+        monkeypatch.setenv("NO_COLOR", "1")
+    if scene.keys == "d":
+        night.add_checkpoints(store)
+    app = dashboard(store, night.FakeLink(Connection(scene.reach)))
+    app.theme = scene.theme
+
+    async def stage(pilot):
+        ui = Driver(pilot)
+        await ui.connected()
+        await ui.select(scene.goal)
+        await ui.press(*scene.keys.split())
+        await ui.sees(scene.landmark)
+
+    assert snap_compare(app, terminal_size=scene.size, run_before=stage)
