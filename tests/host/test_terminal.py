@@ -30,6 +30,7 @@ def test_a_goal_from_the_wheel_to_its_proof_with_the_dashboard_beside_it(version
         opencode.wait_for("Caps: 15 turns")
         run = first_run(machine)
         dashboard.wait_for("Fix the failing test")
+        run.until(lambda: run.turns)
         dashboard.press("p")
         run.wait_for(Kind.PAUSED, "paused by the user")
         go.set()

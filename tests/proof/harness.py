@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from operator import methodcaller
 
+from goaltui.guard.engine.events import Examined
 from goaltui.guard.engine.labels import label
+from goaltui.guard.engine.machine import advance
 from goaltui.guard.files.snapshots import Snapshots
 from goaltui.guard.model.goal import Goal, Rules, Status
-from goaltui.guard.model.proof import Call, CallState, Examination, Gate, GateName, GateState
+from goaltui.guard.model.proof import Call, CallState, Claim, Examination, Gate, GateName, GateState
 from goaltui.guard.options import Options
 from goaltui.guard.proof import ledger, runners
 from goaltui.guard.proof.examine import examine
@@ -107,14 +109,15 @@ class Work:
         return self.judge(examination)
 
     def judge(self, examination):
-        """As the engine does: a failure that can be excused refuses only the first claim."""
-        goal = self.goal
-        failing = [gate for gate in examination.gates if gate.refuses]
-        if any(not gate.excusable or gate.name not in goal.warned for gate in failing):
-            goal.warned += tuple(gate.name for gate in failing if gate.excusable)
-            reason = "\n".join(f"{gate.name}: {gate.summary}\n{gate.detail}" for gate in failing)
-            return Answer(REFUSED, reason, examination)
-        return Answer(*label(examination, CREDULOUS), examination)
+        """Through the engine, as far as the review."""
+        goal = replace(self.goal, claim=Claim(number=1, evidence="", by_user=False), refusals={})
+        goal.rules = replace(goal.rules, reviewers=("credulous",))
+        after = advance(goal, Examined(1, examination), time.time(), Options()).goal
+        self.goal.warned = after.warned
+        if after.claim:
+            return Answer(*label(examination, CREDULOUS), examination)
+        failing = (gate for gate in examination.gates if gate.refuses)
+        return Answer(REFUSED, "\n".join(f"{g.name}: {g.summary}\n{g.detail}" for g in failing), examination)
 
     def _fingerprint(self):
         self._tree = self._tree or self.snapshots.take()

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sysconfig
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
@@ -187,14 +188,19 @@ class Rig:
     def events(self) -> list[Json]:
         """A list that fills with the host's events from now on."""
         seen: list[Json] = []
+        self.on_event(seen.append)
+        return seen
+
+    def on_event(self, handle: Callable[[Json], object]) -> None:
         source = EventSource(self._send("GET", "/api/event", stream=True))
 
         def read() -> None:
             with contextlib.suppress(httpx.TransportError):  # The host went away.
-                seen.extend(event.json() for event in source.iter_sse() if event.data)
+                for event in source.iter_sse():
+                    if event.data:
+                        handle(event.json())
 
         threading.Thread(target=read, daemon=True).start()
-        return seen
 
     def load(self, command: str = "init") -> None:
         """Load the project, and wait for a slash command: plugins come up a moment after their location."""

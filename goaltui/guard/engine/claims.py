@@ -70,9 +70,10 @@ def examined(step: Step, event: Examined) -> None:
     for gate in examination.gates:
         step.log(Kind.GATE, views.gate_line(gate))
     failing = [gate for gate in examination.gates if gate.refuses]
-    if any(not gate.excusable or gate.name not in goal.warned for gate in failing):
+    if any(not gate.excusable or views.gate_line(gate) not in goal.warned for gate in failing):
         _refuse(step, claim, failing)
-        goal.warned = tuple(dict.fromkeys((*goal.warned, *(gate.name for gate in failing if gate.excusable))))
+        excusable = (views.gate_line(gate) for gate in failing if gate.excusable)
+        goal.warned = (*goal.warned[-KEPT_CLAIMS:], *excusable)
         return
     goal.claim = claim = replace(claim, examination=examination)
     if claim.by_user:

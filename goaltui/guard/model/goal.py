@@ -179,7 +179,7 @@ class Goal:
     verdicts: tuple[Verdict, ...] = ()  # The latest of each reviewer.
     evidence: tuple[Evidence, ...] = ()
     refusals: Mapping[GateName, int] = field(default_factory=dict)  # Since the user last wrote.
-    warned: tuple[GateName, ...] = ()  # Gates whose excusable failure has refused a claim.
+    warned: tuple[str, ...] = ()  # Excusable failures that have refused a claim.
     reviewing: Mapping[str, str] = field(default_factory=dict)  # By session, until each gives a verdict.
 
     @property
