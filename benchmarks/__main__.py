@@ -12,9 +12,7 @@ TOPICS = ("supervision", "cli", "shell_policy", "fingerprint", "dashboard", "sca
 
 if unknown := set(sys.argv[1:]) - set(TOPICS):
     sys.exit(f"There is no benchmark {', '.join(sorted(unknown))}. The topics: {', '.join(TOPICS)}.")
-print(
-    f"{platform.system()} {platform.machine()}, {psutil.cpu_count()} cores, Python {platform.python_version()}"
-)
+print(platform.platform(), f"{psutil.cpu_count()} cores, Python {platform.python_version()}", sep=", ")
 for topic in sys.argv[1:] or TOPICS:
     print(f"\n# {topic}", flush=True)
     show(importlib.import_module(f"benchmarks.{topic}").measure())

@@ -19,8 +19,8 @@ async def commits(store: Store) -> AsyncIterator[None]:
         store.folder,
         watch_filter=None,
         recursive=False,
-        debounce=40,
-        step=20,
+        debounce=50,
+        step=50,  # A shorter one shows in idle processor time.
         rust_timeout=_CONFIRM_MS,
         yield_on_timeout=True,
     ):
