@@ -47,11 +47,13 @@ class ServiceLink:
 
     async def _wait(self, client: Client | None, patience: float | None) -> None:
         """Until something suggests that the connection has changed."""
-        signs = [self._recheck.wait(), _service_file_changed(), *([_hung_up(client)] if client else [])]
+        over = asyncio.Event()  # Cancelling a watcher would wait for its thread's next time-out.
+        signs = [self._recheck.wait(), _service_file_changed(over), *([_hung_up(client)] if client else [])]
         tasks = [asyncio.create_task(sign) for sign in signs]
         try:
             await asyncio.wait(tasks, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
         finally:
+            over.set()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -116,8 +118,11 @@ def _is_bridged() -> bool:
     from goaltui.install import InstallError, State, installed
 
     try:
-        return any(installed(place).state is not State.MISSING for place in (None, project_root(Path())))
-    except InstallError:
+        return (
+            installed().state is not State.MISSING
+            or installed(project_root(Path())).state is not State.MISSING
+        )
+    except (InstallError, OSError):
         return False  # Installing it then names the cause.
 
 
@@ -129,15 +134,19 @@ async def _hung_up(client: Client) -> None:
     await asyncio.sleep(0.2)  # A stream that can't be opened at all must not make a busy loop.
 
 
-async def _service_file_changed() -> None:
+async def _service_file_changed(over: asyncio.Event) -> None:
     from watchfiles import awatch
 
     file = service.service_file()
     try:
         changes = awatch(
-            file.parent, watch_filter=lambda _, path: Path(path).name == file.name, recursive=False, step=500
+            file.parent,
+            watch_filter=lambda _, path: Path(path).name == file.name,
+            recursive=False,
+            step=250,
+            stop_event=over,
         )
         async with contextlib.aclosing(changes):
-            await anext(changes)
+            await anext(changes, None)
     except OSError:  # OpenCode has yet to make the folder. The other signs will do.
-        await asyncio.Event().wait()
+        await over.wait()

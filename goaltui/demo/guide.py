@@ -25,7 +25,6 @@ _COMMENTS = {
     Kind.DECLINED: "Nobody answered. Silence is never consent, so it goes on without.",
     Kind.COMPLETED: "Done, on proof. Try `d` for the diff, `o` the report, `l` the log, `?` all keys.",
 }
-_CHECKLIST_FROM = 104
 
 
 def caption(board: Board, goal_id: str, width: int) -> list[Content]:
@@ -38,10 +37,16 @@ def caption(board: Board, goal_id: str, width: int) -> list[Content]:
         seen.discard(Kind.COMPLETED)
     comment = ink.hint(_COMMENTS[kinds[-1]] if kinds else _OPENING, tone="")
     badge = line((" DEMO ", f"bold reverse {ACCENT}"), " ")
-    if width < _CHECKLIST_FROM:
-        return ink.hanging(badge, [*comment.wrap(width - badge.cell_length), ink.BLANK][:2])
-    ticks = (
-        line((f"✓ {sight}", GOOD) if kind in seen else (f"○ {sight}", MUTED))
+    room = width - badge.cell_length
+    checklists = [_checklist(seen, words) for words in (3, 1)]
+    # Always two rows, so that the panes below don't jump. A long comment takes the checklist's.
+    return ink.hanging(badge, [*comment.wrap(room), ink.first_fitting(checklists, room)][:2])
+
+
+def _checklist(seen: set[Kind], words: int) -> Content:
+    """With the last so many words of each sight."""
+    return Content("  ").join(
+        line((f"✓ {name}", GOOD) if kind in seen else (f"○ {name}", MUTED))
         for kind, sight in _SIGHTS.items()
+        for name in [" ".join(sight.split()[-words:])]
     )
-    return ink.hanging(badge, [comment, Content("  ").join(ticks)])

@@ -1,3 +1,4 @@
+import gc
 import time
 
 import pytest
@@ -15,6 +16,15 @@ def _same_everywhere():
         time.tzset()
         yield
     time.tzset()
+
+
+@pytest.fixture(autouse=True)
+def _seldom_collected():
+    """Rendering allocates so much that the collector would take a third of these tests' time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    yield
+    gc.set_threshold(*usual)
 
 
 @pytest.fixture

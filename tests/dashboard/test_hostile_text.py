@@ -13,7 +13,7 @@ from goaltui.guard.model.journal import Checkpoint, Kind
 from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, GateState, Verdict
 from goaltui.opencode.records import FormField, Option
 from tests.dashboard import night
-from tests.dashboard.driver import TINY, WIDE
+from tests.dashboard.driver import NARROW, TINY, WIDE
 
 # What is written, and what of it must be on screen.
 TEXTS = {
@@ -58,9 +58,7 @@ def fill_with(text, store, home):
     night.beat(store)
 
 
-@pytest.mark.parametrize(
-    ("name", "size"), [*((name, WIDE) for name in TEXTS), ("wide", TINY)], ids=lambda value: str(value)
-)
+@pytest.mark.parametrize(("name", "size"), zip(TEXTS, [WIDE, NARROW, TINY, NARROW], strict=True), ids=TEXTS)
 async def test_it_stays_text_on_every_screen(opened, empty_store, link, home, name, size):
     text, shown = TEXTS[name]
     fill_with(text, empty_store, home)
@@ -91,3 +89,12 @@ async def test_it_stays_text_on_every_screen(opened, empty_store, link, home, na
             while len(ui.app.screen_stack) > 1 or ui.app.focused.id != "goals":
                 await ui.press("escape")
     assert empty_store.goals.get("audit").status is Status.ACTIVE
+
+
+async def test_pasted_escape_sequences_reach_no_field(opened, store):
+    async with opened(NARROW) as ui:
+        for keys in (["/"], ["n"], ["n", "tab"]):
+            await ui.press(*keys)
+            await ui.paste("a\x1b]0;owned\x07b")
+            assert all(row.isprintable() for row in ui.rows), keys
+            await ui.press("escape")

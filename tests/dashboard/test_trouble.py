@@ -178,3 +178,11 @@ async def test_a_bad_service_file_is_named_without_its_password(store, home, ref
             await asyncio.to_thread(service.service_file().write_text, content)
             await ui.sees(*words)
             assert PASSWORD not in ui.text
+
+
+async def test_it_outlives_the_folder_that_it_was_started_in(empty_store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    async with driving(dashboard(empty_store, ServiceLink())) as ui:
+        await ui.press("escape", "n")
+        await ui.sees("No such file or directory")

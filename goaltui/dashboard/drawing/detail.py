@@ -5,7 +5,7 @@ from textual.content import Content
 
 from goaltui.dashboard.board import standing
 from goaltui.dashboard.drawing import charts, decisions, ink, proof, summary
-from goaltui.dashboard.drawing.ink import BLANK, FAINT, GOOD, INFO, LABEL_WIDTH, MUTED, line
+from goaltui.dashboard.drawing.ink import BLANK, GOOD, INFO, LABEL_WIDTH, MUTED, line
 from goaltui.dashboard.records import Dossier, tail
 from goaltui.guard.model.goal import Goal, Task, TaskStatus
 from goaltui.text import clock_time, one_line
@@ -30,6 +30,11 @@ def page(goal: Goal, dossier: Dossier, now: float, width: int) -> list[Content]:
         *ink.field("Next step", goal.next_step, width),
         *ink.field("Model", goal.last_words, width, "italic"),
     ]
+    evidence = ink.section("EVIDENCE", proof.evidence(goal, dossier, now, width), width)
+    progress = [
+        *ink.section("TIMELINE", charts.timeline(goal, dossier, now, width), width),
+        *ink.section("BUDGET", charts.budget(goal, now, width), width),
+    ]
     return [
         *_headline(goal, now, width),
         *([line("  ", ink.hint(move))] if (move := summary.next_move(goal)) else []),
@@ -42,9 +47,8 @@ def page(goal: Goal, dossier: Dossier, now: float, width: int) -> list[Content]:
             "GATES", proof.gates(goal, now, width), width, f"files at {goal.tree[:7]}" if goal.tree else ""
         ),
         *ink.section("REVIEWS", proof.reviews(goal, now, width), width),
-        *ink.section("EVIDENCE", proof.evidence(goal, dossier, now, width), width),
-        *ink.section("TIMELINE", charts.timeline(goal, dossier, now, width), width),
-        *ink.section("BUDGET", charts.budget(goal, now, width), width),
+        # While it runs, the question is how it is getting on; afterwards, whether to believe it.
+        *(progress + evidence if goal.open else evidence + progress),
         *ink.section("TASKS", _tasks(goal, width), width, done),
         *ink.section("UNANSWERED", unanswered, width),
         *ink.section("SET-UP", _set_up(goal, width), width),
@@ -88,7 +92,7 @@ def _in_flight(goal: Goal, now: float, width: int) -> list[Content]:
         )
         if output := tail(work, 2048):
             printed = [text for text in output.lines if text.strip()]
-            rows += [line(("  │ ", FAINT), (text, MUTED)) for text in printed[-TAIL_ROWS:]]
+            rows += ink.quoted(printed[-TAIL_ROWS:])
     return rows
 
 

@@ -98,6 +98,11 @@ def indented(text: str, width: int, style: str = "", most: int = 6) -> list[Cont
     return hanging(line("  "), wrapped(text, width - 2, style, most)) if text else []
 
 
+def quoted(texts: Iterable[str]) -> list[Content]:
+    """Lines of output, one row each."""
+    return [line(("  │ ", FAINT), (text, MUTED)) for text in texts]
+
+
 def labelled(label: str, rows: Iterable[Content], style: str = MUTED) -> list[Content]:
     return hanging(line((label.ljust(LABEL_WIDTH), style)), rows)
 

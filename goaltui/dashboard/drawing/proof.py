@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from goaltui.dashboard.drawing import ink
-from goaltui.dashboard.drawing.ink import BAD, BOLD, FAINT, GOOD, LABEL_WIDTH, MUTED, WARN, line
+from goaltui.dashboard.drawing.ink import BAD, BOLD, GOOD, LABEL_WIDTH, MUTED, WARN, line
 from goaltui.dashboard.drawing.summary import GATE_LOOKS
 from goaltui.dashboard.records import Dossier
 from goaltui.guard import views
@@ -11,7 +11,8 @@ from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Call, CheckRun, GateName, GateState
 from goaltui.text import clock_time, duration, one_line
 
-OUTPUT_ROWS = 8
+OUTPUT_ROWS = 6
+DETAIL_ROWS = 16
 CLAIMS_SHOWN = 3
 FINDINGS_SHOWN = 20
 
@@ -44,7 +45,7 @@ def gates(goal: Goal, now: float, width: int) -> list[Content]:
         for run in runs:
             rows += _run(run, goal, now, width)
         if gate.state is GateState.FAIL and gate.detail and all(run.passed for run in runs):
-            rows += _quoted(ink.wrapped(gate.detail, width - 4, MUTED, OUTPUT_ROWS * 2))
+            rows += ink.quoted(row.plain for row in ink.wrapped(gate.detail, width - 4, most=DETAIL_ROWS))
     return rows
 
 
@@ -54,12 +55,13 @@ def _run(run: CheckRun, goal: Goal, now: float, width: int) -> list[Content]:
     outcome = line(_staleness(run.tree, goal), (result, GOOD if run.passed else BAD), (facts, MUTED))
     output = _last_lines(run.output, 1 if run.passed else OUTPUT_ROWS)
     head = ink.spread(line(("  $ ", MUTED), one_line(run.command)), outcome, width)
-    rows = [row for text in output for row in ink.wrapped(text, width - 4, MUTED, 2)]
-    return [head, *_quoted(rows[-OUTPUT_ROWS:])]
+    return [head, *ink.quoted(_without_middle(text, width - 4) for text in output)]
 
 
-def _quoted(rows: list[Content]) -> list[Content]:
-    return [line(("  │ ", FAINT), row) for row in rows]
+def _without_middle(text: str, width: int) -> str:
+    """A line of a failure tends to name the test first, and the error last."""
+    text, half = ink.printable(text), max(1, (width - 1) // 2)
+    return text if len(text) <= width else f"{text[:half]}…{text[-half:]}"
 
 
 def _last_lines(output: str, count: int) -> list[str]:

@@ -187,7 +187,7 @@ class Prompt(Dialog):
             return
         try:
             then(self.editor.text.strip())
-        except GoaltuiError as error:
+        except (GoaltuiError, OSError) as error:
             refusal = self.query_one("#refusal", Static)
             refusal.update(Content(f"✗ {ink.printable(clip(str(error), 500))}"))
             refusal.display = True

@@ -11,6 +11,7 @@ from textual.widgets import Checkbox, Input, Label
 from goaltui.dashboard.drawing import ink
 from goaltui.dashboard.screens.dialogs import Prompt
 from goaltui.dashboard.screens.view import View
+from goaltui.dashboard.widgets.search import PRINTABLE
 from goaltui.errors import GoaltuiError
 from goaltui.guard import flags
 from goaltui.guard.model.goal import Goal
@@ -39,7 +40,7 @@ class NewGoal(Prompt):
         )
         self._view, self._started = view, then
         folder = plain(ink.folder(beside.directory if beside else str(Path.cwd())))
-        self._folder = Input(folder, compact=True, id="folder")
+        self._folder = Input(folder, compact=True, restrict=PRINTABLE, id="folder")
         self._queue = Tick("Queue it behind other goals", compact=True)
 
     def controls(self) -> ComposeResult:

@@ -98,7 +98,8 @@ class Overview(View):
             self.search.close()
             self.goals.fill("", goal_id)
 
-        self.app.push_screen(NewGoal(self, self.goals.goal, select))
+        with explaining(self):
+            self.app.push_screen(NewGoal(self, self.goals.goal, select))
 
     def action_log(self, problem: int = 0) -> None:
         from goaltui.dashboard.screens.log import LogScreen

@@ -1,6 +1,7 @@
 """The rows at the top and the bottom of every screen."""
 
 from collections import Counter
+from functools import cache
 
 from textual.content import Content
 from textual.style import Style
@@ -84,11 +85,9 @@ class KeyBar(Page, can_focus=False):
 
     def _rows_for(self, width: int) -> list[Content]:
         hints = {
-            binding.action: line(
-                " ", (keys.spelled(binding), KEY), (f" {binding.description} ", MUTED)
-            ).stylize(Style.from_meta({"@click": f"app.simulate_key({binding.key!r})"}))
-            for binding in keys.applying(self.screen)
-            if binding.show
+            each.action: _hint(each.key, keys.spelled(each), each.description)
+            for each in keys.applying(self.screen)
+            if each.show
         }
         right = hints.pop("app.help", BLANK)
         if width >= 80:
@@ -99,3 +98,9 @@ class KeyBar(Page, can_focus=False):
                 break
             left += hint
         return [line(ink.fit(left, width - right.cell_length), right)]
+
+
+@cache
+def _hint(key: str, spelled: str, word: str) -> Content:
+    clickable = Style.from_meta({"@click": f"app.simulate_key({key!r})"})
+    return line(" ", (spelled, KEY), (f" {word} ", MUTED)).stylize(clickable)

@@ -23,7 +23,7 @@ def explaining(node: DOMNode) -> Iterator[None]:
     """Show a refusal or a failure, and carry on."""
     try:
         yield
-    except GoaltuiError as error:
+    except (GoaltuiError, OSError) as error:
         tell(node, str(error), "error")
 
 

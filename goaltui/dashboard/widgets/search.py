@@ -3,10 +3,14 @@
 from textual.widget import Widget
 from textual.widgets import Input
 
+PRINTABLE = r"[^\x00-\x1f\x7f-\x9f]*"  # An `Input` would send pasted escape sequences to the terminal.
+
 
 class Search(Input):
     def __init__(self, placeholder: str, results: Widget) -> None:
-        super().__init__(placeholder=placeholder, compact=True, max_length=200, id="search")
+        super().__init__(
+            placeholder=placeholder, compact=True, restrict=PRINTABLE, max_length=200, id="search"
+        )
         self.display = self.cursor_blink = False
         self._results = results
 

@@ -1,0 +1,147 @@
+"""The dashboard on a pseudo-terminal, beside a bare Textual app, toolong and lnav.
+
+Needs `lnav`, and toolong's `tl` from a virtual environment of its own, on PATH.
+"""
+
+import random
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+from benchmarks import dashboard_stores as stores
+from benchmarks.figures import Figure, show
+from benchmarks.screen import Screen
+from goaltui.guard.model.flight import Work
+from goaltui.guard.store.hosts import BEAT_SECONDS
+
+OURS = (sys.executable, "-m", "goaltui")
+BARE_APP = """
+from textual.app import App
+from textual.widgets import Static
+
+class Bare(App):
+    def compose(self):
+        yield Static("bare-app")
+
+Bare().run()
+"""
+BARE = (sys.executable, "-c", BARE_APP)
+FLOOD = "while :; do seq -f 'line %g of a shell that floods its output' 2000; sleep 0.02; done"
+IDLE_SECONDS = 60
+STEPS_AN_HOUR = 3600
+
+
+def medians(pairs: list[tuple[float, float]]) -> list[float]:
+    """The first pair compiles bytecode and fills caches."""
+    return [statistics.median(each) for each in zip(*pairs[1:], strict=True)]
+
+
+def time_to(text: str, *command: str) -> float:
+    with Screen(command) as screen:
+        return screen.shows(text)
+
+
+def first_frame() -> list[Figure]:
+    with stores.fresh_store(goals=5):
+        ours, bare = medians([(time_to("step-of-000", *OURS), time_to("bare-app", *BARE)) for _ in range(16)])
+    return [Figure("first frame with data", ours, "ms", "bare Textual app", bare, 1.75)]
+
+
+def idle() -> list[Figure]:
+    with stores.fresh_store(goals=5) as store:
+        with Screen(OURS) as warm_up:
+            warm_up.settle()
+        with Screen(OURS) as ours, Screen(BARE) as bare:
+            ours.settle()
+            before = ours.cpu_seconds, bare.cpu_seconds
+            for _ in range(IDLE_SECONDS // BEAT_SECONDS):
+                stores.beat(store)
+                ours.rest(BEAT_SECONDS)
+            figures = [
+                Figure("idle CPU", (ours.cpu_seconds - before[0]) / IDLE_SECONDS * 100, "%", target=0.5),
+                Figure(
+                    "idle CPU, bare Textual app", (bare.cpu_seconds - before[1]) / IDLE_SECONDS * 100, "%"
+                ),
+                Figure("idle memory", ours.megabytes, "MB", target=80),
+                Figure("idle memory, bare Textual app", bare.megabytes, "MB"),
+            ]
+            sizes = []
+            for number in range(STEPS_AN_HOUR):
+                stores.step(store, f"g{number % 5}", f"step {number}")
+                stores.beat(store)
+                ours.rest(0.02)
+                sizes.append(ours.megabytes)
+    early = sizes[STEPS_AN_HOUR // 6]
+    return [
+        *figures,
+        Figure("memory after an hour's events", sizes[-1], "MB", "after ten minutes'", early, 1.05),
+    ]
+
+
+def long_log() -> list[Figure]:
+    def filtered(command: tuple[str, ...], ready: str, opening: str, keys: str, result: str) -> float:
+        with Screen(command) as screen:
+            screen.shows(ready)
+            screen.send(opening)
+            screen.settle()
+            return screen.shows(result, screen.send(keys))
+
+    with stores.fresh_store(goals=1) as store:
+        file = str(stores.long_log(store, 1_000_000))
+        newest = medians(
+            [(time_to(stores.NEWEST, *OURS), time_to(stores.NEWEST, "tl", file)) for _ in range(8)]
+        )
+        found = medians(
+            [
+                (
+                    filtered(OURS, stores.NEWEST, "l", "/zebra\r", "quagga"),
+                    filtered(("lnav", file), "reason", "", ":filter-in zebra\r", "999999"),
+                )
+                for _ in range(4)
+            ]
+        )
+    return [
+        Figure("newest of a million decisions on screen", newest[0], "ms", "toolong", newest[1], 0.5),
+        Figure("filter a million decisions", found[0], "ms", "lnav", found[1], 0.25),
+    ]
+
+
+def lag(goals: int, flood: bool) -> list[Figure]:
+    chance, changes, keys = random.Random(0), [], []
+    with stores.fresh_store(goals) as store, (store.folder.parent / "shell.out").open("w") as output:
+        if flood:
+            shell = Work(
+                kind="shell", id="sh", session="s", label="seq", started=time.time(), file=output.name
+            )
+            for goal in store.goals.all()[:2]:
+                store.goals.save(replace(goal, work=(shell,)))
+        with (
+            subprocess.Popen(FLOOD if flood else "", shell=True, stdout=output) as job,
+            Screen(OURS) as screen,
+        ):
+            try:
+                screen.settle() if not flood else screen.rest(6)
+                for number in range(100):
+                    stores.beat(store)
+                    screen.rest(chance.uniform(0.1, 0.3))
+                    keys.append(screen.shows(f"step-of-00{1 - number % 2}", screen.send("jk"[number % 2])))
+                    screen.rest(chance.uniform(0.1, 0.3))
+                    stores.step(store, f"g{1 - number % 2}", f"news-{number}.")
+                    changes.append(screen.shows(f"news-{number}.", time.perf_counter()))
+            finally:
+                job.kill()
+    setting = f"{goals} goals" + (" and a flooding shell" if flood else "")
+    return [
+        Figure(f"{what}, p95, {setting}", statistics.quantiles(times, n=20)[-1], "ms", target=target)
+        for what, times, target in (("change to screen", changes, 150), ("keystroke", keys, 50))
+    ]
+
+
+def measure() -> list[Figure]:
+    return [*first_frame(), *idle(), *long_log(), *lag(5, flood=False), *lag(200, flood=True)]
+
+
+if __name__ == "__main__":
+    show(measure())
