@@ -219,3 +219,19 @@ def test_any_input_is_read_or_refused(pieces):
             continue
         assert request.objective.strip()
         assert all(request.checks)
+
+
+@pytest.mark.parametrize(
+    ("typed", "added"),
+    [
+        ("tests/a.txt", ["/pkg/tests/a.txt"]),
+        ("!./b", ["!/pkg/b"]),
+        ("{}/docs", ["/docs"]),
+        ("*.snap", []),
+        ("/Makefile", []),
+    ],
+)
+def test_a_pattern_also_covers_what_it_means_in_the_sessions_folder(tmp_path, typed, added):
+    (tmp_path / ".git").touch()
+    typed = typed.format(tmp_path)
+    assert parse_request(f"Work --protect {typed}", 0, tmp_path / "pkg").protect == (typed, *added)

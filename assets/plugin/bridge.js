@@ -12,6 +12,7 @@ export class Bridge {
   #guarded // Root session → whether its goal is active. Stored, as hooks can run before a guard is up.
   #places = new Map()
   #owners = new Map() // Some events name a shell or a form, but not its session.
+  #heard = new Map() // When the guard was last told that a session is alive.
   #subscription
 
   constructor(folder, manifest, ctx) {
@@ -105,8 +106,6 @@ export class Bridge {
     this.guard.tell("resubscribed", { cause })
     this.#subscribe()
   }
-
-  #heard = new Map()
 
   async #forward({ type, created, data }) {
     const always = this.manifest.events.always.includes(type)

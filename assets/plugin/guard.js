@@ -8,6 +8,7 @@ const PATIENCE_TICKS = 10
 const HUNG_TICKS = 30
 const LONGEST_RESTART_MS = 30_000
 const MOST_PENDING = 5000
+const MOST_GUARDS = 5 // A request that outlives this many may be what ends them.
 
 export class GuardDown extends Error {}
 
@@ -53,7 +54,7 @@ export class Guard {
 
   #post(message, waiter) {
     const id = this.#next++
-    this.#pending.set(id, { message: { id, ...message }, waited: 0, ...waiter })
+    this.#pending.set(id, { message: { id, ...message }, waited: 0, guards: 0, ...waiter })
     if (this.#pending.size > MOST_PENDING) this.#settle(this.#pending.keys().next().value, this.#down())
     if (this.#ready) this.#send({ id, ...message })
   }
@@ -98,7 +99,10 @@ export class Guard {
     else if (id !== 0) this.#settle(id, error && new Error(error.message), result)
     else {
       this.#ready = true
-      for (const { message } of this.#pending.values()) this.#send(message)
+      for (const [id, waiter] of this.#pending) {
+        if (++waiter.guards > MOST_GUARDS) this.#settle(id, this.#down())
+        else this.#send(waiter.message)
+      }
     }
   }
 

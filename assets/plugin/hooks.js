@@ -22,7 +22,8 @@ export async function register(ctx, current) {
 
   const step = guarded(async (e) => {
     const { tokens, cost, title } = await current().session(e.sessionID)
-    const { refusal, pinned } = await ask("step", e.sessionID, { agent: e.agent, model: e.model, tokens, cost, title })
+    const step = { agent: e.agent, model: e.model, tokens, cost, title, heard: unanswered(e.messages) }
+    const { refusal, pinned } = await ask("step", e.sessionID, step)
     pin(e, pinned)
     // An interrupt looks calmer than an error. The throw is there in case it comes too late.
     if (refusal) await ctx.session.interrupt({ sessionID: e.sessionID }).catch(() => {})
@@ -31,7 +32,7 @@ export async function register(ctx, current) {
 
   const before = guarded(
     async (e) => {
-      const { refusal, input } = await ask("before", e.sessionID, { id: e.id, tool: e.tool, input: e.input })
+      const { refusal, input } = await ask("before", e.sessionID, callOf(e))
       if (input) e.input = { ...e.input, ...input }
       return refusal
     },
@@ -39,11 +40,11 @@ export async function register(ctx, current) {
   )
 
   const after = guarded(async (e) => {
-    const { id, tool, input, status, error, result } = e
+    const { status, error, result } = e
     const content = typeof result?.content === "string" ? [{ type: "text", text: result.content }] : result?.content
-    const text = (content ?? []).map((part) => part.text ?? "").join("\n")
-    const facts = { ...result?.output, output: undefined, content: undefined }
-    const note = await ask("after", e.sessionID, { id, tool, input, status, text, facts, error: { message: error?.message } })
+    const facts = typeof result?.output === "object" ? { ...result.output, output: undefined, content: undefined } : {}
+    const outcome = { status, text: textOf(content), facts, error: { message: error?.message } }
+    const note = await ask("after", e.sessionID, { ...callOf(e), ...outcome })
     if (note && content) e.result = { ...result, content: [...content, { type: "text", text: `\n${note}` }] }
   })
 
@@ -81,6 +82,14 @@ export async function register(ctx, current) {
     ctx.tool.hook("execute.after", after),
     ctx.permission.hook("evaluate", async (e) => (permissions.includes(e.action) ? evaluate(e) : undefined)),
   ])
+}
+
+const callOf = ({ id, messageID, tool, input }) => ({ id, messageID, tool, input })
+const textOf = (content) => (content ?? []).map((part) => part.text ?? "").join("\n")
+
+function unanswered(messages) {
+  const answered = messages.findLastIndex(({ role }) => role === "assistant")
+  return textOf(messages.slice(answered + 1).flatMap(({ role, content }) => (role === "user" ? content : [])))
 }
 
 /** Always just after the summary, so that the provider's cache holds. */

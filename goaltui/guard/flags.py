@@ -10,6 +10,7 @@ from typing import Any
 from goaltui.guard import quantities
 from goaltui.guard.arguments import Arguments, Flag, split
 from goaltui.guard.engine.actions import Resume
+from goaltui.guard.files.project import project_root
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.request import Request
 from goaltui.guard.typed import UsageError
@@ -61,8 +62,8 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
         caps=_caps(values),
         unbounded="unbounded" in values,
         checks=_distinct(values.get("check", ())),
-        protect=_distinct(values.get("protect", ())),
-        ignore=_distinct(values.get("ignore", ())),
+        protect=_patterns(values.get("protect", ()), directory),
+        ignore=_patterns(values.get("ignore", ()), directory),
         allow_write=_distinct([absolute(folder, directory) for folder in values.get("allow-write", ())]),
         reviewers=() if "no-review" in values else reviewers or None,
     )
@@ -77,6 +78,20 @@ def resume_of(arguments: Arguments) -> Resume:
 def absolute(folder: str, directory: Path) -> str:
     # `Path.expanduser` raises for an unknown user.
     return os.path.normpath(directory.absolute() / os.path.expanduser(os.path.expandvars(folder)))  # noqa: PTH111
+
+
+def _patterns(typed: Sequence[str], directory: Path) -> tuple[str, ...]:
+    """Patterns start at the project's root. People also mean the folder that they are in, or a full path."""
+    if not typed:
+        return ()
+    project, patterns = project_root(directory), []
+    for pattern in typed:
+        glob = pattern.removeprefix("!")
+        here = Path(os.path.realpath(absolute(glob, directory)))
+        patterns.append(pattern)
+        if "/" in glob.rstrip("/") and here.is_relative_to(project) and here != project / glob.lstrip("/"):
+            patterns.append(f"{pattern.removesuffix(glob)}/{here.relative_to(project).as_posix()}")
+    return _distinct(patterns)
 
 
 def _caps(values: Mapping[str, Sequence[Any]]) -> Caps:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 
 MASK = "[masked]"
+_SHORTEST_KNOWN = 8
+_known: set[str] = set()
 
 _KEY_SHAPES = {
     "sk-": r"(?=[a-zA-Z_-]*+\d)[\w-]{20,}+",
@@ -77,7 +79,15 @@ _CODE = re.compile(
 )
 
 
+def keep_secret(password: str) -> None:
+    """From now on `mask` hides it wherever it stands. A very short one would garble ordinary text."""
+    if len(password) >= _SHORTEST_KNOWN:
+        _known.add(password)
+
+
 def mask(text: str) -> str:
+    for password in tuple(_known):
+        text = text.replace(password, MASK)
     pieces, done = [], 0
     for start, end in sorted(_secrets(text)):
         if start >= done:

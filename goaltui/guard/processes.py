@@ -63,7 +63,7 @@ async def run_shell(
 
     A `timeout` of 0 or None waits for ever.
     """
-    started, mark = time.monotonic(), uuid.uuid4().hex
+    started, mark = time.monotonic(), f"{os.getpid()}:{uuid.uuid4().hex}"
     try:
         transport, watcher = await asyncio.get_running_loop().subprocess_shell(
             _Watcher,
@@ -108,7 +108,20 @@ def _end_tree(pid: int, mark: str, *, running: bool) -> None:
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
-    for process in {*family, *psutil.process_iter()}:
+    for process in family:
+        with suppress(psutil.Error):
+            process.kill()
+    _end_marked(mark)
+
+
+def end_orphans(guard: int) -> None:
+    """End what the guard with this pid was running, if it has died."""
+    if not psutil.pid_exists(guard):
+        _end_marked(f"{guard}:")
+
+
+def _end_marked(prefix: str) -> None:
+    for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if process in family or process.environ().get(_MARK) == mark:
+            if process.environ().get(_MARK, "").startswith(prefix):
                 process.kill()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -19,12 +20,12 @@ from goaltui.opencode.records import Json
 from goaltui.opencode.rpc import Channel
 
 BEAT_SECONDS = 2  # The bridge replaces a guard that misses too many.
-SHORTEST_SECRET = 8  # Blanking out a shorter password would garble ordinary text.
 
 
 def serve(refresh: Callable[[Path], object]) -> None:
     """`refresh` brings the installed bridge up to date with this version."""
     sys.setswitchinterval(0.001)  # A hook shouldn't wait long for a thread that is reading files.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that running checks are ended.
     with Store(checkpoints=True) as store:
         asyncio.run(_serve(store, refresh))
 
@@ -37,14 +38,14 @@ async def _serve(store: Store, refresh: Callable[[Path], object]) -> None:
     about, config = hello["params"], Config(store)
     api = PluginApi(channel)
     host = OpenCodeHost(api, about["pid"], about["started"] / 1000, about["version"])
-    _follow_service(channel, host)
+    host.find_service()
     control = Control(store, config.options)
     for location in about["locations"]:
         api.loaded.add(location["directory"])
         store.hosts.loaded(location["directory"], host.identity, location["options"])
     for goal in store.goals.owned_by(host.identity):
-        if goal.work:
-            host.trees[goal.session].seed(goal.work)
+        if goal.guarded:
+            host.trees[goal.session].seed(goal)
     supervisor = Supervisor(control, host, config.problems)
     hooks, context = Hooks(supervisor, host, api), supervisor.context
     running = asyncio.create_task(supervisor.run())
@@ -72,14 +73,8 @@ async def _serve(store: Store, refresh: Callable[[Path], object]) -> None:
         await linger(control, host.identity, about["pid"])
 
 
-def _follow_service(channel: Channel, host: OpenCodeHost) -> None:
-    if len(password := host.find_service()) >= SHORTEST_SECRET:
-        channel.secret = password.encode()
-
-
 async def _beat(channel: Channel, host: OpenCodeHost) -> None:
     while True:
         await asyncio.sleep(BEAT_SECONDS)
         channel.notify("beat")
-        if not host.is_service:  # A service that resumes a turn loads plugins before it writes its file.
-            _follow_service(channel, host)
+        host.find_service()  # A service that resumes a turn loads plugins before it writes its file.

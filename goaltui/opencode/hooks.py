@@ -47,8 +47,14 @@ class Hooks:
 
     async def prompt(self, params: Json) -> None:
         place = wire.place(params)
-        if place.role is Role.MAIN and params.get("metadata") != wire.OURS:
+        # A command can prompt a subagent directly. The model can too, but only during a turn.
+        direct = place.role is Role.MAIN or self._is_at_rest(place.root)
+        if direct and params.get("metadata") != wire.OURS:
             await self._supervisor.loop.tell(place, UserWrote(mask(params["text"])))
+
+    def _is_at_rest(self, root: str) -> bool:
+        goal = self._context.store.goals.current(root)
+        return bool(goal and goal.sealed and not goal.turn and not self._host.trees[root].calls)
 
     async def step(self, params: Json) -> Json:
         place, now = wire.place(params), time.time()
@@ -68,13 +74,17 @@ class Hooks:
             self._supervisor.loop.work_changed(place)
         tree.alive(place.session, now)
         planning = params["agent"] == wire.PLAN_AGENT
-        clearance = await self._supervisor.loop.model_calling(place, wire.spend(params), planning=planning)
+        heard = mask(params["heard"]) if tree.queued and place.role is Role.MAIN else ""
+        delivered = next((text for text in tree.queued.values() if text in heard), "")
+        clearance = await self._supervisor.loop.model_calling(
+            place, wire.spend(params), planning=planning, user_message=delivered
+        )
         return {"refusal": clearance.refusal, "pinned": clearance.pinned}
 
     async def before(self, params: Json) -> Json:
         place = wire.place(params)
         use = wire.tool_use(params, place.directory)
-        self._host.trees[place.root].tools[use.id] = place.session
+        self._host.trees[place.root].tools[params["id"]] = place.session
         permit = await self._supervisor.calls.before(place, use)
         if permit.timeout and use.is_shell and not params["input"].get("timeout"):
             return {"input": {"timeout": round(permit.timeout * 1000)}}
@@ -85,10 +95,10 @@ class Hooks:
         tree = self._host.trees[place.root]
         tree.tools.pop(params["id"], None)
         tree.alive(place.session, time.time())
-        facts = params.get("facts")
+        facts = params["facts"]
         if result.state is CallState.FAILED:
             tree.finished_tools.add(params["id"])
-        elif params["tool"] in ("shell", "subagent") and facts["status"] == "running":
+        elif params["tool"] in ("shell", "subagent") and facts.get("status") == "running":
             tree.to_background(result.shell or facts["sessionID"])
             self._supervisor.loop.work_changed(place)
         return await self._supervisor.calls.after(place, wire.tool_use(params, place.directory), result)

@@ -40,15 +40,11 @@ class OpenCodeHost:
     def is_service(self) -> bool:
         return self.client is not None
 
-    def find_service(self) -> str:
-        """Use service.json if it names this very host. Return the password, whoever it belongs to."""
-        try:
-            service = read_service()
-        except ServiceError:
-            return ""
-        if service.pid == self._pid and not self.client:
-            self.client = Client(service)
-        return service.password
+    def find_service(self) -> None:
+        """Use service.json if it names this very host."""
+        with contextlib.suppress(ServiceError):
+            if not self.client and (service := read_service()).pid == self._pid:
+                self.client = Client(service)
 
     def guard(self, sessions: Mapping[str, bool]) -> None:
         for root in self.guarded.keys() - sessions.keys():
@@ -86,7 +82,7 @@ class OpenCodeHost:
                     directory, session, id=effect.id, text=effect.text, description=effect.caption
                 )
             case effects.Steer():
-                await self._send(directory, session, id=effect.id, text=effect.text, resume=False)
+                await self._send(directory, effect.session, id=effect.id, text=effect.text, resume=False)
             case effects.Notice():
                 await self._show(directory, session, effect.text, id=effect.id)
             case effects.Prompt():

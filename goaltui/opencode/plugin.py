@@ -43,7 +43,9 @@ class PluginApi:
         waiting = asyncio.ensure_future(self.call(directory, "session.wait", {"sessionID": session}, None))
         done, _ = await asyncio.wait([waiting], timeout=IDLE_PROBE_SECONDS)
         waiting.cancel()
-        return not done or bool(waiting.result())
+        if done:
+            waiting.result()  # Raises if the query failed.
+        return not done
 
     async def load(self, directory: str, session: str) -> None:
         """Without the bridge in its directory, a turn would run unguarded and unseen."""

@@ -18,7 +18,6 @@ SERVER_ERROR = -32000
 
 class Channel:
     def __init__(self) -> None:
-        self.secret = b""  # Blanked out of all that comes in: a model can print service.json.
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A stray print must not corrupt the stream.
         self._ids = itertools.count(1)
@@ -37,7 +36,7 @@ class Channel:
     async def requests(self) -> AsyncIterator[Json]:
         """What the bridge asks, until it hangs up. Answers to our own calls are delivered on the way."""
         while (line := await self._lines.get()).endswith(b"\n"):
-            message = json.loads(line.replace(self.secret, b"[masked]") if self.secret else line)
+            message = json.loads(line)
             if "method" in message:
                 yield message
             elif (waiting := self._waiting.get(message["id"])) and not waiting.done():

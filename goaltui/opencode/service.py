@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from goaltui.errors import GoaltuiError
+from goaltui.guard.masking import keep_secret
 from goaltui.opencode.folders import state_folder
 
 START_TIMEOUT_SECONDS = 90
@@ -73,6 +74,7 @@ def read_service() -> Service:
         record = None  # Raised below, so that the decoder's error, which holds the password, isn't chained.
     match record:
         case {"url": str(url), "pid": int(pid), "version": str(version), "password": str(password)}:
+            keep_secret(password)  # A model or a check can print this file.
             if _is_http(url):
                 return Service(url.rstrip("/"), pid, version, password)
             cause = "its url is not an HTTP address"

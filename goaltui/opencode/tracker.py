@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass, field, replace
 
 from goaltui.guard.model.flight import ModelCall, Work
+from goaltui.guard.model.goal import Goal
 from goaltui.guard.runtime.host import Ending
 
 # The host wakes a session within milliseconds of the end of its background work. Past this, it won't.
@@ -32,10 +33,11 @@ class Tree:
     agent: str | None = None
     model: object = None
 
-    def seed(self, stored: tuple[Work, ...]) -> None:
+    def seed(self, goal: Goal) -> None:
         """Take over what an earlier guard knew."""
-        self.work = {work.id: work for work in stored}
-        self.background = {work.id for work in stored if not work.foreground}
+        self.work = {work.id: work for work in goal.work}
+        self.background = {work.id for work in goal.work if not work.foreground}
+        self.reviewers = set(goal.reviewing)
 
     def forget(self, root: str) -> None:
         """Only the main session's turns are reported from here on, so all else would go stale."""

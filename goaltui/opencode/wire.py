@@ -78,16 +78,17 @@ def fault(error: Json, now: float) -> Fault:
 def tool_use(call: Json, directory: str) -> ToolUse:
     # The host hasn't validated the input yet.
     given = call["input"] if isinstance(call.get("input"), dict) else {}
-    texts = {name: value for name, value in given.items() if isinstance(value, str)}
+    texts = {key: value for key, value in given.items() if isinstance(value, str)}
+    name = f"{call['messageID']}/{call['id']}"  # Some providers number the calls of each answer from 0.
     if call["tool"] == "shell":
         workdir = Path(directory, Path(texts.get("workdir", "")).expanduser())
         command = texts.get("command", "")
-        return ToolUse(id=call["id"], tool="shell", input=command, directory=str(workdir), is_shell=True)
+        return ToolUse(id=name, tool="shell", input=command, directory=str(workdir), is_shell=True)
     return ToolUse(
-        id=call["id"],
+        id=name,
         tool=call["tool"],
         input=json.dumps(given, ensure_ascii=False),
-        subject=" ".join(texts[name] for name in _SUBJECTS if name in texts),
+        subject=" ".join(texts[key] for key in _SUBJECTS if key in texts),
         directory=directory,
         writes=(texts["path"],) if call["tool"] in ("write", "edit") and "path" in texts else (),
     )
@@ -96,8 +97,7 @@ def tool_use(call: Json, directory: str) -> ToolUse:
 def tool_result(call: Json) -> ToolResult:
     if call["status"] == "error":
         return ToolResult(output=str(call["error"].get("message", "")), state=CallState.FAILED)
-    text = call["text"]
-    facts = call["facts"] if isinstance(call.get("facts"), dict) else {}
+    text, facts = call["text"], call["facts"]
     if call["tool"] == "shell":
         if facts.get("status") == "running":
             return ToolResult(output="", state=CallState.RUNNING, shell=facts["shellID"])

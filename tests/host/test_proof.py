@@ -73,8 +73,12 @@ def test_secrets_reach_neither_the_store_nor_a_reviewer(machine):
     key = "ghp_" + "a1B2c3D4e5" * 4
     leak = call("shell", command=f"echo {key}; cat {machine.service_file}")
     run = machine.open(leak, FIX, TESTS, say(f"The key is {key}"), CLAIM, BLOCK, files=BROKEN)
-    run.type("/goal Fix add()")
+    (run.project / "leak.py").write_text(
+        f"import json; print(json.load(open('{machine.service_file}')).values())"
+    )
+    run.type("/goal Fix add() --check 'python leak.py'")
     run.wait_for(Kind.COMPLETED)
+    assert "[masked]" in run.goal.runs[0].output
     stored = machine.run(f"cat {machine.store.database.path}* | tr -cd '[:print:]'").stdout
     shown = machine.run_cli("report") + "".join(t.text for t in machine.turns if "goal_verdict" in t.tools)
     for secret in (key, machine.service["password"]):

@@ -8,7 +8,7 @@ import pytest
 
 from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Kind
-from tests.host.night import BLOCK, HANG, Machine, gated
+from tests.host.night import BLOCK, BROKEN, FIX, HANG, PASS, Machine, gated
 from tests.rig import LATEST, call, fail, say, script, until
 
 OPENING_AND_ONE = ["the opening turn", "the goal is open"]
@@ -151,3 +151,18 @@ def test_ours_does_not_start_beside_the_built_in_goal():
         machine.api("POST", f"/api/session/{session}/interrupt")
         until(lambda: "built-in goal is active" in str(machine.api("GET", f"/api/session/{session}/inbox")))
         assert machine.store.goals.all() == []
+
+
+def test_a_claim_outlives_kills_in_its_check_and_in_its_review(machine):
+    machine.reviewer = script(HANG, PASS)
+    claim = call("goal_complete", evidence="I fixed add() in calc.py, so that it adds.")
+    run = machine.open(FIX, claim, files=BROKEN)
+    once = machine.root / "once"
+    run.type(f"/goal Fix add() --check 'test -e {once} || {{ touch {once}; sleep 4321; }}'")
+    run.until(once.exists)
+    machine.guards()[0].kill()
+    run.until(lambda: any("goal_verdict" in turn.tools for turn in machine.turns))
+    assert machine.running("sleep 4321") == []
+    machine.guards()[0].kill()
+    run.wait_for(Kind.COMPLETED, "verified")
+    assert run.reasons(Kind.REFUSED) == []

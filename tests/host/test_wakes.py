@@ -1,6 +1,7 @@
 """Commands, tools and wakes on the real host."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -229,3 +230,31 @@ def test_a_deleted_session_clears_its_goal(machine):
     run.wait_for(Kind.WAIT)
     run.api("DELETE", "")
     run.wait_for(Kind.CLEARED, "its session was deleted")
+
+
+def test_a_stopped_goal_lets_through_what_the_user_started(machine):
+    go = threading.Event()
+    audit = "---\ndescription: Audit\nagent: general\nsubagent: true\nsubtask: true\n---\nAudit the code."
+    run = machine.open(
+        gated(go, say("Soon."), say("A joke."), BLOCK), files={".opencode/commands/audit.md": audit}
+    )
+    run.type("/goal Make it work")
+    run.until(lambda: run.turns)
+    run.api("POST", "prompt", {"text": "Then tell me a joke", "delivery": "queue"})
+    run.type("/goal pause")
+    go.set()
+    run.until(lambda: "Then tell me a joke" in run.turns[-1].text)
+    run.settle()
+    run.type("/goal resume")
+    run.wait_for_notice("Goal blocked")
+    run.type("/audit")
+    run.until(lambda: any("Audit the code." in turn.last for turn in machine.turns))
+    assert run.reasons(Kind.INTERRUPT) == []
+
+
+def test_calls_with_the_same_id_all_reach_the_ledger(machine):
+    calls = [replace(call("shell", command=f"echo {number}"), call_id="call_0") for number in range(3)]
+    run = machine.open(*calls, BLOCK)
+    run.type("/goal Make it work")
+    run.wait_for(Kind.BLOCKED)
+    assert [each.input for each in machine.store.ledger.calls(run.goal.id)] == ["echo 0", "echo 1", "echo 2"]

@@ -2,11 +2,13 @@
 
 import pytest
 
+from goaltui.guard.engine.events import Examined
 from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import Label
 from goaltui.guard.simulation.host import credulous
-from tests.loop.night import MINUTE, blocks, plays, talks
+from goaltui.guard.store.database import StoreError
+from tests.loop.night import HOUR, MINUTE, blocks, plays, talks
 
 EVIDENCE = "I wrote my findings to notes.md, as asked."
 
@@ -128,3 +130,52 @@ def test_the_model_clears_only_at_the_users_plain_word(night, message, request_,
     night.type(message)
     night.wait_for(Kind.REST, times=2)
     assert night.reasons(Kind.CLEARED) == ["cleared by the model, at the user's word"] * clears
+
+
+def test_a_later_message_can_drop_a_stalled_goal(night):
+    night.start(talks)
+    night.wait_for(Kind.STALLED)
+    night.type("What happened?")
+    night.wait(10)
+    night.session.model = lambda turn: turn.tool("goal_clear", request="drop this goal")
+    night.type("Then drop this goal.")
+    night.wait_for(Kind.CLEARED, "at the user's word")
+
+
+def test_an_edit_after_the_gates_takes_the_label_away(night):
+    async def goes_on(turn):
+        await claims(turn)
+        while True:
+            await turn.write("notes.md", f"Spoilt at {night.now()}")
+
+    night.start(goes_on)
+    night.wait_for(Kind.REST)
+    assert [reason.partition(":")[0] for reason in night.reasons(Kind.COMPLETED)] == [
+        "reviewed",
+        "unverified",
+    ]
+    assert night.reasons(Kind.INTERRUPT) == ["ended a turn, as the goal is completed"]
+
+
+def test_a_goal_is_not_reopened_past_its_time_limit(night):
+    night.start(claims, lambda turn: turn.tool("goal_next_step", text="Add sources"), flags="--until 07:00")
+    night.wait_for(Kind.REST)
+    night.sleep(25 * HOUR)
+    night.type("Please add sources too.")
+    night.wait(MINUTE)
+    assert (night.goal.label, night.goal.phase) == (Label.REVIEWED, 1)
+
+
+def test_a_claim_outlives_a_moment_of_a_locked_store(night, monkeypatch):
+    def locked_once(goal_id, event):
+        if isinstance(event, Examined):
+            monkeypatch.setattr(night.control, "apply", apply)
+            raise StoreError("database is locked")
+        return apply(goal_id, event)
+
+    apply = night.control.apply
+    monkeypatch.setattr(night.control, "apply", locked_once)
+    night.start(lambda turn: turn.write("notes.md", "Findings"), talks)
+    night.wait_for(Kind.STALLED)
+    night.type(f"/goal complete {EVIDENCE}")
+    night.wait_for(Kind.COMPLETED)

@@ -231,3 +231,54 @@ def test_the_plan_agent_holds_the_goal_until_it_is_left(night):
     assert night.prompts == []
     night.session.planning = False
     night.wait_for(Kind.WAKE, "the opening turn")
+
+
+def test_the_plan_hold_is_announced_once(night, notifications):
+    night.open(talks).planning = True
+    night.type("/goal Make it work")
+    for _ in range(3):
+        night.wait(10)
+        night.type("Think some more.")
+    assert len(notifications) == sum("Goal held" in notice for notice in night.session.notices) == 1
+
+
+def test_one_more_turn_sets_aside_only_the_cap_that_was_used_up(night):
+    async def goes_on(turn):
+        while True:
+            await turn.think()
+
+    night.start(works, works, goes_on, flags="--turns 1 --cost 0.5")
+    night.wait_for(Kind.BUDGET_LIMITED)
+    night.type("/goal resume")
+    night.wait_for(Kind.BUDGET_LIMITED, "the cap of $0.50 was reached")
+
+
+def test_a_call_that_was_in_flight_does_not_undo_a_pause(night):
+    night.start(blocks, lambda turn: turn.tool("goal_next_step", text="Carry on"), works)
+    night.wait_for(Kind.REST)
+    night.type("Use the staging key.")
+    night.wait(0.5)
+    night.type("/goal pause")
+    night.wait(HOUR)
+    assert night.goal.reason == "paused by the user"
+
+
+def test_past_the_time_limit_a_message_is_answered_as_chat(night):
+    night.start(blocks, talks, flags="--for 8h")
+    night.wait(10 * HOUR)
+    night.type("What happened?")
+    night.wait(MINUTE)
+    assert (night.goal.reason, night.reasons(Kind.INTERRUPT)) == ("the time limit of 8h was reached", [])
+    assert night.session.spend.tokens == 2000
+
+
+def test_a_nudge_goes_to_the_subagent_that_loops(night):
+    async def spins(turn):
+        for _ in range(6):
+            await turn.shell("ls", prints("a"))
+
+    night.start(lambda turn: turn.subagent("Help", spins), blocks)
+    night.wait_for(Kind.BLOCKED)
+    _, child = night.host.sessions.values()
+    assert "the same calls 5 times" in child.inbox[0].text
+    assert "the same calls" not in night.prompts[1]

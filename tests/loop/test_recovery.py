@@ -260,3 +260,20 @@ def test_a_full_disk_fails_the_action(night):
     with pytest.raises(StoreError, match=r"full\. Nothing was changed"):
         night.act(actions.Say("word " * 9000))
     assert night.store.outbox.pending(night.host.identity) == []
+
+
+def test_a_failed_query_at_the_start_is_tried_again(night):
+    night.host.failing_queries = 1
+    night.start(blocks)
+    night.wait_for(Kind.BLOCKED, "The test is over.")
+    assert night.reasons(Kind.SKIP, Kind.WAKE) == [
+        "a host query failed; trying again soon",
+        "the opening turn",
+    ]
+
+
+def test_a_goal_that_can_have_no_checkpoint_does_not_start(night, home):
+    night.project = home
+    night.start(works)
+    assert "home folder" in night.wait_for(Kind.BLOCKED, "the goal can't start").reason
+    assert night.prompts == []

@@ -25,6 +25,7 @@ class Reply:
     delay: float = 0.0
     stall: float = 0.0  # Silence after the first chunk.
     tokens: tuple[int, int] = (100, 10)
+    call_id: str = ""  # In place of a unique one.
 
 
 def say(text: str) -> Reply:
@@ -123,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
             delta["tool_calls"] = [
                 {
                     "index": i,
-                    "id": f"call_{time.time_ns()}_{i}",
+                    "id": reply.call_id or f"call_{time.time_ns()}_{i}",
                     "type": "function",
                     "function": {"name": name, "arguments": json.dumps(arguments)},
                 }

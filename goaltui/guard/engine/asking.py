@@ -13,7 +13,7 @@ KEPT_DECLINED = 100
 
 def asked(step: Step, event: Asked) -> None:
     goal, ask = step.goal, event.ask
-    if (goal.active or goal.turn) and all(known.id != ask.id for known in goal.asks + goal.declined):
+    if goal.watched and all(known.id != ask.id for known in goal.asks + goal.declined):
         goal.asks += (ask,)
         step.log(Kind.ASK, f"{ask.kind}: {ask.text}")
         step.notify("needs_you", f"{ask.kind}: {ask.text}")

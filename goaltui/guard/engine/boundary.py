@@ -20,7 +20,7 @@ MOST_PATIENCE = 4  # Check-ins on a job that still prints grow apart, up to 2 **
 def decide(step: Step, survey: Survey | None) -> None:
     """Also called while the goal holds, so a hold that goes on must come out the same."""
     goal = step.goal
-    cap = "" if goal.grace else caps.reached(goal, step.now)
+    cap = caps.reached(goal, step.now)
     if survey and survey.planning:
         _hold(step, Activity.HELD_FOR_PLAN, "the session is under the plan agent; switch agent to go on")
     elif cap and not (survey and survey.running and goal.activity is Activity.HELD_FOR_INPUT):
@@ -86,15 +86,16 @@ def wake(step: Step, reason: str, kind: Kind = Kind.WAKE) -> None:
     goal.wake_id, goal.wake_text = step.message_id(), write(goal, step.options)
     step.effects.append(Wake(goal.wake_id, goal.wake_text, f"Goal: {reason}"))
     step.log(kind, reason)
-    goal.notes, goal.wait_until, goal.user_spoke = (), None, False
-    goal.activity = Activity.DECIDING  # So that a second wake in a row starts its own clock.
+    goal.notes, goal.wait_until = (), None
+    goal.user_spoke = goal.plan_told = False
     step.enter(Activity.WAKING, "waking the model", ANSWER_SECONDS)
 
 
 def _hold(step: Step, activity: Activity, reason: str) -> None:
     if _is_news(step, activity):
         step.log(Kind.HOLD, reason)
-    if activity is Activity.HELD_FOR_PLAN and step.goal.activity is not activity:
+    if activity is Activity.HELD_FOR_PLAN and not step.goal.plan_told:
+        step.goal.plan_told = True
         step.notice(f"Goal held: {reason}.")
         step.notify("needs_you", reason)
     watchdog = step.options.watchdog_tick_ms / 1000

@@ -1,9 +1,10 @@
 """Budgets: counting, granting and enforcing."""
 
+from dataclasses import replace
 from typing import TypeVar
 
 from goaltui.guard.engine.events import Metered
-from goaltui.guard.engine.states import Move, allows
+from goaltui.guard.engine.states import Move, RefusedError, allows
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Caps, Spend
 from goaltui.guard.model.goal import Goal
@@ -12,27 +13,44 @@ from goaltui.text import clock_time, compact, counted, duration
 N = TypeVar("N", int, float)
 
 
-def reached(goal: Goal, now: float, *, in_turn: bool = False) -> str:
-    """The cap that has been reached, in words; empty if none. Turns count only between turns."""
-    caps, spend = goal.caps, goal.spend
+def used_up(goal: Goal, now: float) -> dict[str, str]:
+    """The caps that have been reached, by their name in `Caps`, each in words."""
+    caps, spend, found = goal.caps, goal.spend, {}
     if caps.until is not None and now >= caps.until:
-        return f"the time limit of {clock_time(caps.until, now)} was reached"
+        found["until"] = f"the time limit of {clock_time(caps.until, now)} was reached"
     if caps.seconds is not None and goal.started is not None and now >= goal.started + caps.seconds:
-        return f"the time limit of {duration(caps.seconds)} was reached"
+        found["seconds"] = f"the time limit of {duration(caps.seconds)} was reached"
     if caps.tokens is not None and spend.tokens >= caps.tokens:
-        return f"the cap of {compact(caps.tokens)} tokens was reached ({compact(spend.tokens)} used)"
+        found["tokens"] = (
+            f"the cap of {compact(caps.tokens)} tokens was reached ({compact(spend.tokens)} used)"
+        )
     if caps.cost is not None and spend.cost >= caps.cost:
-        return f"the cap of ${caps.cost:.2f} was reached (${spend.cost:.2f} used)"
-    if caps.turns is not None and goal.turns >= caps.turns and not in_turn and not goal.free_turn:
-        return f"the cap of {counted(caps.turns, 'turn')} was reached"
-    return ""
+        found["cost"] = f"the cap of ${caps.cost:.2f} was reached (${spend.cost:.2f} used)"
+    if caps.turns is not None and goal.turns >= caps.turns:
+        found["turns"] = f"the cap of {counted(caps.turns, 'turn')} was reached"
+    return found
+
+
+def reached(goal: Goal, now: float, *, in_turn: bool = False) -> str:
+    """The cap that stops the goal, in words; empty if none. Turns count only before a charged turn."""
+    aside = (*goal.waived, "turns") if in_turn or goal.free_turn else goal.waived
+    return next((words for name, words in used_up(goal, now).items() if name not in aside), "")
 
 
 def binding(goal: Goal) -> bool:
     """Caps also hold for the closing turn of a goal that the model stopped."""
-    if goal.grace:
-        return False
     return allows(goal, Move.EXHAUST) or bool(goal.sealed and goal.turn and goal.turn.steps_left != 0)
+
+
+def time_limit(goal: Goal) -> float | None:
+    in_force = replace(goal.caps, **dict.fromkeys(goal.waived))
+    return in_force.ends_at(goal.started) if binding(goal) else None
+
+
+def require_allowance(step: Step) -> None:
+    """For a goal that the model opens, whose turn would otherwise be cut short at once."""
+    if cap := reached(step.goal, step.now, in_turn=True):
+        raise RefusedError(f"Nothing was changed: {cap}. Only the user can grant more. Go on without a goal.")
 
 
 def enforce(step: Step) -> bool:

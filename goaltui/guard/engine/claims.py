@@ -156,7 +156,10 @@ def _accept(step: Step, claim: Claim, review: Gate) -> None:
     step.log(Kind.GATE, views.gate_line(review))
     _record(step, claim.evidence, accepted=True)
     goal.label, reason = label(claim.examination, review)
-    step.stop(Move.COMPLETE, reason, closing_steps=0 if claim.in_background else None)
+    attended = goal.user_spoke  # Then the user may have asked for more than the goal.
+    closing_steps = None if attended else CLOSING_STEPS
+    step.stop(Move.COMPLETE, reason, closing_steps=0 if claim.in_background else closing_steps)
+    goal.user_spoke = attended
     step.reply = f"Goal completed, {goal.label}: {reason}. Sum up for the user, and change nothing more."
 
 

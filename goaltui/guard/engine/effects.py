@@ -19,6 +19,7 @@ class Steer:
     """Tell the model something at its next step, without starting a turn."""
 
     id: str
+    session: str
     text: str
 
 

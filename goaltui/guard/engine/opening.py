@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from goaltui.guard import prompts, views
-from goaltui.guard.engine import inputs
+from goaltui.guard.engine import caps, inputs
 from goaltui.guard.engine.events import Dequeued, Prepared, Replaced
 from goaltui.guard.engine.states import Move, RefusedError, allows
 from goaltui.guard.engine.step import Outcome, Step
@@ -50,6 +50,7 @@ def start(
     step.activate(Move.START, first_line(step.goal.objective))
     step.reply = _terms(step, "set", others)
     if actor is Actor.MODEL:
+        caps.require_allowance(step)
         step.reply += f"\n\n{prompts.opening(step.goal, options)}"
     return scheduled(step)
 
@@ -69,18 +70,11 @@ def enqueue(
 
 
 def _fill_in(step: Step, request: Request) -> None:
-    goal, options, caps = step.goal, step.options, request.caps
+    goal, options, asked = step.goal, step.options, request.caps
     goal.objective = inputs.required(request.objective, "objective", inputs.LONG_TEXT)
     goal.phase_started = step.now
-    goal.caps = (
-        caps
-        if request.unbounded
-        else replace(
-            caps,
-            turns=options.default_cap_turns if caps.turns is None else caps.turns,
-            tokens=options.default_cap_tokens if caps.tokens is None else caps.tokens,
-        )
-    )
+    defaults = Caps(turns=options.default_cap_turns, tokens=options.default_cap_tokens)
+    goal.caps = asked if request.unbounded else _filled(asked, defaults)
     checks = _listed(request.checks, "check")
     goal.rules = Rules(
         checks=checks if step.actor is Actor.USER else (),
@@ -104,27 +98,27 @@ def _open_by_model(step: Step, earlier: Goal | None) -> None:
         require_user_word(earlier, step.actor, "set a new goal")
     goal.turn = Turn(started=step.now, free=True)
     goal.briefed = goal.user_spoke = True
-    if earlier and earlier.status not in (Status.COMPLETED, Status.CLEARED):
+    if earlier and not earlier.final:
         model_checks = tuple(dict.fromkeys(earlier.rules.model_checks + goal.rules.model_checks))
         goal.rules = replace(earlier.rules, model_checks=model_checks)
-        goal.caps = _tighter(earlier.caps, goal.caps)
+        goal.caps = _filled(earlier.caps, goal.caps)
         goal.started, goal.turns, goal.spend = earlier.started, earlier.turns, earlier.spend
         goal.base_tree = earlier.base_tree
 
 
-def _tighter(inherited: Caps, asked: Caps) -> Caps:
-    """The model can only fill a gap that the earlier goal left."""
+def _filled(first: Caps, second: Caps) -> Caps:
+    """The second can only fill a gap that the first left."""
     return replace(
-        inherited,
-        turns=asked.turns if inherited.turns is None else inherited.turns,
-        tokens=asked.tokens if inherited.tokens is None else inherited.tokens,
+        first,
+        turns=second.turns if first.turns is None else first.turns,
+        tokens=second.tokens if first.tokens is None else first.tokens,
     )
 
 
 def require_user_word(goal: Goal, actor: Actor, wish: str) -> None:
     if actor is Actor.MODEL and not goal.user_spoke:
         raise RefusedError(
-            f"You can {wish} only in answer to the user, who hasn't written since the last wake. "
+            f"You can {wish} only in answer to the user, who hasn't written since the last wake or stop. "
             + (
                 "If you need a person, call goal_block with the reason."
                 if goal.active
@@ -174,8 +168,8 @@ def add_checkpoint(step: Step, tree: str, reason: str) -> None:
 
 
 def replaced(step: Step, event: Replaced) -> None:
-    goal = step.goal
-    goal.replaced, goal.sealed, goal.turn, goal.claim, goal.asks, goal.work = True, False, None, None, (), ()
+    step.goal.replaced, step.goal.claim = True, None
+    step.let_go()
 
 
 def open_phase(step: Step, move: Move, reason: str) -> None:
@@ -188,6 +182,5 @@ def open_phase(step: Step, move: Move, reason: str) -> None:
     goal.refusals = {}
     if after_completion:
         goal.started, goal.turns, goal.spend = step.now, 0, Spend()
-        goal.base_tree, goal.verdicts = goal.tree, ()
-        # The user's chat since the completion is no part of this phase, so read the meters anew.
-        goal.prepared = False
+        # The user's chat and edits since the completion are no part of this phase, so measure anew.
+        goal.prepared, goal.base_tree, goal.verdicts = False, None, ()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from goaltui.guard.engine.events import FilesSeen, ToolCalled
+from goaltui.guard.engine.labels import withdraw
 from goaltui.guard.engine.opening import add_checkpoint
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal, Halt
@@ -17,7 +18,7 @@ REPORTED_REPEATS = 12
 
 def needs_fingerprint(goal: Goal) -> bool:
     """Whether the decision at this boundary depends on the files. If not, the wake needn't wait for them."""
-    return goal.active and (not goal.progressed or bool(goal.checked_in))
+    return bool(goal.label) or (goal.active and (not goal.progressed or bool(goal.checked_in)))
 
 
 def files_seen(step: Step, event: FilesSeen) -> None:
@@ -31,6 +32,7 @@ def files_seen(step: Step, event: FilesSeen) -> None:
     if event.in_turn:
         goal.files_changed = True
         goal.progressed |= is_new
+        withdraw(step)
 
 
 def tool_called(step: Step, event: ToolCalled) -> None:
@@ -65,8 +67,9 @@ def _watch_for_cycle(step: Step, event: ToolCalled) -> None:
     elif rounds == NUDGE_ROUNDS > _rounds(calls[:-1]):
         step.log(Kind.NUDGE, f"{rounds} rounds of the same calls and results: {event.summary}")
         step.steer(
+            event.session,
             f"[goal] You have made the same calls {rounds} times, with the same results. Change your "
-            "approach. To wait for something, call goal_wait and end your turn."
+            "approach. To wait for something, call goal_wait and end your turn.",
         )
 
 

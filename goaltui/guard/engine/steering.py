@@ -1,13 +1,11 @@
 """Pausing, resuming, stopping and planning, and who may do which."""
 
-from dataclasses import replace
-
 from goaltui.guard import views
 from goaltui.guard.engine import actions, caps, inputs, intent
 from goaltui.guard.engine.effects import Prompt
 from goaltui.guard.engine.events import SessionDeleted, UserWrote
 from goaltui.guard.engine.opening import open_phase, require_user_word
-from goaltui.guard.engine.states import Move, RefusedError, allows, status_after
+from goaltui.guard.engine.states import NEXT_MOVE, Move, RefusedError, allows, status_after
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Activity, Status, Turn
@@ -46,6 +44,7 @@ def _stop_on_request(step: Step, move: Move, done: str) -> None:
         step.stop(move, f"{done} by the user")
     else:  # The model is answering the user, so its turn goes on.
         step.stop(move, f"{done} by the model, at the user's word", closing_steps=None)
+        step.goal.user_spoke = True
 
 
 def block(step: Step, action: actions.Block) -> None:
@@ -75,7 +74,7 @@ def resume(step: Step, action: actions.Resume) -> None:
     step.activate(Move.RESUME, f"resumed by the {step.actor}")
     goal.refusals = {}
     _grant_turn(step, free=action.allowance.turns is None)
-    step.reply = f"Goal resumed. Caps: {views.caps(goal.caps, step.now)}." + _grace_note(step)
+    step.reply = f"Goal resumed. Caps: {views.caps(goal.caps, step.now)}." + _waiver_note(step)
 
 
 def retry(step: Step, action: actions.Retry) -> None:
@@ -85,17 +84,17 @@ def retry(step: Step, action: actions.Retry) -> None:
     if hint:
         step.tell_next_wake(f"The user's hint: {hint}")
     _grant_turn(step, free=True)
-    step.reply = f"Goal restarted, in phase {step.goal.phase}." + _grace_note(step)
+    step.reply = f"Goal restarted, in phase {step.goal.phase}." + _waiver_note(step)
 
 
 def _grant_turn(step: Step, *, free: bool) -> None:
     goal = step.goal
-    goal.grace = bool(caps.reached(replace(goal, free_turn=False), step.now))
+    goal.waived = tuple(caps.used_up(goal, step.now))
     goal.free_turn = not goal.turn and (free or not goal.briefed)
 
 
-def _grace_note(step: Step) -> str:
-    return " A cap is still used up, so it runs for one more turn." if step.goal.grace else ""
+def _waiver_note(step: Step) -> str:
+    return " A cap is still used up, so it runs for one more turn." if step.goal.waived else ""
 
 
 def _join_turn(step: Step) -> None:
@@ -113,6 +112,7 @@ def set_next_step(step: Step, action: actions.SetNextStep) -> None:
         require_user_word(goal, step.actor, "reopen the goal")
         _join_turn(step)
         open_phase(step, Move.REOPEN, f"reopened: {one_line(text)}")
+        caps.require_allowance(step)
         step.reply = f"Next step stored. The goal is active again, in phase {goal.phase}."
     goal.next_step = text
 
@@ -143,19 +143,19 @@ def reorder(step: Step, action: actions.Reorder) -> None:
 
 def user_wrote(step: Step, event: UserWrote) -> None:
     goal, text = step.goal, clip(event.text, inputs.SHORT_TEXT)
-    if goal.replaced or not (goal.guarded or goal.open or goal.status is Status.BLOCKED):
+    if goal.replaced or (goal.final and goal.user_spoke and not goal.sealed):
         return
     step.actor = Actor.USER
     if not event.delivered:
         goal.user_messages = (*goal.user_messages[1 - KEPT_MESSAGES :], text)
         step.log(Kind.MESSAGE, one_line(text))
     if goal.status is Status.BLOCKED or goal.escaped:
-        step.activate(Move.RESUME, "the user wrote")
+        _resume_by_message(step)
     goal.user_spoke, goal.sealed = True, False
     goal.stalls = goal.patience = 0
     goal.refusals, goal.wait_until = {}, None
     if not goal.active:
-        goal.turn, goal.asks, goal.work = None, (), ()
+        step.let_go()
     elif goal.turn and not goal.turn.halt:
         goal.progressed |= not goal.turn.free
     else:
@@ -165,9 +165,18 @@ def user_wrote(step: Step, event: UserWrote) -> None:
             step.enter(Activity.HELD_FOR_INPUT, "waiting for the turn that you started", INPUT_GRACE_SECONDS)
 
 
+def _resume_by_message(step: Step) -> None:
+    """Past a cap the goal can't go on, and the message is ordinary chat."""
+    step.activate(Move.RESUME, "the user wrote")
+    if cap := caps.reached(step.goal, step.now, in_turn=True):
+        step.stop(Move.EXHAUST, cap)
+        step.notice(f"The goal stays stopped: {cap}. {NEXT_MOVE[step.goal.status]}")
+
+
 def session_deleted(step: Step, event: SessionDeleted) -> None:
     goal = step.goal
     if allows(goal, Move.CLEAR) and not goal.replaced:
         step.stop(Move.CLEAR, "its session was deleted")
     step.effects.clear()  # There is nowhere to show a notice.
-    goal.sealed, goal.turn, goal.claim, goal.asks, goal.work = False, None, None, (), ()
+    goal.claim = None
+    step.let_go()

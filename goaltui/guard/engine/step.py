@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from goaltui.guard.engine.effects import Effect, Interrupt, Notice, Notify, Steer
 from goaltui.guard.engine.states import Move, status_after
+from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Activity, Goal, Halt, Status
 from goaltui.guard.model.journal import Actor, Checkpoint, Decision, Kind, Signals
 from goaltui.guard.options import Options
@@ -41,7 +42,7 @@ class Step(Outcome):
                 goal=self.goal.id,
                 session=self.goal.session,
                 kind=kind,
-                reason=clip(reason, REASON_CHARS),
+                reason=clip(mask(reason), REASON_CHARS),
                 actor=self.actor,
                 signals=self.signals,
             )
@@ -60,8 +61,8 @@ class Step(Outcome):
         if self.goal.session:
             self.effects.append(Notice(self.message_id(), text))
 
-    def steer(self, text: str) -> None:
-        self.effects.append(Steer(self.message_id(), text))
+    def steer(self, session: str, text: str) -> None:
+        self.effects.append(Steer(self.message_id(), session, text))
 
     def notify(self, status: str, reason: str) -> None:
         if self.options.notifies:
@@ -130,7 +131,8 @@ class Step(Outcome):
         was_guarded = goal.guarded
         self._move(move, reason)
         goal.sealed = was_guarded and bool(goal.session)
-        goal.escaped = goal.grace = False
+        goal.escaped = goal.user_spoke = False
+        goal.waived = ()
         goal.activity, goal.doing, goal.since, goal.until = Activity.STOPPED, "", self.now, None
         goal.claim = goal.wait_until = goal.retry_at = None
         goal.wake_id = goal.wake_text = ""
@@ -140,6 +142,11 @@ class Step(Outcome):
             self.notice(f"Goal {status_word(goal)}: {reason}")
             if goal.status in _WORTH_A_NOTIFICATION:
                 self.notify(goal.status, f"{goal.label}: {reason}" if goal.label else reason)
+
+    def let_go(self) -> None:
+        """Stop following the session of a goal that has stopped."""
+        goal = self.goal
+        goal.sealed, goal.turn, goal.asks, goal.work = False, None, (), ()
 
     def _move(self, move: Move, reason: str) -> None:
         goal = self.goal

@@ -6,7 +6,7 @@ from goaltui.guard.engine import inputs
 from goaltui.guard.engine.actions import AddTask, UpdateTask
 from goaltui.guard.engine.states import RefusedError
 from goaltui.guard.engine.step import Step
-from goaltui.guard.model.goal import Status, Task
+from goaltui.guard.model.goal import Task
 from goaltui.guard.model.journal import Kind
 
 
@@ -39,5 +39,5 @@ def update(step: Step, action: UpdateTask) -> None:
 
 
 def _require_unfinished(step: Step) -> None:
-    if step.goal.status in (Status.COMPLETED, Status.CLEARED):
+    if step.goal.final:
         raise RefusedError(f"The goal is {step.goal.status}, so its tasks can't change.")

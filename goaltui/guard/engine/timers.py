@@ -7,11 +7,9 @@ from goaltui.guard.model.flight import Ask
 
 def scheduled(step: Step) -> Outcome:
     goal = step.goal
-    timers: list[float | None] = []
-    if goal.active or goal.turn:
+    timers = [caps.time_limit(goal)]
+    if goal.watched:
         timers += [goal.look_at, *(ask_deadline(step, ask) for ask in goal.asks)]
-    if caps.binding(goal):
-        timers.append(goal.caps.ends_at(goal.started))
     goal.deadline = min((timer for timer in timers if timer is not None), default=None)
     return step
 

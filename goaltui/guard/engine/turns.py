@@ -37,7 +37,7 @@ def model_calling(step: Step, event: ModelCalling) -> None:
         goal.turn = replace(goal.turn, looks_over=False)
         if not goal.briefed and not event.planning:  # The goal was set during this turn.
             goal.briefed = True
-            step.steer(prompts.opening(goal, step.options))
+            step.steer(goal.session, prompts.opening(goal, step.options))
 
 
 def _begin(step: Step) -> None:
@@ -50,7 +50,7 @@ def _begin(step: Step) -> None:
     goal.wake_id = goal.wake_text = ""
     step.work_on()
     # The host wakes a session by itself, with no regard for the turn cap.
-    if not goal.turn.free and not goal.grace and (cap := caps.reached(goal, step.now)):
+    if not goal.turn.free and (cap := caps.reached(goal, step.now)):
         goal.turn = replace(goal.turn, free=True)
         step.stop(Move.EXHAUST, cap)
 
@@ -112,29 +112,29 @@ def close(
     elif interrupted and not turn.halt:
         _escape(step)
     else:
-        goal.activity = Activity.DECIDING
         boundary.decide(step, survey)
 
 
 def _account(step: Step, turn: Turn, survey: Survey | None, fault: Fault | None) -> None:
     goal = step.goal
     provider.recovered(step)
-    goal.turns += not turn.free
+    goal.turns += 0 if turn.free else 1
     if turn.halt is not Halt.STOPPED:  # Otherwise the one more turn that a resume granted is still to come.
-        goal.grace = False
+        goal.waived = ()
     if fault:
         goal.repeated += (f"the turn failed: {one_line(fault.message)}",)
+    job_is_alive = _job_is_alive(step, survey)
     if goal.progressed and turn.halt is not Halt.CYCLE:
         goal.stalls, goal.repeated = 0, ()
-        goal.patience = 0 if goal.files_changed else goal.patience + _job_is_alive(step, survey)
-    elif _job_is_alive(step, survey):
-        goal.patience += 1
-    elif not turn.free and goal.wait_until is None:
+    elif not (job_is_alive or turn.free or goal.wait_until):
         goal.stalls += 1
+    if goal.files_changed or (survey and not survey.work):
+        goal.patience = 0
+    elif job_is_alive:
+        goal.patience += 1
     goal.last_turn_edited, goal.progressed, goal.files_changed = goal.files_changed, False, False
     if survey:
         goal.awaited = survey.work
-        goal.patience *= bool(survey.work)
 
 
 def _job_is_alive(step: Step, survey: Survey | None) -> bool:
@@ -182,6 +182,6 @@ def model_spoke(step: Step, event: ModelSpoke) -> None:
 
 
 def compacted(step: Step, event: Compacted) -> None:
-    if step.goal.open:
+    if not step.goal.final:
         step.goal.pinned = prompts.state(step.goal)
         step.log(Kind.NOTE, "compaction: the goal's state was put back in front of the model")

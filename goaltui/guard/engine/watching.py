@@ -19,7 +19,7 @@ KEPT_NAPS = 20
 def tick(step: Step, event: Tick) -> None:
     goal, survey = step.goal, event.survey
     caps.enforce(step)
-    if not (goal.active or goal.turn):
+    if not goal.watched:
         return
     if survey:
         goal.work = survey.work
@@ -115,8 +115,13 @@ def _release(step: Step, shell: Work, limit: float, *, can_move: bool) -> None:
 
 
 def work_seen(step: Step, event: WorkSeen) -> None:
-    if step.goal.guarded or step.goal.open:
-        step.goal.work = event.work
+    goal = step.goal
+    if goal.guarded or goal.open:
+        goal.work = event.work
+    if (
+        goal.activity is Activity.HELD_FOR_WORK and not goal.work
+    ):  # The host wakes only the work's own session.
+        goal.look_at = step.now + RESTART_SECONDS
 
 
 def work_ended(step: Step, event: WorkEnded) -> None:
@@ -129,7 +134,7 @@ def work_ended(step: Step, event: WorkEnded) -> None:
 
 def recovered(step: Step, event: Recovered) -> None:
     goal = step.goal
-    if not (goal.active or goal.turn):
+    if not goal.watched:
         return
     step.log(
         Kind.RECOVERY, "OpenCode restarted, or another took over" if event.new_host else "the guard restarted"
@@ -145,7 +150,7 @@ def recovered(step: Step, event: Recovered) -> None:
 
 def slept(step: Step, event: Slept) -> None:
     goal = step.goal
-    if not (goal.active or goal.turn):
+    if not goal.watched:
         return
     if event.since > step.now:
         goal.settled, goal.look_at, goal.since = 0, step.now, min(goal.since, step.now)

@@ -115,12 +115,12 @@ class Goal:
     turns: int = 0
     spend: Spend = field(default_factory=Spend)
     meters: Mapping[str, Spend] = field(default_factory=dict)  # The last reading of each session in the tree.
-    grace: bool = False  # One more turn was granted beyond the caps.
+    waived: tuple[str, ...] = ()  # Caps that were used up at a resume, and are set aside for one turn.
 
     # The user's part.
     sealed: bool = False  # Stopped, and the user hasn't written since.
     escaped: bool = False  # Paused by Esc, so a message continues it.
-    user_spoke: bool = False  # Since the last wake.
+    user_spoke: bool = False  # Since the last wake, and since the goal stopped.
     user_messages: tuple[str, ...] = ()
     asks: tuple[Ask, ...] = ()
     declined: tuple[Ask, ...] = ()
@@ -139,6 +139,7 @@ class Goal:
     wake_id: str = ""
     prepared: bool = False  # The first checkpoint and meter readings are in.
     briefed: bool = False  # The model has been told of the goal.
+    plan_told: bool = False  # The user has heard of the hold under the plan agent.
     free_turn: bool = False  # The next turn is not charged.
     urgent: bool = False  # The next wake doesn't wait for background work.
     notes: tuple[str, ...] = ()  # For the next wake.
@@ -199,6 +200,15 @@ class Goal:
     def guarded(self) -> bool:
         """Whether the safety rules hold in its tree of sessions."""
         return self.active or self.sealed
+
+    @property
+    def watched(self) -> bool:
+        """Active, or stopped with its last turn still running."""
+        return self.active or self.turn is not None
+
+    @property
+    def final(self) -> bool:
+        return self.status in (Status.COMPLETED, Status.CLEARED)
 
     @property
     def verified(self) -> bool:

@@ -15,9 +15,7 @@ class Checkpoints:
         self._pending: dict[str, asyncio.Task[None]] = {}
         self._failing: set[str] = set()
 
-    async def fingerprint(self, goal: Goal, *, keep: bool = True) -> str | None:
-        """None if the files can't be read. The loop goes on then, and the gates refuse."""
-
+    async def take(self, goal: Goal, *, keep: bool = True) -> str:
         def take() -> str:
             snapshots = snapshots_of(self._context.store, goal)
             tree = snapshots.take()
@@ -25,8 +23,12 @@ class Checkpoints:
                 snapshots.keep(goal.id, tree)
             return tree
 
+        return await asyncio.to_thread(take)
+
+    async def fingerprint(self, goal: Goal, *, keep: bool = True) -> str | None:
+        """None if the files can't be read. The loop goes on then, and the gates refuse."""
         try:
-            tree = await asyncio.to_thread(take)
+            tree = await self.take(goal, keep=keep)
         except GoaltuiError as error:
             if goal.id not in self._failing:
                 self._failing.add(goal.id)

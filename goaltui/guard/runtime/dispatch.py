@@ -8,6 +8,7 @@ from goaltui.guard.runtime import notifier, side_calls
 from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, SessionGoneError
+from goaltui.guard.store.database import StoreError
 from goaltui.guard.store.outbox import Pending
 
 PAUSES_SECONDS = (0.5, 3)
@@ -33,6 +34,10 @@ class Dispatcher:
             await self._keep_trying(pending)
         except SessionGoneError:
             pass
+        except StoreError:  # It stays in the outbox.
+            await asyncio.sleep(PAUSES_SECONDS[-1])
+            self._under_way.remove(pending.id)
+            raise
         except Exception as error:  # The goal's deadline makes up for a wake that never arrived.
             context.report(error, context.store.goals.get(pending.goal))
         # If this fails, the effect stays marked, and isn't repeated for as long as the store is broken.
@@ -73,7 +78,7 @@ def is_outdated(effect: effects.Effect, goal: Goal) -> bool:
         case effects.Wake():
             return effect.id != goal.wake_id
         case effects.Steer():
-            return not goal.turn
+            return effect.session == goal.session and not goal.turn
         case effects.Interrupt():
             return goal.session in effect.sessions and not (goal.turn and goal.turn.halt)
         case effects.Judge():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from goaltui.guard.engine import events, progress
 from goaltui.guard.engine.actions import Block
+from goaltui.guard.files.snapshots import SnapshotError
 from goaltui.guard.masking import mask
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.flight import Fault, Survey
@@ -35,24 +36,27 @@ class Loop:
         """Pass on an event that needs nothing more from the host."""
         context = self._context
         goal = context.goal_at(place)
-        if goal and (
-            goal.guarded or goal.open or isinstance(event, events.UserWrote | events.SessionDeleted)
-        ):
+        concerns_any = isinstance(event, events.UserWrote | events.SessionDeleted | events.Compacted)
+        if goal and (goal.guarded or goal.open or concerns_any):
             async with context.lane(goal.id):
                 if isinstance(event, events.UserWrote):
                     context.own(goal)
                 context.apply(goal.id, event)
 
-    async def model_calling(self, place: Place, reading: Spend, *, planning: bool) -> Clearance:
+    async def model_calling(
+        self, place: Place, reading: Spend, *, planning: bool, user_message: str = ""
+    ) -> Clearance:
+        """The host runs this hook ahead of its events, so the meter and a delivered message come with it."""
         context = self._context
         goal = context.goal_at(place)
         if not goal or not goal.guarded:
             return Clearance()
         async with context.lane(goal.id):
             context.own(goal)
-            await self.prepare(goal.id)
+            goal = await self.prepare(goal.id)
             with context.store.transaction():
-                # The host runs this hook ahead of its usage event, so the reading comes with it.
+                if user_message and not goal.active:
+                    context.control.apply(goal.id, events.UserWrote(user_message, delivered=True))
                 context.control.apply(goal.id, events.Metered(place.session, reading))
                 outcome = context.control.apply(goal.id, events.ModelCalling(place.session, planning))
             context.follow_store()
@@ -75,7 +79,7 @@ class Loop:
             return
         async with context.lane(goal.id):
             goal = context.control.goal(goal.id)
-            if not (goal.active or goal.turn):
+            if not goal.watched:
                 return
             reason = f"end of turn {goal.turns + (0 if not goal.turn or goal.turn.free else 1)}"
             files_first = bool(goal.turn) and progress.needs_fingerprint(goal)
@@ -92,7 +96,7 @@ class Loop:
         context = self._context
         async with context.lane(goal_id):
             goal = await self.prepare(goal_id)
-            survey = await self._survey(goal, thorough=True) if goal.active or goal.turn else None
+            survey = await self._survey(goal, thorough=True) if goal.watched else None
             after = context.apply(goal_id, events.Tick(survey)).goal
             if goal.turn and not after.turn:
                 self._checkpoints.record_soon(after, f"end of turn {after.turns}")
@@ -111,26 +115,33 @@ class Loop:
         if goal.prepared or not goal.active:
             return goal
         try:
-            tree = await self._checkpoints.fingerprint(goal)
+            tree = await self._checkpoints.take(goal)
             session = goal.session or await host.open_session(goal)
-            meters = await host.meters(goal, session)
-        except SessionGoneError:
-            return context.apply(goal_id, events.SessionDeleted()).goal
+            meters = await host.meters(goal, session) if goal.session else {session: Spend()}
         except HostError as error:
+            self._query_failed(goal, error)
+            return context.control.goal(goal_id)
+        except SnapshotError as error:  # No claim could pass, and nothing could be undone.
             reason = f"the goal can't start: {error}"
             return context.apply(goal_id, Block(reason, actor=Actor.GUARD)).goal
         return context.apply(goal_id, events.Prepared(session, meters, tree)).goal
 
     async def _survey(self, goal: Goal, *, thorough: bool) -> Survey | None:
-        context = self._context
         try:
-            return await context.host.survey(goal, thorough=thorough)
-        except SessionGoneError:
-            context.apply(goal.id, events.SessionDeleted())
+            return (
+                await self._context.host.survey(goal, thorough=thorough)
+                if goal.prepared or goal.turn
+                else None
+            )
         except HostError as error:
-            if goal.activity is not Activity.SKIPPING:
-                context.log(Kind.PROBLEM, str(error), goal)
-        return None
+            self._query_failed(goal, error)
+            return None
+
+    def _query_failed(self, goal: Goal, error: HostError) -> None:
+        if isinstance(error, SessionGoneError):
+            self._context.apply(goal.id, events.SessionDeleted())
+        elif goal.activity is not Activity.SKIPPING:
+            self._context.log(Kind.PROBLEM, str(error), goal)
 
     def work_changed(self, place: Place) -> None:
         """A shell or subagent has started or ended, which the dashboard and the next guard need to know."""

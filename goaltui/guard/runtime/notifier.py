@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from goaltui.errors import GoaltuiError
@@ -30,19 +32,20 @@ async def notify(goal: Goal, effect: Notify, options: Options) -> None:
         "reason": one_line(mask(effect.reason), 500),
     }
     body = json.dumps(payload, ensure_ascii=False).encode()
-    receivers = {"notifyCommand": options.notify_command, "notifyUrl": options.notify_url}
-    problems = await asyncio.gather(*(_deliver(name, to, body) for name, to in receivers.items() if to))
+    receivers = [("notifyCommand", _run, options.notify_command), ("notifyUrl", _post, options.notify_url)]
+    problems = await asyncio.gather(
+        *(_deliver(name, partial(send, to, body)) for name, send, to in receivers if to)
+    )
     if any(problems):
         raise NotifyError("; ".join(filter(None, problems)))
 
 
-async def _deliver(option: str, receiver: str, body: bytes) -> str:
-    send = _run if option == "notifyCommand" else _post
-    problem = await send(receiver, body)
+async def _deliver(option: str, send: Callable[[], Awaitable[str]]) -> str:
+    problem = await send()
     for pause in PAUSES_SECONDS:
         if problem:
             await asyncio.sleep(pause)
-            problem = await send(receiver, body)
+            problem = await send()
     return problem and f"{option} failed {len(PAUSES_SECONDS) + 1} times: {problem}"
 
 

@@ -5,6 +5,7 @@ import os
 import psutil
 
 from goaltui.guard.engine.events import Recovered
+from goaltui.guard.processes import end_orphans
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.store.hosts import GuardRecord
 
@@ -19,7 +20,10 @@ def beat(context: Context) -> None:
 
 
 def resume_own(context: Context) -> None:
-    """Pick up what an earlier guard of this same host left."""
+    """Pick up what earlier guards left, and take the place of this host's."""
+    for guard in context.store.hosts.guards():
+        end_orphans(guard.pid)
+    beat(context)
     for goal_id, owner, _ in context.store.goals.in_need_of_a_guard():
         if owner == context.host.identity:
             context.apply(goal_id, Recovered(new_host=False))

@@ -27,7 +27,6 @@ class Supervisor:
         self.calls = Calls(context, checkpoints)
         self.requests = Requests(context, self.loop, completion)
         self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion), problems)
-        ownership.beat(context)
         ownership.resume_own(context)
         context.follow_store()
 

@@ -101,9 +101,7 @@ class SimulatedHost:
         )
 
     async def survey(self, goal: Goal, *, thorough: bool) -> Survey:
-        if self.failing_queries:
-            self.failing_queries -= 1
-            raise HostError("the host didn't answer")
+        self._query()
         main, tree = self._session(goal.session), self._tree(goal.session)
         work = self.in_flight(goal)
         return Survey(
@@ -118,6 +116,7 @@ class SimulatedHost:
         )
 
     async def meters(self, goal: Goal, session: str) -> dict[str, Spend]:
+        self._query()
         return {each.place.session: each.spend for each in self._tree(session)}
 
     async def open_session(self, goal: Goal) -> str:
@@ -126,9 +125,11 @@ class SimulatedHost:
     async def carry_out(self, goal: Goal, effect: effects.HostEffect) -> None:
         main = self._session(goal.session)
         match effect:
-            case effects.Wake() | effects.Steer() if effect.id not in self._delivered:
+            case effects.Wake() if effect.id not in self._delivered:
                 self._delivered.add(effect.id)
-                main.receive(Message(effect.text, wakes=isinstance(effect, effects.Wake)))
+                main.receive(Message(effect.text))
+            case effects.Steer():
+                self._session(effect.session).receive(Message(effect.text, wakes=False))
             case effects.Notice():
                 main.notices.append(effect.text)
             case effects.Prompt():
@@ -161,6 +162,11 @@ class SimulatedHost:
 
     async def require_permission(self, place: Place, action: str, resources: Sequence[str]) -> None:
         """It has no permission rules."""
+
+    def _query(self) -> None:
+        if self.failing_queries:
+            self.failing_queries -= 1
+            raise HostError("the host didn't answer")
 
     def _session(self, name: str) -> Session:
         if name not in self.sessions:
