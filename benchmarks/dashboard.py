@@ -33,9 +33,9 @@ IDLE_SECONDS = 60
 STEPS_AN_HOUR = 3600
 
 
-def medians(pairs: list[tuple[float, float]]) -> list[float]:
-    """The first pair compiles bytecode and fills caches."""
-    return [statistics.median(each) for each in zip(*pairs[1:], strict=True)]
+def medians(rounds: list[tuple[float, ...]]) -> list[float]:
+    """The first round compiles bytecode and fills caches."""
+    return [statistics.median(each) for each in zip(*rounds[1:], strict=True)]
 
 
 def time_to(text: str, *command: str) -> float:
@@ -81,30 +81,30 @@ def idle() -> list[Figure]:
 
 
 def long_log() -> list[Figure]:
-    def filtered(command: tuple[str, ...], ready: str, opening: str, keys: str, result: str) -> float:
-        with Screen(command) as screen:
-            screen.shows(ready)
-            screen.send(opening)
+    def ours(opening: str) -> float:
+        with Screen(OURS) as screen:
+            screen.shows(stores.NEWEST)
+            for key in opening:
+                screen.send(key)
+                screen.settle()
+            return screen.shows("quagga", screen.send("/zebra\r"))
+
+    def lnav(file: str) -> float:
+        with Screen(("lnav", file)) as screen:
+            screen.shows("reason")
             screen.settle()
-            return screen.shows(result, screen.send(keys))
+            return screen.shows("999999", screen.send(":filter-in zebra\r"))  # So many lines are not shown.
 
     with stores.fresh_store(goals=1) as store:
         file = str(stores.long_log(store, 1_000_000))
         newest = medians(
             [(time_to(stores.NEWEST, *OURS), time_to(stores.NEWEST, "tl", file)) for _ in range(8)]
         )
-        found = medians(
-            [
-                (
-                    filtered(OURS, stores.NEWEST, "l", "/zebra\r", "quagga"),
-                    filtered(("lnav", file), "reason", "", ":filter-in zebra\r", "999999"),
-                )
-                for _ in range(4)
-            ]
-        )
+        everything, one_goal, theirs = medians([(ours("lo\r"), ours("l"), lnav(file)) for _ in range(4)])
     return [
         Figure("newest of a million decisions on screen", newest[0], "ms", "toolong", newest[1], 0.5),
-        Figure("filter a million decisions", found[0], "ms", "lnav", found[1], 0.25),
+        Figure("filter a million decisions", everything, "ms", "lnav", theirs, 0.25),
+        Figure("filter one goal that has them all", one_goal, "ms", "lnav", theirs, 0.25),
     ]
 
 
@@ -122,7 +122,8 @@ def lag(goals: int, flood: bool) -> list[Figure]:
             Screen(OURS) as screen,
         ):
             try:
-                screen.settle() if not flood else screen.rest(6)
+                screen.shows("step-of-000")
+                screen.rest(5)
                 for number in range(100):
                     stores.beat(store)
                     screen.rest(chance.uniform(0.1, 0.3))

@@ -12,7 +12,7 @@ from goaltui.dashboard.board import Board
 from goaltui.dashboard.link import Reach
 from goaltui.dashboard.palette import KeyCommands
 from goaltui.dashboard.screens.overview import Overview
-from goaltui.dashboard.screens.view import View
+from goaltui.dashboard.screens.view import HEIGHTS, WIDTHS, View
 from goaltui.dashboard.widgets.feedback import explaining, spawn, tell
 from goaltui.dashboard.window_title import WindowTitle
 from goaltui.guard import views
@@ -26,8 +26,7 @@ class Dashboard(App[None]):
     CSS_PATH = "dashboard.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [*keys.SET_UP, *keys.EVERYWHERE]
     COMMANDS = {KeyCommands}  # noqa: RUF012 - declared by Textual
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-short"), (30, "-medium"), (44, "-tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS, VERTICAL_BREAKPOINTS = WIDTHS, HEIGHTS
 
     def __init__(self, board: Board) -> None:
         super().__init__()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from goaltui.opencode.client import Client
     from goaltui.opencode.records import Answer, FormField, PermissionDecision
 
-RETRY_SECONDS = 2
+FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.5, 8.0
 # Without a message, OpenCode would end the model's turn.
 REJECTED = "The user rejected this. Find another way, or block the goal if there is none."
 DECLINED = "The user chose not to answer. Use your own judgement, or block the goal if you can't."
@@ -32,7 +32,7 @@ class ServiceLink:
     async def connections(self) -> AsyncIterator[Connection]:
         # httpx takes long enough to load that a keystroke would wait for it.
         await asyncio.to_thread(importlib.import_module, "goaltui.opencode.client")
-        bridged = False
+        bridged, patience = False, FIRST_RETRY_SECONDS
         while True:
             self._recheck.clear()
             bridged = bridged or await asyncio.to_thread(_is_bridged)
@@ -40,18 +40,20 @@ class ServiceLink:
                 async with _client() as client:
                     await client.verify()
                     yield Connection(Reach.CONNECTED, "", bridged, client.service.version, client.service.pid)
-                    await self._wait(client, patience=None if bridged else RETRY_SECONDS)
+                    hurried = await self._wait(client, None if bridged else patience)
             except service.ServiceError as error:
                 yield Connection(_reach_after(error), str(error), bridged)
-                await self._wait(None, patience=RETRY_SECONDS)
+                hurried = await self._wait(None, patience)
+            patience = FIRST_RETRY_SECONDS if hurried else min(patience * 2, LAST_RETRY_SECONDS)
 
-    async def _wait(self, client: Client | None, patience: float | None) -> None:
-        """Until something suggests that the connection has changed."""
+    async def _wait(self, client: Client | None, patience: float | None) -> bool:
+        """Whether something suggested, in that time, that the connection has changed."""
         over = asyncio.Event()  # Cancelling a watcher would wait for its thread's next time-out.
         signs = [self._recheck.wait(), _service_file_changed(over), *([_hung_up(client)] if client else [])]
         tasks = [asyncio.create_task(sign) for sign in signs]
         try:
-            await asyncio.wait(tasks, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait(tasks, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+            return bool(done)
         finally:
             over.set()
             for task in tasks:

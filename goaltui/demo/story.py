@@ -15,7 +15,8 @@ PYTHON = Path(sys.executable).name.removesuffix(".exe")
 TESTS = f"{PYTHON} -m unittest"
 QUEUED = "Document the rounding"
 QUESTION = "Some totals will change by a cent. Mention that in the changelog?"
-YES, NO = ANSWERS = "Yes, add a note", "No, leave it out"
+YES = "Yes, add a note"
+ANSWERS = YES, "No, leave it out"
 
 
 def mend_totals(second: float) -> Script:

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from goaltui.guard.engine.actions import Action
     from goaltui.guard.engine.step import Outcome
 
+WIDTHS = [(0, "-narrow"), (100, "-wide")]
+HEIGHTS = [(0, "-tiny"), (18, "-short"), (30, "-medium"), (44, "-tall")]
+
 
 class View(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [keys.BACK, keys.PANE]
@@ -30,6 +33,9 @@ class View(Screen[None]):
         self.key_bar = KeyBar()
 
     def compose(self) -> ComposeResult:
+        # Textual would add these only after a first frame in the wrong layout.
+        for extent, breakpoints in zip(self.app.size, (WIDTHS, HEIGHTS), strict=True):
+            self.add_class([name for least, name in breakpoints if least <= extent][-1])
         yield self.status
         yield from self.body()
         yield self.key_bar

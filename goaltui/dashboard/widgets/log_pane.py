@@ -1,5 +1,6 @@
 """A window on the decision log, which slides as the cursor nears its edge."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from goaltui.guard.store.log import Log, LogFilter
 
 PAGE = 150
 MARGIN = 60
+TYPING_SECONDS = 0.06
 
 
 class LogPane(Picker[int]):
@@ -106,6 +108,7 @@ class LogPane(Picker[int]):
     async def _read(self, query: Callable[[Log], list[Decision]], *, scans: bool = False) -> list[Decision]:
         """Only a query that may pass over the whole log is worth a thread."""
         if scans or self.matching.text or self.matching.kinds:
+            await asyncio.sleep(TYPING_SECONDS)  # The next letter can cancel this, but not the thread.
             return await self.board.read(lambda store: query(store.log))
         return query(self.board.store.log)
 
