@@ -14,7 +14,18 @@ WIDE, NARROW, TINY = (120, 36), (60, 24), (40, 12)
 
 
 def dashboard(store, link, problems=tuple):
-    return Dashboard(Board(store, link, problems=problems, clock=lambda: NOW))
+    return recording(Dashboard(Board(store, link, problems=problems, clock=lambda: NOW)))
+
+
+def recording(app):
+    notify, app.told = app.notify, []
+
+    def record(message, **options):
+        app.told.append(message)
+        notify(message, **options)
+
+    app.notify = record
+    return app
 
 
 class Driver:
@@ -31,7 +42,8 @@ class Driver:
 
     @property
     def toasts(self):
-        return "\n".join(notification.message for notification in self.app._notifications)
+        """All so far, since on a busy machine one could expire before it is looked for."""
+        return "\n".join(self.app.told)
 
     @property
     def selected(self):

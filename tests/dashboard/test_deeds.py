@@ -159,7 +159,8 @@ async def test_a_new_goal_can_be_queued_but_not_in_a_missing_folder(opened, stor
         await ui.press("n")
         await ui.paste("Add a changelog")
         await ui.press("tab", "end", "x", "tab", "space", "enter")
-        await ui.sees("is not a folder", "Add a changelog")
+        assert "is not a folder" in str(ui.app.screen.query_one("#refusal").content)
+        assert "Add a changelog" in ui.text
         await ui.press("shift+tab", "end", "backspace", "enter")
         assert store.goals.get(ui.selected).status is Status.QUEUED
 

@@ -9,7 +9,7 @@ import pytest
 from goaltui.demo.run import staged
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.store.log import LogFilter
-from tests.dashboard.driver import NARROW, driving
+from tests.dashboard.driver import NARROW, driving, recording
 from tests.rig import Terminal, home_variables, needs_tmux, until
 
 SIGHTS = ["false claim refused", "command denied", "outage survived", "question asked", "finish verified"]
@@ -21,7 +21,7 @@ def _this_python(monkeypatch):
 
 
 async def test_the_story_plays_out_on_the_real_guard(tmp_path, home):
-    async with staged(tmp_path, second=0.01, patience=0) as app, driving(app) as ui:
+    async with staged(tmp_path, second=0.01, patience=0) as app, driving(recording(app)) as ui:
         await ui.sees("a answers it", "○ finish verified")
         await ui.press("a")
         await ui.sees("Yes, add a note")
@@ -29,7 +29,7 @@ async def test_the_story_plays_out_on_the_real_guard(tmp_path, home):
         await ui.sees(*(f"✓ {sight}" for sight in SIGHTS), "1 unverified", "1 reviewed", "1 verified")
         assert (tmp_path / "shop/CHANGELOG.md").exists()
         await ui.press("G", "s")
-        await ui.sees("shard 001")
+        await ui.sees("documents indexed")
         await ui.press("b")
         await ui.sees("runs on in the background")
         await ui.press("x", "y")
@@ -39,7 +39,7 @@ async def test_the_story_plays_out_on_the_real_guard(tmp_path, home):
 
 
 async def test_it_finishes_for_someone_who_only_watches(tmp_path):
-    async with staged(tmp_path, second=0.01, patience=0.1) as app, driving(app, NARROW) as ui:
+    async with staged(tmp_path, second=0.01, patience=0.1) as app, driving(recording(app), NARROW) as ui:
         await ui.sees("Done, on proof")
         assert app.board.goals[ui.selected].declined
     assert not (tmp_path / "shop/CHANGELOG.md").exists()

@@ -80,6 +80,7 @@ async def test_it_stays_text_on_every_screen(opened, empty_store, link, home, na
     async with opened(size, notifications=True) as ui:
         await ui.until(lambda: shown in ui.toasts)
         ui.app.clear_notifications()
+        ui.app.told.clear()
         for keys, landmark in tour:
             await ui.press(*keys)
             await ui.sees(landmark, shown)

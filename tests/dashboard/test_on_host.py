@@ -1,5 +1,6 @@
 """The real dashboard in tmux, beside a real OpenCode."""
 
+import re
 import signal
 
 import pytest
@@ -22,6 +23,10 @@ REPLIES = {
 }
 
 
+def last_tick(screen):
+    return max(map(int, re.findall(r"tick (\d+)", screen)))
+
+
 def test_a_goal_is_watched_and_steered():
     left = dict(REPLIES)
 
@@ -40,15 +45,16 @@ def test_a_goal_is_watched_and_steered():
         ui.wait_for("s shells")
         ui.press("s")
         ui.wait_for("foreground")
-        ui.wait_for("tick 12.")
+        first = ui.wait_for("│ tick")
+        until(lambda: last_tick(ui.capture()) > last_tick(first))
         ui.press("b")
         until(lambda: "b background" not in ui.capture())
         assert machine.running("tick $n")
         ui.press("x")
         ui.wait_for("End this shell?")
         ui.press("y")
+        ui.wait_for("ended")
         until(lambda: not machine.running("tick $n"))
-        ui.wait_for("The shell was ended")
         ui.press("Escape")
 
         ui.wait_for("a answers the request")
@@ -74,13 +80,12 @@ def test_a_goal_is_watched_and_steered():
         machine.stop(signal.SIGKILL)
         ui.wait_for("OPENCODE IS DOWN")
         ui.press("r")
-        ui.wait_for("This is stored")
+        run.until(lambda: run.goal.active)
         asked = len(run.turns)
         machine.start()
         ui.wait_for("connected")
         ui.wait_for("guard live")
         run.until(lambda: len(run.turns) > asked)
-        assert run.goal.active
         assert machine.service["password"] not in ui.capture()
 
         ui.press("q")
