@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -224,4 +224,5 @@ class Night(RuleBasedStateMachine):
 
 
 TestNight = Night.TestCase
-TestNight.settings = settings(max_examples=150, stateful_step_count=60)
+# Shrinking a failure takes minutes. Add `Phase.shrink` when there is one.
+TestNight.settings = settings(max_examples=150, phases=[Phase.generate], stateful_step_count=60)

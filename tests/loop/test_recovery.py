@@ -72,6 +72,16 @@ def test_a_clock_that_is_set_back_strands_nothing(night):
     assert len(night.prompts) >= before + 5
 
 
+def test_a_wait_keeps_its_length_when_the_clock_is_set_back(night):
+    night.start(waits(10), blocks)
+    night.wait_for(Kind.WAIT)
+    night.sleep(-5 * HOUR)
+    night.wait(9 * MINUTE)
+    assert len(night.prompts) == 1
+    night.wait(2 * MINUTE)
+    assert night.reasons(Kind.WAKE)[-1] == "the wait is over"
+
+
 def test_a_wait_outlives_the_guard(night):
     night.start(waits(10), blocks)
     wait = night.wait_for(Kind.WAIT)

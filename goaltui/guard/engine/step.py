@@ -116,7 +116,7 @@ class Step(Outcome):
         goal.label, goal.stall_report = None, ""
         goal.stalls = goal.failures = 0
         goal.fault = goal.retry_at = None
-        goal.urgent = True
+        goal.urgent, goal.naps = True, ()
         if goal.started is None:
             goal.started = self.now
         if goal.turn:

@@ -7,7 +7,7 @@ from goaltui.guard.engine.effects import Background, Resubscribe, Wake
 from goaltui.guard.engine.events import Noted, Recovered, Slept, Tick, WorkEnded, WorkSeen
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.flight import Survey, Work
-from goaltui.guard.model.goal import Activity, Halt
+from goaltui.guard.model.goal import Activity, Goal, Halt
 from goaltui.guard.model.journal import Kind
 from goaltui.text import duration, one_line
 
@@ -150,16 +150,23 @@ def recovered(step: Step, event: Recovered) -> None:
 
 def slept(step: Step, event: Slept) -> None:
     goal = step.goal
-    if not goal.watched:
-        return
     if event.since > step.now:
-        goal.settled, goal.look_at, goal.since = 0, step.now, min(goal.since, step.now)
-        goal.turn = goal.turn and replace(goal.turn, started=0)
+        _set_back(goal, event.since - step.now)
         step.log(Kind.RECOVERY, f"the clock was set back by {duration(event.since - step.now)}")
     else:
         since = max([event.since, *(end for _, end in goal.naps)])
         goal.naps = (*goal.naps[1 - KEPT_NAPS :], (since, step.now))
         step.log(Kind.RECOVERY, f"the machine slept for {duration(step.now - event.since)}")
+
+
+def _set_back(goal: Goal, seconds: float) -> None:
+    """Waits keep their length, and what happens from here on is not taken for old news."""
+    goal.settled, goal.naps, goal.resubscribed = 0, (), 0
+    goal.turn = goal.turn and replace(goal.turn, started=0)
+    goal.since -= seconds
+    goal.asks = tuple(replace(ask, time=ask.time - seconds) for ask in goal.asks)
+    timers = (goal.look_at, goal.until, goal.retry_at, goal.wait_until)
+    goal.look_at, goal.until, goal.retry_at, goal.wait_until = (timer and timer - seconds for timer in timers)
 
 
 def noted(step: Step, event: Noted) -> None:
