@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import AsyncGenerator, Callable, Mapping
-from http import HTTPStatus
 from typing import Self, TypeVar
 from urllib.parse import quote
 
@@ -18,18 +17,13 @@ from goaltui.opencode.records import (
     PermissionDecision,
     PermissionRequest,
     Plugin,
-    Session,
     Shell,
-    ShellOutput,
 )
-from goaltui.opencode.service import HOW_TO_RESTART, NotFoundError, RequestError, Service, ServiceDownError
+from goaltui.opencode.service import HOW_TO_RESTART, Service, ServiceDownError
 
 T = TypeVar("T")
 Directory = str | os.PathLike[str]
 Query = Mapping[str, str | int]
-
-SESSIONS_PER_PAGE = 100
-OUTPUT_PAGE_BYTES = 65_536
 
 
 def _path(*segments: str) -> str:
@@ -103,80 +97,18 @@ class Client:
         with self._connection.parsing():
             return str(answer["data"]["id"])
 
-    async def session_exists(self, session: str) -> bool:
-        try:
-            await self._request("GET", _path("session", session))
-        except NotFoundError:
-            return False
-        return True
-
-    async def command(self, session: str, name: str, text: str = "") -> None:
-        """Run a slash command. `name` has no slash."""
-        await self._request("POST", _path("session", session, "command"), body={"name": name, "text": text})
-
-    async def prompt(self, session: str, text: str) -> None:
-        """Send a message as the user."""
-        await self._request("POST", _path("session", session, "prompt"), body={"text": text})
-
-    async def interrupt(self, session: str) -> None:
-        await self._request("POST", _path("session", session, "interrupt"))
-
     async def active(self) -> set[str]:
         """The sessions that are in a turn. One that only waits for background work is not."""
         return await self._get(set, _path("session", "active"))
 
-    async def children(self, session: str) -> list[Session]:
-        """Direct children, newest first."""
-        found: list[Session] = []
-        query: dict[str, str | int] = {"parentID": session, "limit": SESSIONS_PER_PAGE}
-        while True:
-            page = await self._request("GET", _path("session"), query=query)
-            with self._connection.parsing():
-                found += map(Session.parse, page["data"])
-                if len(page["data"]) < SESSIONS_PER_PAGE:  # The last page has a cursor too.
-                    return found
-                query["cursor"] = page["cursor"]["next"]
-
     async def inbox(self, session: str) -> list[InboxItem]:
         return await self._list(InboxItem.parse, _path("session", session, "inbox"))
-
-    async def delete_inbox_item(self, session: str, item: str) -> None:
-        await self._request("DELETE", _path("session", session, "inbox", item))
-
-    async def builtin_goal_active(self, session: str, directory: Directory) -> bool:
-        """Whether OpenCode's own goal loop drives the session."""
-        path, body = _path("rpc", "opencode.goal", "get"), {"input": {"sessionID": session}}
-        try:
-            answer = await self._request("POST", path, query=_at(directory), body=body)
-        except RequestError as error:
-            if error.status == HTTPStatus.BAD_REQUEST:  # This host has none, or it is turned off.
-                return False
-            raise
-        with self._connection.parsing():
-            return (answer.get("output") or {}).get("status") == "active"
 
     # Shells
 
     async def shells(self, directory: Directory) -> list[Shell]:
         """The running ones, in the foreground and the background alike."""
         return await self._list(Shell.parse, _path("shell"), _at(directory))
-
-    async def shell(self, directory: Directory, shell: str) -> Shell:
-        """Also one that has ended, unless it was killed."""
-        return await self._get(Shell.parse, _path("shell", shell), _at(directory))
-
-    async def shell_output(
-        self, directory: Directory, shell: str, cursor: int = 0, limit: int = OUTPUT_PAGE_BYTES
-    ) -> ShellOutput:
-        query: Query = {**_at(directory), "cursor": cursor, "limit": limit}
-        return await self._get(ShellOutput.parse, _path("shell", shell, "output"), query)
-
-    async def shell_tail(
-        self, directory: Directory, shell: str, limit: int = OUTPUT_PAGE_BYTES
-    ) -> ShellOutput:
-        """The last `limit` bytes."""
-        size = (await self.shell_output(directory, shell, limit=1)).size
-        return await self.shell_output(directory, shell, max(0, size - limit), limit)
 
     async def kill_shell(self, directory: Directory, shell: str) -> None:
         """Drops its output too, so read that first."""

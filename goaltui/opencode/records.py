@@ -35,27 +35,6 @@ class Command:
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
-    id: str
-    parent: str | None
-    directory: str
-    title: str
-    agent: str | None
-    created: float
-
-    @classmethod
-    def parse(cls, item: Json) -> Self:
-        return cls(
-            id=item["id"],
-            parent=item.get("parentID"),
-            directory=item["location"]["directory"],
-            title=item.get("title", ""),
-            agent=item.get("agent"),
-            created=item["time"]["created"] / 1000,
-        )
-
-
-@dataclass(frozen=True, slots=True)
 class InboxItem:
     id: str
     type: str  # user, synthetic, compaction or move
@@ -71,40 +50,18 @@ class Shell:
     id: str
     session: str | None
     command: str
-    cwd: str
     file: str  # Where its output is written.
-    status: str  # running, exited, timeout or killed
-    pid: int | None
-    exit: int | None
     started: float
-    ended: float | None
 
     @classmethod
     def parse(cls, item: Json) -> Self:
-        completed = item["time"].get("completed")
         return cls(
             id=item["id"],
             session=item["metadata"].get("sessionID"),
             command=item["command"],
-            cwd=item["cwd"],
             file=item["file"],
-            status=item["status"],
-            pid=item.get("pid"),
-            exit=item.get("exit"),
             started=item["time"]["started"] / 1000,
-            ended=None if completed is None else completed / 1000,
         )
-
-
-@dataclass(frozen=True, slots=True)
-class ShellOutput:
-    text: str
-    cursor: int  # The byte at which the next page starts.
-    size: int  # The bytes printed so far.
-
-    @classmethod
-    def parse(cls, item: Json) -> Self:
-        return cls(item["output"], item["cursor"], item["size"])
 
 
 @dataclass(frozen=True, slots=True)
