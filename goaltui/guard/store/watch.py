@@ -11,14 +11,18 @@ _CONFIRM_MS = 1000
 _COMMIT_SECONDS = (0.01, 0.05)
 
 
-async def commits(store: Store) -> AsyncIterator[None]:
-    """Yield once at the start, and then after each burst of commits by other connections."""
+async def commits(store: Store, stop: asyncio.Event | None = None) -> AsyncIterator[None]:
+    """Yield once at the start, and then after each burst of commits by other connections.
+
+    `stop` ends it at once, where cancelling waits up to a second for the watcher's thread.
+    """
     known = store.database.data_version()
     yield
     async for changes in awatch(
         store.folder,
         watch_filter=None,
         recursive=False,
+        stop_event=stop,
         debounce=50,
         step=50,  # A shorter one shows in idle processor time.
         rust_timeout=_CONFIRM_MS,
