@@ -34,6 +34,7 @@ class Dashboard(App[None]):
         self.board = board
         self.board.refresh()
         self._needs = self._current_needs()
+        self._closing_down = asyncio.Event()
         self._window_title = WindowTitle(self._write)
         for theme in (themes.NIGHT, themes.MORNING):
             self.register_theme(theme)
@@ -62,7 +63,7 @@ class Dashboard(App[None]):
     async def _follow_store(self) -> None:
         from goaltui.guard.store.watch import commits
 
-        async for _ in commits(self.board.store):
+        async for _ in commits(self.board.store, self._closing_down):
             self.board.refresh()
 
     async def _follow_link(self) -> None:
@@ -108,6 +109,7 @@ class Dashboard(App[None]):
             self._driver.write(sequence)
 
     def on_unmount(self) -> None:
+        self._closing_down.set()
         self._window_title.restore()
 
     def _theme_chosen(self, _: object) -> None:

@@ -3,7 +3,6 @@ import time
 
 import pytest
 
-from goaltui.guard.store import watch
 from goaltui.guard.store.store import Store
 from tests.dashboard import night
 from tests.dashboard.driver import WIDE, dashboard, driving
@@ -26,12 +25,6 @@ def _seldom_collected():
     gc.set_threshold(100_000)
     yield
     gc.set_threshold(*usual)
-
-
-@pytest.fixture(autouse=True)
-def _quick_to_close(monkeypatch):
-    """A cancelled watcher lasts until its next time-out."""
-    monkeypatch.setattr(watch, "_CONFIRM_MS", 50)
 
 
 @pytest.fixture

@@ -69,7 +69,8 @@ def _conditions(matching: LogFilter) -> tuple[list[str], list[object]]:
     conditions: list[str] = []
     values: list[object] = []
     if matching.goal is not None:
-        conditions.append("goal = ?")
+        # The + turns the index off. A search for text is three times quicker straight through the table.
+        conditions.append("+goal = ?" if matching.text else "goal = ?")
         values.append(matching.goal)
     if matching.kinds:
         conditions.append(f"kind IN ({', '.join('?' * len(matching.kinds))})")
