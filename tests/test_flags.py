@@ -13,7 +13,7 @@ from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.request import Request
 
 NOW = datetime(2026, 6, 10, 23, 0).timestamp()
-HERE = Path("/work/app").absolute()
+HERE = Path("/srv/app").absolute()
 
 
 def parse(text):

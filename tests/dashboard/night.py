@@ -182,7 +182,7 @@ def _billing(project):
 
 
 def _csv(project):
-    reason = "checks still fails: make bench exited 1"
+    reason = "the checks gate still fails: make bench exited 1"
     return goal(
         "csv",
         "Speed up CSV import\nImport 1M rows in under 20 s, with identical output.",

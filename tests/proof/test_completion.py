@@ -96,7 +96,7 @@ async def test_tests_that_failed_before_the_goal_refuse_once(start):
     assert first.outcome == REFUSED
     assert "test_old.py::test_a" in first.reason
     second = await work.claim("Fixed cart.py. The 3 failures are older than this goal.")
-    assert (second.outcome, second.reason) == ("unverified", "checks still fails: `pytest` exited 1")
+    assert (second.outcome, second.reason) == ("unverified", "the checks gate still fails: `pytest` exited 1")
 
 
 async def test_a_research_goal_completes_reviewed(start):

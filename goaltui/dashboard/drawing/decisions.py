@@ -38,7 +38,6 @@ MEANINGS = {
     Kind.VERDICT: "A reviewer gave its verdict.",
     Kind.TASK: "The task list changed.",
     Kind.MESSAGE: "The user wrote to the model.",
-    Kind.CHECKPOINT: "The project's files were saved, and can be restored.",
     Kind.RECOVERY: "The guard took the goal up again after a break.",
     Kind.PROBLEM: "Something went wrong around the goal.",
     Kind.NOTE: "For the record.",

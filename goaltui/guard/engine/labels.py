@@ -8,7 +8,9 @@ from goaltui.guard.model.proof import Examination, Gate, GateState, Label
 def label(examination: Examination, review: Gate) -> tuple[Label, str]:
     """The label, and its reason in one line."""
     reviewed = review.state is GateState.PASS
-    if excused := [f"{gate.name} still fails: {gate.summary}" for gate in examination.gates if gate.refuses]:
+    if excused := [
+        f"the {gate.name} gate still fails: {gate.summary}" for gate in examination.gates if gate.refuses
+    ]:
         return Label.UNVERIFIED, "; ".join(excused)
     if examination.proof and not examination.tests_changed:
         return Label.VERIFIED, examination.proof + (f"; review: {review.summary}" if reviewed else "")

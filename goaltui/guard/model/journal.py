@@ -45,7 +45,6 @@ class Kind(StrEnum):
 
     TASK = "task"
     MESSAGE = "message"
-    CHECKPOINT = "checkpoint"
     RECOVERY = "recovery"
     PROBLEM = "problem"
     NOTE = "note"
