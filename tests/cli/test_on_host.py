@@ -46,10 +46,12 @@ def test_doctor_and_resume_as_the_service_comes_and_goes(version):
         goaltui(rig, "start Write result.txt --no-review --wait", exits=1)
         until(lambda: not rig.api("GET", "/api/session/active")["data"])
 
-        original = rig.service_file.read_text()
-        rig.service_file.write_text(json.dumps({**rig.service, "password": "wrong"}))
-        assert "refused the password" in goaltui(rig, "doctor", exits=1)
-        rig.service_file.write_text(original)
+        # A copy, because the service shuts down once it sees that its own file has changed.
+        tampered = rig.root / "state/opencode/service.json"
+        tampered.parent.mkdir(parents=True)
+        tampered.write_text(json.dumps({**rig.service, "password": "wrong"}))
+        refusal = rig.run(f"XDG_STATE_HOME={rig.root}/state goaltui doctor")
+        assert (refusal.returncode, "refused the password" in refusal.stdout) == (1, True)
 
         rig.stop(signal.SIGKILL)
         assert "stale" in goaltui(rig, "doctor", exits=1)

@@ -72,6 +72,7 @@ def test_a_view_during_a_turn_waits_for_its_end_and_costs_nothing(machine):
 def test_continuing_a_blocked_goal_takes_one_turn(machine, line):
     run = machine.open(BLOCK, say("Blocked."), BLOCK)
     run.type("/goal Make it work")
+    run.wait_for(Kind.REST)
     run.wait_for_notice("Goal blocked")
     run.type(line)
     run.wait_for(Kind.REST, times=2)
@@ -247,6 +248,7 @@ def test_a_stopped_goal_lets_through_what_the_user_started(machine):
     run.settle()
     run.type("/goal resume")
     run.wait_for_notice("Goal blocked")
+    run.settle()
     run.type("/audit")
     run.until(lambda: any("Audit the code." in turn.last for turn in machine.turns))
     assert run.reasons(Kind.INTERRUPT) == []
