@@ -45,8 +45,8 @@ def test_requests_only_ever_grow_at_the_end(machine):
 
 def test_commands_answer_without_a_model_turn(machine):
     run = machine.open()
-    listed = {entry["name"] for entry in run.list("command")}
-    assert listed >= {command.name for command in COMMANDS} | {"goal-plan", "goal-repair"}
+    expected = {command.name for command in COMMANDS} | {"goal-plan", "goal-repair"}
+    run.until(lambda: {entry["name"] for entry in run.list("command")} >= expected)  # Files load last.
     for line, shown in [("/goal", "/goal set"), ("/goal-view", "no goal"), ("/goal history", "No goal has")]:
         run.type(line)
         run.wait_for_notice(shown)
