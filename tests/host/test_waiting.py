@@ -17,6 +17,7 @@ def test_a_spent_quota_is_waited_out(machine):
     run = machine.open(say("Soon."), *[fail(402, "insufficient quota")] * 3, BLOCK)
     run.type("/goal Make it work")
     run.wait_for(Kind.BACK_OFF, "3 provider errors in a row (quota: ")
+    run.wait_for(Kind.REST)
     run.wait_for_notice("Goal blocked")
     assert sum("keeps failing" in notice for notice in run.notices()) == 1
     assert (run.goal.turns, run.goal.failures) == (1, 0)

@@ -15,6 +15,7 @@ _OTHER_TESTS = frozenset(
     | {"-lname", "-xtype", "-perm", "-executable", "-inum", "-samefile"}
 )
 _EXEC = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
+_ACTIONS = _EXEC | {"-delete"}
 _FD_EXEC = frozenset({"-x", "--exec", "-X", "--exec-batch"})
 _FD_VALUED = ("-e", "--extension", "-t", "--type", "-d", "--max-depth", "-E", "--exclude", "-S", "--size")
 
@@ -23,7 +24,8 @@ def found_by_find(words: Sequence[str]) -> list[str]:
     """`root/*` if the search may match everything under a root, and otherwise some name under it."""
     words = [word for word in words if word not in ("-H", "-L", "-P", "-E")]
     roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
-    tests = ["", *takewhile(lambda word: word not in _EXEC, words[len(roots) :]), "", ""]
+    # A test that stands behind an action doesn't narrow it.
+    tests = ["", *takewhile(lambda word: word not in _ACTIONS, words[len(roots) :]), "", ""]
     names, branches = {"*"}, "-o" in tests
     for before, test, value, after in zip(tests, tests[1:], tests[2:], tests[3:], strict=False):
         if before in ("!", "-not") or (after == "-prune" and branches):
