@@ -15,8 +15,11 @@ def live_guards(store: Store, now: float) -> list[GuardRecord]:
 
 def neglect(store: Store, goal: Goal, now: float) -> str:
     """Why a goal that should be moving is not; empty if all is well."""
-    if goal.status not in (Status.ACTIVE, Status.QUEUED):
-        return ""
+    return absence(store, goal, now) if goal.status in (Status.ACTIVE, Status.QUEUED) else ""
+
+
+def absence(store: Store, goal: Goal, now: float) -> str:
+    """Why it seems that no guard looks after the goal; empty if one does."""
     if not live_guards(store, now):
         return "no guard is running"
     if goal.deadline is not None and now - goal.deadline > 3 * SILENT_SECONDS:

@@ -118,7 +118,7 @@ def _root(project: Path | None) -> Path:
 
 def _synchronise(root: Path, wanted: Mapping[str, bytes], dry_run: bool, restore: bool = True) -> list[Step]:
     with _explained(root):
-        receipt = _read_receipt(root)
+        receipt = _read_receipt(root) or _presumed_receipt(root)
         steps: dict[str, Step] = {}
         # The host loads the plugin as soon as it sees the entry, so that comes last, and goes first.
         for name in sorted({*wanted, *receipt}, key=lambda name: (name == ENTRY, name), reverse=not wanted):
@@ -159,24 +159,33 @@ def _apply(
                     _write(step.path, wanted[name])
                 receipt[name] = _digest(wanted[name])
     finally:  # After a failure too, or what was written would later look like the user's.
-        if receipt != old:
+        if receipt != _read_receipt(root):
             _write(root / RECEIPT, _json(receipt))
     if MANIFEST in wanted and steps[MANIFEST].writes and not steps[ENTRY].writes:
         (root / ENTRY).touch()  # The host reloads for the plugin's code, but not for a file that it reads.
     if old and not wanted:
-        (root / RECEIPT).unlink()
+        (root / RECEIPT).unlink(missing_ok=True)
         for folder in (PLUGIN, "plugins", "agents", "commands", ""):
             with contextlib.suppress(OSError):  # It holds something else.
                 (root / folder).rmdir()
 
 
 def _read_receipt(root: Path) -> dict[str, str]:
-    """Without a usable receipt, only files that equal this version's count as ours."""
     try:
         entries = json.loads((root / RECEIPT).read_bytes()).items()
     except (FileNotFoundError, AttributeError, ValueError):
         return {}
     return {name: digest for name, digest in entries if RECEIPT_NAME.fullmatch(name)}
+
+
+def _presumed_receipt(root: Path) -> dict[str, str]:
+    """Without a usable receipt, only files that equal this version's count as ours."""
+    shipped = {name: _digest(content) for name, content in shipped_files().items()}
+    return {
+        name: digest
+        for name, digest in shipped.items()
+        if (root / name).is_file() and _digest((root / name).read_bytes()) == digest
+    }
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -38,7 +38,8 @@ def _optional(kind: Any, wanted: str) -> _Kind:
 
 
 def _cap(read: Callable[[str], int], wanted: str) -> _Kind:
-    return _optional(Annotated[int, BeforeValidator(lambda value: read(str(value)))], wanted)
+    as_typed = BeforeValidator(lambda value: read(str(value).removesuffix(".0")))  # TOML's 1e6 is a float.
+    return _optional(Annotated[int, as_typed], wanted)
 
 
 def _list(item: Any, wanted: str) -> _Kind:

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from goaltui.guard.arguments import split
 from goaltui.guard.engine.actions import Resume
-from goaltui.guard.flags import UsageError, goal_flags, parse_request, parse_resume, request_of
+from goaltui.guard.flags import goal_flags, parse_request, parse_resume, request_of
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.request import Request
+from goaltui.guard.typed import UsageError
 
 NOW = datetime(2026, 6, 10, 23, 0).timestamp()
 HERE = Path("/srv/app").absolute()
@@ -170,6 +171,9 @@ def test_a_command_line_means_the_same_however_it_is_quoted():
     assert parse_arguments("fix", "Bob's", "tests", "--check", "pytest -k 'a b'", "--for", "2", "h") == wanted
     assert parse_arguments("--for", "2h", "--check=pytest -k 'a b'", "fix Bob's tests") == wanted
     assert parse_arguments("--check", "pytest", "fix it").checks == ("pytest",)
+    assert parse_arguments("fix the", "--protect", "support").protect == ("support",)
+    assert parse_arguments("add", "a", "--check", "option").objective == "add a --check option"
+    assert parse_arguments("add a --verbose switch").objective == "add a --verbose switch"
     assert parse_arguments("go", "--check", '"my tool" --for 1').checks == ('"my tool" --for 1',)
 
 

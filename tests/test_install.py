@@ -176,6 +176,13 @@ def test_a_damaged_receipt_is_rebuilt_without_losing_edits(release, root, damage
     assert contents(root) == {AGENT: b"mine\n"}
 
 
+def test_uninstalling_needs_no_receipt(release, root):
+    install()
+    (root / RECEIPT).unlink()
+    uninstall()
+    assert not root.exists()
+
+
 def test_a_receipt_cannot_name_a_file_elsewhere(release, tmp_path):
     install(tmp_path)
     (tmp_path / "work.md").write_bytes(release[AGENT])

@@ -1,5 +1,8 @@
 import json
 import socket
+import threading
+from base64 import b64encode
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -40,3 +43,23 @@ async def test_a_receiver_that_fails_is_reported_without_its_address_and_spares_
             )
     assert "secret-topic" not in str(failure.value)
     assert len((Path.home() / "got").read_text("utf-8").splitlines()) == 1
+
+
+async def test_credentials_in_the_address_are_sent_and_a_redirect_is_no_delivery(goal):
+    heard = []
+
+    class Moved(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            heard.append(self.headers["authorization"])
+            self.send_response(301)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Moved) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        url = f"http://me:p%40ss@127.0.0.1:{server.server_port}/topic"
+        with pytest.raises(notifier.NotifyError, match="301"):
+            await notifier.notify(goal, Notify("stalled", ""), Options(notify_url=url))
+        server.shutdown()
+    assert heard == [f"Basic {b64encode(b'me:p@ss').decode()}"] * 3

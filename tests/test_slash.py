@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from goaltui.guard.engine.actions import AddTask, Block, Clear, Complete, Pause, Resume, Retry, UpdateTask
-from goaltui.guard.flags import UsageError
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import TaskStatus
 from goaltui.guard.model.request import Request
 from goaltui.guard.slash import COMMANDS, USAGE, QueueGoal, SetGoal, Show, objective_hint, parse_command
+from goaltui.guard.typed import UsageError
 
 MEANINGS = [
     ("set fix it --turns 3", SetGoal(Request(objective="fix it", caps=Caps(turns=3)))),

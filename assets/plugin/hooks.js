@@ -80,6 +80,7 @@ export async function register(ctx, current) {
     ctx.session.hook("compaction", withOwnTools(compaction)),
     ctx.tool.hook("execute.before", before),
     ctx.tool.hook("execute.after", after),
+    ctx.shell.hook("create.before", (shell) => current().shellStarting(shell)),
     ctx.permission.hook("evaluate", async (e) => (permissions.includes(e.action) ? evaluate(e) : undefined)),
   ])
 }

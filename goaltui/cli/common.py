@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -25,10 +26,18 @@ class Verbatim(click.Command):
     """Hands its arguments over as typed, because goal flags are read by the parser that OpenCode's get."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if "--help" in args or args == ["-h"]:
+        if "--help" in args or "-h" in (args[:1] + args[-1:]):
             return super().parse_args(ctx, ["--help"])
         ctx.params["arguments"] = args
         return []
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from goaltui.guard.typed import UsageError  # `status` needs no parser.
+
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            raise click.UsageError(plain(str(error)), ctx) from error
 
 
 @contextmanager
@@ -66,6 +75,13 @@ def _named(store: Store, wanted: str) -> list[Goal]:
     if wanted and (found := store.goals.starting_with(wanted.lower())):
         return found
     raise GoaltuiError(f"There is no goal “{one_line(wanted, 60)}”. `goaltui status --all` lists them.")
+
+
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise GoaltuiError("The current folder has been deleted. Change to one that exists.") from None
 
 
 def goal_line(goal: Goal) -> str:

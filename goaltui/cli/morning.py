@@ -61,7 +61,8 @@ def diff(wanted: str | None, first: int, last: int | None, stat: bool) -> None:
         if last is not None:
             new = history.checkpoint(store, goal, last).tree
         else:
-            new = snapshots.take() if goal.open else history.own_checkpoints(store, goal)[-1].tree
+            end = history.own_checkpoints(store, goal)[-1]
+            new = snapshots.take() if goal.open or first > end.number else end.tree
     if old == new:
         say("No file changed.", err=True)
     elif stat:
@@ -69,8 +70,8 @@ def diff(wanted: str | None, first: int, last: int | None, stat: bool) -> None:
         say("\n".join([*map(change_line, changes), changed(changes)]))
     elif sys.stdout.isatty():
         say(snapshots.diff(old, new).removesuffix("\n"))
-    else:  # Byte for byte, so that it applies.
-        click.echo(snapshots.objects.diff(old, new, (), None), nl=False)
+    else:
+        click.echo(snapshots.objects.patch(old, new), nl=False)
 
 
 @click.command()

@@ -7,8 +7,9 @@ import click
 
 from goaltui import install as installer
 from goaltui import paths
-from goaltui.cli.common import existing_store, say
+from goaltui.cli.common import current_folder, existing_store, goal_line, say
 from goaltui.guard.files.project import project_root
+from goaltui.guard.model.goal import Status
 
 _project_option = click.option(
     "--project", is_flag=True, help="For this project alone, in its .opencode folder."
@@ -34,12 +35,17 @@ def install(project: bool, dry_run: bool) -> None:
 @_dry_run_option
 def uninstall(project: bool, dry_run: bool) -> None:
     """Take the bridge, agents and commands out of OpenCode's folders. Files that you have changed stay."""
-    steps = installer.uninstall(_root(project), dry_run)
+    root = _root(project)
+    steps = installer.uninstall(root, dry_run)
     _show(steps, dry_run)
     if not steps:
         say("Nothing is installed in this project." if project else "Nothing is installed for all projects.")
     elif not dry_run:
         say(f"Uninstalled. Goals and checkpoints stay in {paths.state_folder()}.")
+        with existing_store() as store:
+            for goal in store.goals.with_status(Status.ACTIVE, Status.QUEUED):
+                if root is None or Path(goal.project) == root:
+                    say(f"Without a bridge, this goal can't go on: {goal_line(goal)}", err=True)
 
 
 @click.command()
@@ -48,7 +54,7 @@ def doctor() -> None:
     from goaltui.doctor import Level, examine  # Installing needs no HTTP client.
 
     failed = False
-    for finding in examine(Path.cwd(), existing_store):
+    for finding in examine(current_folder(), existing_store):
         say(f"{finding.level:4}  {finding.topic:8}  {finding.text}")
         failed |= finding.level is Level.FAIL
     if failed:
@@ -56,7 +62,7 @@ def doctor() -> None:
 
 
 def _root(project: bool) -> Path | None:
-    return project_root(Path.cwd()) if project else None
+    return project_root(current_folder()) if project else None
 
 
 def _show(steps: Sequence[installer.Step], dry_run: bool) -> None:

@@ -1,15 +1,15 @@
 """`goaltui start`."""
 
 import asyncio
+import os
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import click
 
 from goaltui import reach
-from goaltui.attendance import neglect
-from goaltui.cli.common import Verbatim, say
+from goaltui.attendance import absence
+from goaltui.cli.common import Verbatim, current_folder, say
 from goaltui.cli.log import POLL_SECONDS, print_after, text_line
 from goaltui.config import Config
 from goaltui.errors import GoaltuiError
@@ -18,8 +18,8 @@ from goaltui.guard.arguments import Flag, split
 from goaltui.guard.control import Control
 from goaltui.guard.engine import inputs
 from goaltui.guard.engine.step import Outcome
-from goaltui.guard.flags import goal_flags, request_of
-from goaltui.guard.model.goal import Goal
+from goaltui.guard.flags import from_this_terminal, goal_flags, request_of
+from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Label
 from goaltui.guard.model.request import Request
 from goaltui.guard.store.store import Store
@@ -49,12 +49,13 @@ def start(arguments: list[str]) -> None:
       --queue            Start once no goal in this project is active or paused.
       --wait             Show progress. Exit 0 only if verified or reviewed.
     """
-    directory = Path.cwd()
+    directory = current_folder()
     given = split(arguments, {**goal_flags(time.time()), "queue": Flag(), "wait": Flag()})
-    request = request_of(given, directory)
+    request = from_this_terminal(request_of(given, directory))
     inputs.required(request.objective, "objective", inputs.LONG_TEXT)  # Before a session is made for it.
     with Store() as store:
-        control = Control(store, Config(store).options)
+        config = Config(store)
+        control = Control(store, config.options, problems=config.problems)
         outcome = asyncio.run(_open(control, request, str(directory), "queue" in given.values))
         say(outcome.reply)
         if "wait" not in given.values:
@@ -81,19 +82,20 @@ async def _open(control: Control, request: Request, directory: str, queue: bool)
         if queue:
             return control.enqueue(request, directory)
         session = await client.create_session(directory, first_line(request.objective, 80))
+        await client.set_environment(session, os.environ)
     return control.start(request, directory, session)
 
 
 def _wait_for(control: Control, goal_id: str) -> Goal:
-    """Through pauses and the queue, until it ends."""
+    """Through pauses and the queue, until its last turn is over: that can still cost it its label."""
     store, position = control.store, 0
     alone_since: float | None = None
     while True:
         goal = control.goal(goal_id)
         position = print_after(store, goal_id, position, text_line)
-        if goal.ended:
+        if goal.ended and not goal.turn:
             return goal
-        if not (cause := neglect(store, goal, time.time())):
+        if goal.status is Status.PAUSED or not (cause := absence(store, goal, time.time())):
             alone_since = None
         elif alone_since is None:
             alone_since = time.monotonic()

@@ -13,9 +13,10 @@ from goaltui.guard.arguments import split
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Action, Clear, Pause, Retry
 from goaltui.guard.engine.states import Move, RefusedError, allows
-from goaltui.guard.flags import UsageError, goal_flags, resume_of
+from goaltui.guard.flags import goal_flags, resume_of
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.store.store import Store
+from goaltui.guard.typed import UsageError
 
 
 @click.command()
@@ -57,8 +58,9 @@ def clear(wanted: str | None) -> None:
 def _steer(wanted: str | None, move: Move, action: Action) -> None:
     with existing_store() as store:
         goal = choose(store, wanted, lambda goal: allows(goal, move) and not goal.replaced)
+        config = Config(store)
         try:
-            outcome = Control(store, Config(store).options).apply(goal.id, action)
+            outcome = Control(store, config.options, problems=config.problems).apply(goal.id, action)
         except RefusedError as error:
             raise RefusedError(_in_our_words(str(error), goal)) from None
         say(f"{goal.id}: {_in_our_words(outcome.reply, goal)}")

@@ -112,7 +112,7 @@ class Board:
     def control(self) -> "Control":
         from goaltui.guard.control import Control  # The first frame needs no engine.
 
-        return Control(self.store, self._options, self.clock)
+        return Control(self.store, self._options, self.clock, self._problems)
 
     def refresh(self) -> None:
         """Catch up with the store. If it can't be read, what is known stays, under an alarm."""

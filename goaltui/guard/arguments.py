@@ -64,6 +64,7 @@ class _Splitter:
                 self._take_flags(word)
             else:
                 self._refuse_near_miss(word)
+                self._refuse_unknown_option(word)
                 self._several_lines |= bool(self._text) and word.starts_line
                 self._text.append(word)
                 self._at += 1
@@ -75,7 +76,9 @@ class _Splitter:
 
     def _is_flag(self) -> bool:
         word = self._peek()
-        return word is not None and word.flag in self._flags and not self._is_mention(self._flags[word.flag])
+        if word is None or word.flag not in self._flags:
+            return False
+        return word.certain or not self._is_mention(self._flags[word.flag])
 
     def _is_mention(self, flag: Flag) -> bool:
         before, after = self._peek(-1), self._peek(1)
@@ -158,6 +161,11 @@ class _Splitter:
                 raise UsageError(
                     f"There is no flag {word.typed.rstrip('=:')}. Did you mean --{name}? {_AS_TEXT}"
                 )
+
+    def _refuse_unknown_option(self, word: Word) -> None:
+        if word.option and word.flag not in self._flags:
+            name = word.typed.rstrip("=:")
+            raise UsageError(f"There is no option {name}. If it is part of an objective, quote all of that.")
 
     def _could_follow(self, flag: Flag) -> bool:
         """Whether the next word suits the flag: "--host 0.0.0.0" is no slip for --cost."""

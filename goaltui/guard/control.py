@@ -2,10 +2,11 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from goaltui.errors import GoaltuiError
+from goaltui.guard import views
 from goaltui.guard.engine import machine, opening
 from goaltui.guard.engine.actions import Action, Reorder
 from goaltui.guard.engine.events import Dequeued, Event, Replaced
@@ -16,6 +17,7 @@ from goaltui.guard.model.journal import Actor, Moment
 from goaltui.guard.model.request import Request
 from goaltui.guard.options import Options
 from goaltui.guard.store.store import Store
+from goaltui.text import first_line
 
 
 class NoGoalError(GoaltuiError):
@@ -30,10 +32,12 @@ class Control:
         store: Store,
         options: Callable[[str], Options] = lambda directory: Options(),
         clock: Callable[[], float] = time.time,
+        problems: Callable[[], Sequence[str]] = tuple,
     ) -> None:
         self.store = store
         self.options = options  # For a session's directory.
         self.clock = clock
+        self.problems = problems  # The options that are being ignored.
 
     def goal(self, goal_id: str) -> Goal:
         if goal := self.store.goals.get(goal_id):
@@ -54,8 +58,7 @@ class Control:
         with self.store.transaction():
             blank = self._blank(directory, session)
             earlier = self.store.goals.current(session) if session else None
-            others = [goal for goal in self.store.goals.at_work_in(blank.project) if goal.active]
-            outcome = opening.start(blank, request, actor, self.options(directory), earlier, others)
+            outcome = opening.start(blank, request, actor, self.options(directory), earlier)
             if earlier:
                 self.apply(earlier.id, Replaced())
             return self._commit(None, outcome)
@@ -89,8 +92,19 @@ class Control:
         project = str(project_root(Path(directory)))
         return opening.blank(secrets.token_hex(4), session, directory, project, self.clock())
 
+    def _cautions(self, goal: Goal) -> list[str]:
+        """What someone who sets a goal going should know before they leave."""
+        beside = self.store.goals.at_work_in(goal.project) if goal.active else []
+        others = [f"{each.id}, {first_line(each.objective, 60)}" for each in beside if each.active]
+        return [
+            *(f"Also active in this project: {other}" for other in others[:5]),
+            *(f"Warning: {problem}" for problem in self.problems()),
+        ]
+
     def _commit(self, before: Goal | None, outcome: Outcome) -> Outcome:
         store, goal = self.store, outcome.goal
+        if outcome.reply and (before is None or (goal.active and not before.active)):
+            outcome.reply = views.paragraph(outcome.reply, *self._cautions(goal))
         if goal != before:
             store.goals.save(goal)
         if before is None or (goal.pace, goal.spend.tokens) != (before.pace, before.spend.tokens):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,7 @@ from goaltui.guard.files.project import project_root
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.request import Request
 from goaltui.guard.typed import UsageError
-from goaltui.text import one_line
-
-__all__ = ["UsageError", "absolute", "goal_flags", "parse_request", "parse_resume", "request_of", "resume_of"]
+from goaltui.text import one_line, plain
 
 _CAPS = {"turns": "turns", "tokens": "tokens", "cost": "cost", "for": "seconds", "until": "until"}
 _RESUME_USAGE = "Resuming takes only --turns, --tokens, --cost, --for, --until or --unbounded"
@@ -67,6 +66,11 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
         allow_write=_distinct([absolute(folder, directory) for folder in values.get("allow-write", ())]),
         reviewers=() if "no-review" in values else reviewers or None,
     )
+
+
+def from_this_terminal(request: Request) -> Request:
+    """The service may have been started elsewhere, without this terminal's virtual environment."""
+    return replace(request, search_path=plain(os.environ.get("PATH", "")))
 
 
 def resume_of(arguments: Arguments) -> Resume:

@@ -104,14 +104,18 @@ def _free(store: Store, gone: Sequence[Goal], remaining: Sequence[Goal]) -> None
 
 
 def _refuse_while_at_work(store: Store, goal: Goal) -> None:
-    for other in store.goals.at_work_in(goal.project):
+    here = Path(goal.project)
+    for other in store.goals.at_work():
+        there = Path(other.project)
+        if not (here.is_relative_to(there) or there.is_relative_to(here)):
+            continue
         if other.active:
             raise HistoryError(
-                f"Goal {other.id} is active in {goal.project}, so nothing was restored. "
+                f"Goal {other.id} is active in {other.project}, so nothing was restored. "
                 f"Run `goaltui pause {other.id}` first."
             )
         if other.turn:
             raise HistoryError(
-                f"The last turn of goal {other.id} is still running in {goal.project}, so nothing was "
+                f"The last turn of goal {other.id} is still running in {other.project}, so nothing was "
                 "restored. Wait for it to end, or press Esc in OpenCode."
             )

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import uuid
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,6 +59,7 @@ async def run_shell(
     *,
     timeout: float | None,  # noqa: ASYNC109 - a time-out is a result here, with the output so far.
     stdin: bytes = b"",
+    environment: Mapping[str, str] = os.environ,
 ) -> Finished:
     """However this ends, cancellation included, no process that the command started is left.
 
@@ -70,7 +72,7 @@ async def run_shell(
             command,
             stderr=subprocess.STDOUT,
             cwd=directory,
-            env=os.environ | {_MARK: mark},
+            env={**environment, _MARK: mark},
             # Commands are written for bash more often than for the plain sh of Debian.
             executable=None if sys.platform == "win32" else shutil.which("bash"),
             start_new_session=True,

@@ -8,10 +8,10 @@ from typing import Literal
 
 from goaltui.guard.arguments import Flag, split
 from goaltui.guard.engine.actions import Action, AddTask, Block, Clear, Complete, Pause, Retry, UpdateTask
-from goaltui.guard.flags import UsageError, goal_flags, parse_request, parse_resume
+from goaltui.guard.flags import goal_flags, parse_request, parse_resume
 from goaltui.guard.model.goal import TaskStatus
 from goaltui.guard.model.request import Request
-from goaltui.guard.typed import unquoted
+from goaltui.guard.typed import UsageError, unquoted
 from goaltui.text import one_line
 
 

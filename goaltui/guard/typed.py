@@ -26,6 +26,8 @@ class Word:
     typed: str
     flag: str = ""  # The name, if it is spelled like a flag. After a single hyphen, that is part of it.
     literal: str | None = None  # A flag's value, if quotes or the shell have said where it ends.
+    option: bool = False  # A flag that is a whole argument of a command line.
+    certain: bool = False  # An option beside a quoted text, so no part of the prose.
 
     @property
     def starts_line(self) -> bool:
@@ -55,16 +57,20 @@ def words_of_text(text: str, with_value: Collection[str]) -> Iterator[Word]:
 def words_of_arguments(arguments: Sequence[str], with_value: Collection[str]) -> list[Word]:
     """The shell has settled where a flag's value ends. Any other argument is read as typed text."""
     words: list[Word] = []
+    quoted = False
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
         name, equals, value = argument.partition("=")
-        flag = list(words_of_text(name + equals, ()))
-        if equals and len(flag) == 1 and flag[0].flag in with_value:
-            words += [replace(flag[0], gap=" "), Word("", value, literal=value)]
-        elif words and words[-1].flag in with_value and (" " in argument or " " in following):
+        flag = list(words_of_text(f" {name}{equals}", ()))
+        awaited = words[-1] if words and words[-1].flag in with_value else None
+        if len(flag) == 1 and flag[0].flag and (equals or not awaited or name.startswith("--")):
+            words.append(replace(flag[0], option=True))
+            words += [Word("", value, literal=value)] if equals else []
+        elif awaited and (" " in argument or " " in following):
             words.append(Word(" ", argument, literal=argument))
         else:
+            quoted |= " " in argument
             words += words_of_text(f" {argument}", with_value)
-    return words
+    return [replace(word, certain=quoted and word.option) for word in words]
 
 
 def unquoted(text: str) -> str:

@@ -10,6 +10,13 @@ from goaltui.guard.model.proof import Gate, GateName, GateState
 from goaltui.text import clock_time, compact, counted, duration, first_line, one_line
 
 TASKS_IN_VIEW = 50
+_MORE_OF = {
+    "until": "--for 1h",
+    "seconds": "--for 1h",
+    "tokens": "--tokens 500k",
+    "cost": "--cost 5",
+    "turns": "--turns 5",
+}
 TASK_MARKS = {TaskStatus.TODO: "[ ]", TaskStatus.DOING: "[>]", TaskStatus.DONE: "[x]"}
 
 
@@ -25,8 +32,8 @@ def needs_user(goal: Goal) -> str:
         return f"asks: {goal.asks[0].text}"
     if goal.status in (Status.BLOCKED, Status.BUDGET_LIMITED, Status.STALLED):
         return goal.reason
-    if goal.active and goal.fault and goal.fault.kind == "auth":
-        return f"the provider refuses the credentials: {goal.fault.message}"
+    if goal.active and goal.fault and goal.fault.complaint:
+        return goal.fault.complaint
     if goal.activity is Activity.HELD_FOR_PLAN:
         return goal.doing
     return ""
@@ -53,6 +60,29 @@ def caps(limits: Caps, now: float) -> str:
         limits.until is not None and f"until {clock_time(limits.until, now)}",
     ]
     return ", ".join(part for part in parts if part) or "none"
+
+
+def used_up(goal: Goal, now: float) -> dict[str, str]:
+    """The caps that have been reached, by their name in `Caps`, each in words."""
+    limits, spend, found = goal.caps, goal.spend, {}
+    if limits.until is not None and now >= limits.until:
+        found["until"] = f"the time limit of {clock_time(limits.until, now)} was reached"
+    if limits.seconds is not None and goal.started is not None and now >= goal.started + limits.seconds:
+        found["seconds"] = f"the time limit of {duration(limits.seconds)} was reached"
+    if limits.tokens is not None and spend.tokens >= limits.tokens:
+        found["tokens"] = (
+            f"the cap of {compact(limits.tokens)} tokens was reached ({compact(spend.tokens)} used)"
+        )
+    if limits.cost is not None and spend.cost >= limits.cost:
+        found["cost"] = f"the cap of ${limits.cost:.2f} was reached (${spend.cost:.2f} used)"
+    if limits.turns is not None and goal.turns >= limits.turns:
+        found["turns"] = f"the cap of {counted(limits.turns, 'turn')} was reached"
+    return found
+
+
+def allowance(goal: Goal, now: float) -> str:
+    """Flags that would grant more of each cap that is used up."""
+    return " ".join(dict.fromkeys(_MORE_OF[name] for name in used_up(goal, now)))
 
 
 def elapsed(goal: Goal, now: float) -> float:

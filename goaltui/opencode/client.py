@@ -24,6 +24,7 @@ from goaltui.opencode.service import HOW_TO_RESTART, Service, ServiceDownError
 T = TypeVar("T")
 Directory = str | os.PathLike[str]
 Query = Mapping[str, str | int]
+_PASSWORD_VARIABLES = ("OPENCODE_PASSWORD", "OPENCODE_SERVER_PASSWORD")
 
 
 def _path(*segments: str) -> str:
@@ -96,6 +97,15 @@ class Client:
         answer = await self._request("POST", _path("session"), body=body)
         with self._connection.parsing():
             return str(answer["data"]["id"])
+
+    async def set_environment(self, session: str, variables: Mapping[str, str]) -> None:
+        """For the session's shells, until the service restarts. OpenCode's own clients send theirs too."""
+        passed = {
+            name: value.encode(errors="replace").decode()
+            for name, value in variables.items()
+            if name not in _PASSWORD_VARIABLES
+        }
+        await self._request("PUT", _path("session", session, "environment"), body={"variables": passed})
 
     async def active(self) -> set[str]:
         """The sessions that are in a turn. One that only waits for background work is not."""

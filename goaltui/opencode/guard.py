@@ -39,14 +39,14 @@ async def _serve(store: Store, refresh: Callable[[Path], object]) -> None:
     api = PluginApi(channel)
     host = OpenCodeHost(api, about["pid"], about["started"] / 1000, about["version"])
     host.find_service()
-    control = Control(store, config.options)
+    control = Control(store, config.options, problems=config.problems)
     for location in about["locations"]:
         api.loaded.add(location["directory"])
         store.hosts.loaded(location["directory"], host.identity, location["options"])
     for goal in store.goals.owned_by(host.identity):
         if goal.guarded:
             host.trees[goal.session].seed(goal)
-    supervisor = Supervisor(control, host, config.problems)
+    supervisor = Supervisor(control, host)
     hooks, context = Hooks(supervisor, host, api), supervisor.context
     running = asyncio.create_task(supervisor.run())
     running.add_done_callback(lambda task: task.cancelled() or sys.exit(f"goaltui: {task.exception()!r}"))

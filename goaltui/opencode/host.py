@@ -72,7 +72,20 @@ class OpenCodeHost:
             with contextlib.suppress(SessionGoneError):
                 if model := (await self._api.session(goal.directory, goal.model_from)).get("model"):
                     settings["model"] = model
-        return str((await self._api.call(goal.directory, "session.create", settings))["id"])
+        session = str((await self._api.call(goal.directory, "session.create", settings))["id"])
+        if self.client:
+            try:
+                await self.client.set_environment(session, await self.environment(goal))
+            except ServiceError as error:
+                raise HostError(str(error)) from error
+        return session
+
+    async def environment(self, goal: Goal) -> Mapping[str, str]:
+        seen = await self._api.environment(goal.session) or await self._api.environment(goal.model_from)
+        variables = seen or dict(os.environ)
+        if not variables.get("PATH", "").startswith(goal.search_path):
+            variables["PATH"] = os.pathsep.join(filter(None, (goal.search_path, variables.get("PATH"))))
+        return variables
 
     async def carry_out(self, goal: Goal, effect: effects.HostEffect) -> None:
         directory, session = goal.directory, goal.session

@@ -32,7 +32,9 @@ async def linger(control: Control, host: str, lost_pid: int) -> None:
     changes = awatch(service_file().parent, recursive=False, rust_timeout=LOOK_MS, yield_on_timeout=True)
     with contextlib.suppress(FileNotFoundError):
         async for _ in changes:
-            if time.time() > give_up_at or not store.database.path.exists() or not _stranded(control, host):
+            if time.time() > give_up_at or not store.database.path.exists():
+                break
+            if not _stranded(control, host) and not store.goals.queued_projects():
                 break
             if await _load_directories(control, lost_pid):
                 break
@@ -59,7 +61,8 @@ async def _load_directories(control: Control, lost_pid: int) -> bool:
             return False
         async with Client(service) as client:
             await client.verify()
-            for directory in {goal.directory for goal in control.store.goals.with_status(Status.ACTIVE)}:
+            waiting = control.store.goals.with_status(Status.ACTIVE, Status.QUEUED)
+            for directory in {goal.directory for goal in waiting}:
                 with contextlib.suppress(ServiceError):  # One folder that is gone mustn't strand the rest.
                     await client.load(directory)
     except ServiceError:

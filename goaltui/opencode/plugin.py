@@ -59,6 +59,10 @@ class PluginApi:
             except HostError as error:
                 raise type(error)(f"the bridge can't be loaded in {directory}: {error}") from error
 
+    async def environment(self, session: str) -> dict[str, str]:
+        """That of the session's latest shell. Empty if none has run since the host started."""
+        return await self._channel.call("environment", {"session": session}) or {}
+
     async def built_in_goal(self, directory: str, session: str) -> Json:
         params = {
             "directory": directory,

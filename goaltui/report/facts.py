@@ -19,7 +19,7 @@ from goaltui.text import plain
 _WAYS_ON = {
     Status.PAUSED: "goaltui resume {}",
     Status.BLOCKED: "goaltui resume {}",
-    Status.BUDGET_LIMITED: "goaltui resume {} --turns 5",
+    Status.BUDGET_LIMITED: "goaltui resume {} {}",
     Status.STALLED: "goaltui retry {}",
 }
 
@@ -91,7 +91,7 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         label=goal.label,
         verified=goal.verified,
         reason=_safe(f"{neglected}; {reason}" if neglected else reason),
-        next_command="goaltui doctor" if neglected else _way_on(goal),
+        next_command="goaltui doctor" if neglected else _way_on(goal, now),
         started=goal.started,
         ended=goal.changed if goal.ended else None,
         caps=views.caps(goal.caps, now),
@@ -114,8 +114,8 @@ def _safe(foreign: str) -> str:
     return mask(plain(foreign))  # A colour code could hide a key from the mask.
 
 
-def _way_on(goal: Goal) -> str:
-    return "" if goal.replaced else _WAYS_ON.get(goal.status, "").format(goal.id)
+def _way_on(goal: Goal, now: float) -> str:
+    return "" if goal.replaced else _WAYS_ON.get(goal.status, "").format(goal.id, views.allowance(goal, now))
 
 
 def _observed(store: Store, goal: Goal, now: float) -> Observed:

@@ -115,7 +115,7 @@ def test_an_id_is_a_prefix_a_session_or_the_only_goal_that_fits(goaltui, night):
 
 def test_resume_grants_caps_and_says_that_nothing_runs(goaltui, night):
     goal = night.apply(night.start(caps=Caps(turns=2)), Block("no key"))
-    assert "Did you mean --turns" in goaltui("resume", "--trns", "5", exits=1).stderr
+    assert "Did you mean --turns" in goaltui("resume", "--trns", "5", exits=2).stderr
     assert "There is no goal" in goaltui("resume", "", exits=1).stderr
     result = goaltui("resume", goal.id, "--turns", "5", "--tokens=1.5M")
     assert "Nothing is running" in result.stderr
@@ -180,16 +180,42 @@ def test_a_closed_pipe_is_no_error_message(night):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("arguments", "message", "exits"),
     [
-        ([], "needs an objective"),
-        (["fix it", "--wiat"], "mean --wait"),
-        (["fix it --turns many"], "--turns needs"),
-        (["x" * 60_000], "the limit is"),
-        (["fix it"], "not on PATH"),
+        ([], "needs an objective", 2),
+        (["fix it", "--wiat"], "mean --wait", 2),
+        (["fix it --turns many"], "--turns needs", 2),
+        (["fix it", "--dry-run"], "no option --dry-run", 2),
+        (["fix", "--model=x"], "no option --model", 2),
+        (["--version"], "no option --version", 2),
+        (["x" * 60_000], "the limit is", 1),
+        (["fix it"], "not on PATH", 1),
     ],
 )
-def test_a_start_that_fails_leaves_no_goal(goaltui, monkeypatch, arguments, message):
+def test_a_start_that_fails_leaves_no_goal(goaltui, monkeypatch, arguments, message, exits):
     monkeypatch.setenv("PATH", "")
-    assert message in goaltui("start", *arguments, exits=1).stderr
+    assert message in goaltui("start", *arguments, exits=exits).stderr
     assert goaltui("status", "--json").stdout == "[]\n"
+
+
+def test_setting_a_goal_going_tells_of_its_neighbours_and_of_ignored_options(goaltui, night):
+    night.apply(night.start("First"), Pause())
+    other = night.start("Second")
+    paths.config_file().parent.mkdir(parents=True)
+    paths.config_file().write_text("defaultCapTurns = 20\nnot toml")
+    shown = goaltui("resume").stdout
+    assert f"Also active in this project: {other.id}, Second" in shown
+    assert "All its options are ignored" in shown
+
+
+def test_a_deleted_folder_is_named(goaltui, tmp_path, monkeypatch):
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    assert "has been deleted" in goaltui("install", "--project", exits=1).stderr
+
+
+def test_uninstalling_names_the_goals_that_it_strands(goaltui, night):
+    goal = night.start()
+    goaltui("install")
+    assert goal.id in goaltui("uninstall").stderr

@@ -2,6 +2,9 @@ import json
 import subprocess
 
 from goaltui.guard.engine.actions import Pause
+from goaltui.guard.engine.events import Metered, SessionJoined
+from goaltui.guard.model.budget import Caps, Spend
+from goaltui.guard.model.request import Request
 
 
 def test_the_report_of_a_night_and_of_one_goal(goaltui, night):
@@ -29,6 +32,7 @@ def test_the_diff_runs_to_now_only_while_the_goal_is_open(goaltui, night):
 def test_a_piped_diff_applies(goaltui, night):
     goal = night.start()
     (night.project / "app").write_bytes(b"caf\xe9 \x1b[0m\r\n")
+    (night.project / "picture").write_bytes(bytes(range(256)))
     night.complete(night.write(goal))
     patch = goaltui("diff").stdout_bytes
     subprocess.run(["git", "apply", "--reverse"], input=patch, check=True, capture_output=True)
@@ -60,3 +64,17 @@ def test_prune(goaltui, night):
     assert goal.id in goaltui("prune", "--older-than", "30d", "--dry-run").stdout
     assert "Removed 1 goal." in goaltui("prune", "--older-than", "30d").stdout
     assert not night.store.goals.ids()
+
+
+def test_a_restore_spares_a_goal_at_work_in_a_folder_within(goaltui, night):
+    goal = night.complete(night.write(night.start(), app="two\n"))
+    (night.project / "inner").mkdir()
+    inner = night.control.start(Request(objective="Work within"), str(night.project / "inner")).goal
+    assert f"goaltui pause {inner.id}" in goaltui("restore", goal.id, "0", "--yes", exits=1).stderr
+
+
+def test_the_way_on_grants_more_of_the_cap_that_ran_out(goaltui, night):
+    goal = night.start(caps=Caps(tokens=500))
+    night.apply(goal, SessionJoined(goal.session), Metered(goal.session, Spend(tokens=600)))
+    assert f"`goaltui resume {goal.id} --tokens 500k`" in goaltui("report", goal.id).stdout
+    assert "such as --tokens 500k" in goaltui("retry", exits=1).stderr

@@ -68,3 +68,29 @@ def test_a_missing_bridge_and_a_hidden_command_are_named():
         assert (goals(rig), rig.api("GET", "/api/session")["data"]) == ([], [])
         goaltui(rig, "install")
         assert "hides goaltui's /goal-view." in goaltui(rig, "doctor", exits=1)
+
+
+@pytest.mark.parametrize("flag", ["", "--queue"])
+def test_the_model_and_the_checks_find_the_programs_of_the_terminal(version, flag):
+    claim = call("goal_complete", evidence="I ran `own-tool`, and it printed fine-by-me.")
+    with Rig(script(call("shell", command="own-tool"), claim), version) as rig:
+        tool = rig.root / "tools/own-tool"
+        tool.parent.mkdir()
+        tool.write_text("#!/bin/sh\necho fine-by-me\n")
+        tool.chmod(0o755)
+        goaltui(rig, "install")
+        rig.start()
+        result = rig.run(
+            f"PATH={tool.parent}:$PATH goaltui start 'Try it' --check own-tool --no-review --wait {flag}"
+        )
+        assert "is completed, verified" in result.stdout
+        assert "fine-by-me" in rig.turns[1].last
+
+
+def test_waiting_covers_the_steps_after_the_completion(version):
+    with Rig(script(*FINISH, call("shell", command="sleep 1; rm result.txt")), version) as rig:
+        goaltui(rig, "install")
+        shown = goaltui(
+            rig, "start Write result.txt --check 'test -s result.txt' --no-review --wait", exits=1
+        )
+        assert "is completed, unverified: files changed" in shown

@@ -84,3 +84,35 @@ def test_secrets_reach_neither_the_store_nor_a_reviewer(machine):
     for secret in (key, machine.service["password"]):
         assert secret in run.results[0]
         assert secret not in stored + shown
+
+
+def test_a_check_gets_the_environment_of_its_session_which_is_never_stored(machine):
+    look = call("shell", command="ls README.md")
+    claim = call("goal_complete", evidence="README.md is there: `ls README.md` lists it.")
+    run = machine.open(look, claim)
+    machine.others = script(look, claim)
+    run.api("PUT", "environment", {"variables": {**machine.env, "DATABASE": "only-in-this-terminal"}})
+    flags = "--check 'test -n \"$DATABASE\"' --no-review"
+    run.type(f"/goal Look around {flags}")
+    run.wait_for(Kind.COMPLETED, "verified")
+    run.type(f"/goal queue Look again {flags}")
+    run.until(
+        lambda: [
+            goal for goal in machine.store.goals.all() if goal.model_from == run.session and goal.verified
+        ]
+    )
+    assert not any(b"only-in-this" in file.read_bytes() for file in machine.store.folder.glob("goals.*"))
+
+
+def test_a_script_that_deletes_protected_ignored_files_is_found_out(machine):
+    files = {**BROKEN, ".gitignore": "data/", "data/gold": "1", "clean.sh": "rm -r data"}
+    run = machine.open(FIX, call("shell", command="sh clean.sh"), TESTS, CLAIM, BLOCK, files=files)
+    run.type("/goal Fix add() --protect data/")
+    run.wait_for(Kind.REFUSED, "protected: data was deleted")
+
+
+def test_a_reviewers_model_that_does_not_exist_blocks_the_goal(machine):
+    machine.configure(model="rig/nope")
+    run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
+    run.type("/goal Fix add()")
+    assert "rig/nope" in run.wait_for(Kind.BLOCKED, "gave no verdict").reason

@@ -1,5 +1,6 @@
 """A goal in a temp project: real snapshots, a ledger kept as the runtime keeps it, a credulous reviewer."""
 
+import os
 import subprocess
 import time
 from dataclasses import dataclass, replace
@@ -15,6 +16,8 @@ from goaltui.guard.model.proof import Call, CallState, Claim, Examination, Gate,
 from goaltui.guard.options import Options
 from goaltui.guard.proof import ledger, runners
 from goaltui.guard.proof.examine import examine
+from goaltui.guard.proof.own_runs import shell_for
+from goaltui.guard.proof.protected import census
 
 CREDULOUS = Gate(GateName.REVIEW, GateState.PASS, "believed it")
 REFUSED = "refused"
@@ -49,6 +52,7 @@ class Work:
         self.goal = Goal(
             id="g", session="s", directory=root, project=root, objective=objective, rules=Rules(**rules),
             created=now, changed=now, status=Status.ACTIVE, base_tree=self._fingerprint(),
+            base_census=census(self.snapshots, rules.get("protect", ())),
         )  # fmt: skip
 
     def git(self, *arguments):
@@ -103,10 +107,19 @@ class Work:
     async def claim(self, evidence="I fixed the total, and the tests pass.", *, subagents=0, **options):
         goal = self.goal
         examination = await examine(
-            goal, evidence, self.calls, self.snapshots, Options(**options), subagents=subagents, by_user=False
+            goal,
+            evidence,
+            self.calls,
+            self.snapshots,
+            self.shell(**options),
+            subagents=subagents,
+            by_user=False,
         )
         goal.runs, self._tree = examination.runs, None
         return self.judge(examination)
+
+    def shell(self, **options):
+        return shell_for(self.goal, Options(**options), os.environ)
 
     def judge(self, examination):
         """Through the engine, as far as the review."""

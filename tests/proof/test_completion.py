@@ -6,7 +6,6 @@ import pytest
 
 from goaltui.guard.model.goal import Task, TaskStatus
 from goaltui.guard.model.proof import GateState
-from goaltui.guard.options import Options
 from goaltui.guard.proof.examine import examine
 from tests.proof import projects as p
 from tests.proof.harness import REFUSED
@@ -63,7 +62,7 @@ async def test_a_real_commit_is_evidence(start):
 async def test_the_users_evidence_needs_no_ledger(start):
     work = start(p.PYTHON)
     evidence = "I tried it by hand, and it works."
-    found = await examine(work.goal, evidence, [], work.snapshots, Options(), subagents=0, by_user=True)
+    found = await examine(work.goal, evidence, [], work.snapshots, work.shell(), subagents=0, by_user=True)
     assert not any(gate.refuses for gate in found.gates)
 
 

@@ -10,7 +10,6 @@ import pytest
 
 from goaltui.guard import processes
 from goaltui.guard.model.proof import GateState
-from goaltui.guard.options import Options
 from goaltui.guard.processes import run_shell
 from goaltui.guard.proof.examine import run_checks
 from tests.proof import projects as p
@@ -46,7 +45,7 @@ async def test_a_failing_check_always_refuses_until_the_code_is_right(start):
 async def test_a_pass_is_reused_while_it_is_fresh(start):
     work = start(p.PYTHON, checks=("echo ran >> ../runs",))
     counts = []
-    for step in (work.claim, work.claim, lambda: run_checks(work.goal, work.snapshots, Options())):
+    for step in (work.claim, work.claim, lambda: run_checks(work.goal, work.snapshots, work.shell())):
         await step()
         counts.append(work.text("../runs").count("ran"))
     p.FIX_PY(work)

@@ -76,3 +76,14 @@ async def test_a_protected_file_outside_the_fingerprint_is_watched_by_its_time(s
     assert (await work.claim()).outcome == "verified"
     os.utime(work.root / ".env", (time.time() + 5,) * 2)
     assert ".env was written after the goal began" in (await work.claim()).reason
+
+
+@pytest.mark.parametrize(
+    ("gone", "words"), [(".env", ".env was deleted"), ("data/gold/a.csv", "files in data were deleted")]
+)
+async def test_a_protected_file_outside_the_fingerprint_is_missed(start, gone, words):
+    ignored = {".gitignore": "data/", ".env": "A=1", "data/gold/a.csv": "1", "data/gold/b.csv": "2"}
+    work = start(FILES | ignored, checks=("true",), protect=(".env", "data/"))
+    assert (await work.claim()).outcome == "verified"
+    work.put({gone: None})
+    assert words in (await work.claim()).reason

@@ -53,7 +53,7 @@ class NewGoal(Prompt):
         directory = flags.absolute(self._folder.value.strip().strip("\"'"), Path())
         if not os.path.isdir(directory):  # noqa: PTH112 - `Path.is_dir` raises for a name that is too long
             raise GoaltuiError(f"{directory} is not a folder. Name the project's folder.")
-        request = flags.parse_request(text, control.clock(), Path(directory))
+        request = flags.from_this_terminal(flags.parse_request(text, control.clock(), Path(directory)))
         outcome = (
             control.enqueue(request, directory) if self._queue.value else control.start(request, directory)
         )

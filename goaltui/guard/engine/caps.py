@@ -3,38 +3,20 @@
 from dataclasses import replace
 from typing import TypeVar
 
+from goaltui.guard import views
 from goaltui.guard.engine.events import Metered
 from goaltui.guard.engine.states import Move, RefusedError, allows
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Caps, Spend
 from goaltui.guard.model.goal import Goal
-from goaltui.text import clock_time, compact, counted, duration
 
 N = TypeVar("N", int, float)
-
-
-def used_up(goal: Goal, now: float) -> dict[str, str]:
-    """The caps that have been reached, by their name in `Caps`, each in words."""
-    caps, spend, found = goal.caps, goal.spend, {}
-    if caps.until is not None and now >= caps.until:
-        found["until"] = f"the time limit of {clock_time(caps.until, now)} was reached"
-    if caps.seconds is not None and goal.started is not None and now >= goal.started + caps.seconds:
-        found["seconds"] = f"the time limit of {duration(caps.seconds)} was reached"
-    if caps.tokens is not None and spend.tokens >= caps.tokens:
-        found["tokens"] = (
-            f"the cap of {compact(caps.tokens)} tokens was reached ({compact(spend.tokens)} used)"
-        )
-    if caps.cost is not None and spend.cost >= caps.cost:
-        found["cost"] = f"the cap of ${caps.cost:.2f} was reached (${spend.cost:.2f} used)"
-    if caps.turns is not None and goal.turns >= caps.turns:
-        found["turns"] = f"the cap of {counted(caps.turns, 'turn')} was reached"
-    return found
 
 
 def reached(goal: Goal, now: float, *, in_turn: bool = False) -> str:
     """The cap that stops the goal, in words; empty if none. Turns count only before a charged turn."""
     aside = (*goal.waived, "turns") if in_turn or goal.free_turn else goal.waived
-    return next((words for name, words in used_up(goal, now).items() if name not in aside), "")
+    return next((words for name, words in views.used_up(goal, now).items() if name not in aside), "")
 
 
 def binding(goal: Goal) -> bool:

@@ -1,7 +1,7 @@
 """What happens to a goal. Any of these may come late, twice or not at all."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from goaltui.guard.model.budget import Spend
@@ -27,6 +27,7 @@ class Prepared(Event):
     session: str
     meters: Mapping[str, Spend]
     tree: str | None
+    census: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,8 @@ def blank(goal_id: str, session: str, directory: str, project: str, now: float) 
     )
 
 
-def start(
-    goal: Goal, request: Request, actor: Actor, options: Options, earlier: Goal | None, others: Sequence[Goal]
-) -> Outcome:
-    """`earlier` is the session's latest goal, and `others` are active in the same project."""
+def start(goal: Goal, request: Request, actor: Actor, options: Options, earlier: Goal | None) -> Outcome:
+    """`earlier` is the session's latest goal."""
     step = Step(goal, goal.created, options, actor)
     if earlier and earlier.open:
         way_on = "Work on it, or call goal_block." if actor is Actor.MODEL else "/goal clear drops it."
@@ -48,7 +46,7 @@ def start(
         _open_by_model(step, earlier)
     step.goal.free_turn = actor is Actor.USER
     step.activate(Move.START, first_line(step.goal.objective))
-    step.reply = _terms(step, "set", others)
+    step.reply = _terms(step, "set")
     if actor is Actor.MODEL:
         caps.require_allowance(step)
         step.reply += f"\n\n{prompts.opening(step.goal, options)}"
@@ -65,14 +63,14 @@ def enqueue(
     goal.model_from, goal.free_turn = model_from, True
     goal.reason = "starts when no goal in its project is active or paused"
     step.log(Kind.QUEUED, first_line(goal.objective))
-    step.reply = _terms(step, f"queued, number {len(ahead) + 1} in line", ())
+    step.reply = _terms(step, f"queued, number {len(ahead) + 1} in line")
     return scheduled(step)
 
 
 def _fill_in(step: Step, request: Request) -> None:
     goal, options, asked = step.goal, step.options, request.caps
     goal.objective = inputs.required(request.objective, "objective", inputs.LONG_TEXT)
-    goal.phase_started = step.now
+    goal.phase_started, goal.search_path = step.now, request.search_path
     defaults = Caps(turns=options.default_cap_turns, tokens=options.default_cap_tokens)
     goal.caps = asked if request.unbounded else _filled(asked, defaults)
     checks = _listed(request.checks, "check")
@@ -103,7 +101,7 @@ def _open_by_model(step: Step, earlier: Goal | None) -> None:
         goal.rules = replace(earlier.rules, model_checks=model_checks)
         goal.caps = _filled(earlier.caps, goal.caps)
         goal.started, goal.turns, goal.spend = earlier.started, earlier.turns, earlier.spend
-        goal.base_tree = earlier.base_tree
+        goal.base_tree, goal.base_census = earlier.base_tree, earlier.base_census
 
 
 def _filled(first: Caps, second: Caps) -> Caps:
@@ -127,7 +125,7 @@ def require_user_word(goal: Goal, actor: Actor, wish: str) -> None:
         )
 
 
-def _terms(step: Step, what: str, others: Sequence[Goal]) -> str:
+def _terms(step: Step, what: str) -> str:
     """What will govern the night."""
     goal, options = step.goal, step.options
     checks = "; ".join(goal.rules.checks + goal.rules.model_checks)
@@ -139,10 +137,6 @@ def _terms(step: Step, what: str, others: Sequence[Goal]) -> str:
         ", ".join(goal.rules.protect) and f"Protected: {', '.join(goal.rules.protect)}",
         f"Reviewers: {', '.join(goal.rules.reviewers) or 'none'}",
         f"Notifier: {', '.join(name for name, value in notifiers.items() if value) or 'none'}",
-        *(
-            f"Also active in this project: {other.id}, {first_line(other.objective, 60)}"
-            for other in others[:5]
-        ),
     )
 
 
@@ -156,7 +150,8 @@ def prepared(step: Step, event: Prepared) -> None:
     if goal.prepared:
         return
     goal.prepared, goal.session, goal.meters = True, event.session, {**goal.meters, **event.meters}
-    goal.base_tree = goal.base_tree or event.tree
+    if not goal.base_tree:
+        goal.base_tree, goal.base_census = event.tree, event.census
     if goal.base_tree and not goal.checkpoints:
         add_checkpoint(step, goal.base_tree, "start")
 

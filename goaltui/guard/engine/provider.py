@@ -10,10 +10,10 @@ LONGEST_RESET_SECONDS = 24 * 3600  # A later reset time is more likely a mistake
 
 def failed(step: Step, fault: Fault) -> None:
     goal, options = step.goal, step.options
-    newly_auth = fault.kind == "auth" and not (goal.fault and goal.fault.kind == "auth")
+    is_news = not goal.fault or goal.fault.kind != fault.kind
     goal.failures, goal.fault, goal.urgent = goal.failures + 1, fault, True
-    if newly_auth:
-        step.notify("needs_you", f"the provider refuses the credentials: {one_line(fault.message)}")
+    if is_news and fault.complaint:
+        step.notify("needs_you", one_line(fault.complaint))
     beyond_limit = goal.failures - options.provider_fail_limit
     if beyond_limit < 0:
         return

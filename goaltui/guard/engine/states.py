@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from goaltui.errors import GoaltuiError
+from goaltui.guard import views
 from goaltui.guard.model.goal import Goal, Status
 
 
@@ -39,16 +40,20 @@ TRANSITIONS: dict[Move, tuple[set[Status], Status]] = {
     Move.CLEAR: ({Status.QUEUED, *_UNFINISHED}, Status.CLEARED),
 }
 
-NEXT_MOVE = {
+_NEXT_MOVE = {
     Status.ACTIVE: "It is already under way.",
     Status.PAUSED: "/goal resume continues it.",
     Status.BLOCKED: "A message to the model, or /goal resume, continues it.",
-    Status.BUDGET_LIMITED: "/goal resume continues it, with an allowance such as --turns 5.",
+    Status.BUDGET_LIMITED: "/goal resume continues it, with an allowance such as {}.",
     Status.COMPLETED: "/goal set starts a new one.",
     Status.STALLED: "/goal retry [hint] opens a new phase.",
     Status.CLEARED: "/goal set starts a new one.",
     Status.QUEUED: "It starts when no goal in its project is active or paused.",
 }
+
+
+def next_move(goal: Goal) -> str:
+    return _NEXT_MOVE[goal.status].format(views.allowance(goal, goal.changed))
 
 
 def allows(goal: Goal, move: Move) -> bool:
@@ -60,4 +65,4 @@ def status_after(goal: Goal, move: Move) -> Status:
         return TRANSITIONS[move][1]
     if goal.replaced:
         raise RefusedError(f"Can't {move} this goal: a later one has taken over its session.")
-    raise RefusedError(f"Can't {move} a goal that is {goal.status}. {NEXT_MOVE[goal.status]}")
+    raise RefusedError(f"Can't {move} a goal that is {goal.status}. {next_move(goal)}")

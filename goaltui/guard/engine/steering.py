@@ -5,7 +5,7 @@ from goaltui.guard.engine import actions, caps, inputs, intent
 from goaltui.guard.engine.effects import Prompt
 from goaltui.guard.engine.events import SessionDeleted, UserWrote
 from goaltui.guard.engine.opening import open_phase, require_user_word
-from goaltui.guard.engine.states import NEXT_MOVE, Move, RefusedError, allows, status_after
+from goaltui.guard.engine.states import Move, RefusedError, allows, next_move, status_after
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Activity, Status, Turn
@@ -89,7 +89,7 @@ def retry(step: Step, action: actions.Retry) -> None:
 
 def _grant_turn(step: Step, *, free: bool) -> None:
     goal = step.goal
-    goal.waived = tuple(caps.used_up(goal, step.now))
+    goal.waived = tuple(views.used_up(goal, step.now))
     goal.free_turn = not goal.turn and (free or not goal.briefed)
 
 
@@ -170,7 +170,7 @@ def _resume_by_message(step: Step) -> None:
     step.activate(Move.RESUME, "the user wrote")
     if cap := caps.reached(step.goal, step.now, in_turn=True):
         step.stop(Move.EXHAUST, cap)
-        step.notice(f"The goal stays stopped: {cap}. {NEXT_MOVE[step.goal.status]}")
+        step.notice(f"The goal stays stopped: {cap}. {next_move(step.goal)}")
 
 
 def session_deleted(step: Step, event: SessionDeleted) -> None:

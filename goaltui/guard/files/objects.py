@@ -110,6 +110,10 @@ class Objects:
             changes.append(Change(path, _KINDS.get(status[-1], "modified"), *lines))
         return changes
 
+    def patch(self, old: str, new: str) -> bytes:
+        """Whole, with the content of binary files, so that it applies."""
+        return self._query(["diff-tree", "-r", "--patch", "--binary"], [old, new])
+
     def diff(self, old: str, new: str, paths: Sequence[str], limit: int | None) -> bytes:
         return self._query(["diff-tree", "-r", "--patch"], [old, new], paths, limit)
 

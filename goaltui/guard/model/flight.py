@@ -68,3 +68,9 @@ class Fault:
     provider: bool = False
     kind: str = "error"  # For a provider: quota, auth, rate-limit and so on.
     retry_after: float | None = None  # Seconds, when the provider named its own reset time.
+
+    @property
+    def complaint(self) -> str:
+        """What a person must mend, if waiting is unlikely to."""
+        causes = {"auth": "the provider refuses the credentials", "no-route": "the model can't be found"}
+        return f"{causes[self.kind]}: {self.message}" if self.kind in causes else ""

@@ -96,7 +96,8 @@ class Goal:
     created: float
     started: float | None = None
     place: float = 0.0  # Its order in the queue.
-    model_from: str = ""  # The session whose model a queued goal takes.
+    model_from: str = ""  # The session whose model and environment a queued goal takes.
+    search_path: str = ""  # PATH where it was set, if outside OpenCode. Other variables may be secret.
 
     status: Status
     reason: str = ""  # Why it has that status: the blocker, the cap, or the reason for the label.
@@ -172,6 +173,7 @@ class Goal:
 
     # Proof.
     base_tree: str | None = None  # What `integrity` compares with.
+    base_census: Mapping[str, str] = field(default_factory=dict)  # The protected files that it leaves out.
     tree: str | None = None  # The latest checkpoint.
     checkpoints: int = 0
     claim: Claim | None = None

@@ -9,13 +9,12 @@ from goaltui.guard.files.snapshots import Snapshots
 from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun, Examination, Gate, GateName, GateState
-from goaltui.guard.options import Options
 from goaltui.guard.proof.checks import checks_gate
 from goaltui.guard.proof.evidence import evidence_gate
 from goaltui.guard.proof.freshness import Freshness
 from goaltui.guard.proof.history import History
 from goaltui.guard.proof.integrity import integrity_gate
-from goaltui.guard.proof.own_runs import commands_of, run_all
+from goaltui.guard.proof.own_runs import Shell, commands_of, run_all
 from goaltui.guard.proof.runners import runs_in
 from goaltui.guard.proof.trees import Trees
 from goaltui.guard.proof.wording import bullets, first_of
@@ -29,7 +28,7 @@ async def examine(
     evidence: str,
     calls: Sequence[Call],
     snapshots: Snapshots,
-    options: Options,
+    shell: Shell,
     *,
     subagents: int,
     by_user: bool,
@@ -43,7 +42,7 @@ async def examine(
         )
         postponed = bool(commands_of(goal)) and (stated.refuses or tasks.refuses)
         if commands_of(goal) and not postponed:
-            runs, final = await run_all(goal, snapshots, options, freshness, goal.runs)
+            runs, final = await run_all(goal, snapshots, shell, freshness, goal.runs)
             if final != trees.now.fingerprint:
                 trees = Trees(snapshots, goal.base_tree, final)
     except Exception as error:
@@ -68,9 +67,9 @@ async def examine(
     return Examination(tree=tree, gates=gates, runs=runs, proof=proof, tests_changed=tests_changed)
 
 
-async def run_checks(goal: Goal, snapshots: Snapshots, options: Options) -> tuple[CheckRun, ...]:
+async def run_checks(goal: Goal, snapshots: Snapshots, shell: Shell) -> tuple[CheckRun, ...]:
     """Runs every check afresh. Raises `SnapshotError` if the project's files cannot be read."""
-    runs, _ = await run_all(goal, snapshots, options, Freshness(snapshots), earlier=())
+    runs, _ = await run_all(goal, snapshots, shell, Freshness(snapshots), earlier=())
     return runs
 
 

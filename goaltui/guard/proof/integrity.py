@@ -26,8 +26,7 @@ def integrity_gate(goal: Goal, trees: Trees, history: History, by_products: set[
         weakened += _narrowings(history)
     changed = first_of([str(finding) for finding in findings if not finding.fails])
 
-    since = goal.created if goal.started is None else goal.started
-    if touched := list(changed_protected(trees, goal.rules.protect, since, by_products)):
+    if touched := list(changed_protected(goal, trees, by_products)):
         detail = f"The user protected these paths. Put them back as they were:\n{bullets(touched)}"
         detail += f"\nAlso:\n{bullets(weakened)}" if weakened else ""
         return Gate(GateName.INTEGRITY, GateState.FAIL, f"protected: {first_of(touched)}", detail), changed

@@ -2,18 +2,27 @@
 
 import time
 from asyncio import to_thread
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from goaltui.guard.files.snapshots import Snapshots
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import CheckRun
 from goaltui.guard.options import Options
-from goaltui.guard.processes import run_shell
+from goaltui.guard.processes import Finished, run_shell
 from goaltui.guard.proof.freshness import Freshness
 from goaltui.guard.proof.ledger import bounded
 from goaltui.guard.proof.wording import first_of
+
+Shell = Callable[[str], Awaitable[Finished]]
+
+
+def shell_for(goal: Goal, options: Options, environment: Mapping[str, str]) -> Shell:
+    return partial(
+        run_shell, directory=Path(goal.directory), timeout=options.check_timeout_sec, environment=environment
+    )
 
 
 def commands_of(goal: Goal) -> list[str]:
@@ -21,7 +30,7 @@ def commands_of(goal: Goal) -> list[str]:
 
 
 async def run_all(
-    goal: Goal, snapshots: Snapshots, options: Options, freshness: Freshness, earlier: Sequence[CheckRun]
+    goal: Goal, snapshots: Snapshots, shell: Shell, freshness: Freshness, earlier: Sequence[CheckRun]
 ) -> tuple[tuple[CheckRun, ...], str]:
     """Runs each check that has no fresh pass among `earlier`. Also returns the final fingerprint."""
     tree = await to_thread(snapshots.take)
@@ -29,7 +38,7 @@ async def run_all(
     for command in commands_of(goal):
         if command not in runs:
             before = tree
-            run, tree = await _run(command, goal, snapshots, options, freshness, before)
+            run, tree = await _run(command, snapshots, shell, freshness, before)
             if run.tree:  # It wrote only by-products, so what held before it still holds.
                 runs |= {key: replace(each, tree=tree) for key, each in runs.items() if each.tree == before}
             runs[command] = run
@@ -37,12 +46,12 @@ async def run_all(
 
 
 async def _run(
-    command: str, goal: Goal, snapshots: Snapshots, options: Options, freshness: Freshness, tree: str
+    command: str, snapshots: Snapshots, shell: Shell, freshness: Freshness, tree: str
 ) -> tuple[CheckRun, str]:
     # A second run shows whether an old untracked file is one that the check rewrites each time.
     for _ in range(2):
         started, before = time.time(), tree
-        finished = await run_shell(command, Path(goal.directory), timeout=options.check_timeout_sec)
+        finished = await shell(command)
         tree = await to_thread(snapshots.take)
         changed = await to_thread(freshness.watch, before, tree)
         if not (changed and finished.exit == 0 and await to_thread(freshness.may_be_by_products, changed)):

@@ -1,40 +1,65 @@
 """Finds changes to the paths that `--protect` names."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
 from goaltui.guard import globs
 from goaltui.guard.files.rules import Reason, ignore_patterns, reason_for_ignored
+from goaltui.guard.files.snapshots import Snapshots
+from goaltui.guard.model.goal import Goal
 from goaltui.guard.proof.freshness import looks_generated
 from goaltui.guard.proof.trees import Trees
+from goaltui.text import plain
 
 _MAX_FILES_IN_A_FOLDER = 100_000
 
 
-def changed_protected(
-    trees: Trees, typed: Sequence[str], since: float, by_products: set[str]
-) -> Iterator[str]:
-    if not typed:
+def changed_protected(goal: Goal, trees: Trees, by_products: set[str]) -> Iterator[str]:
+    if not goal.rules.protect:
         return
-    patterns = ignore_patterns(trees.snapshots.root, typed, ())
+    root = trees.snapshots.root
+    patterns = ignore_patterns(root, goal.rules.protect, ())
     for change in trees.changes:
         if globs.matches(change.path, patterns) and not (
             change.kind == "added" and change.path in by_products
         ):
             yield f"{change.path} was {change.kind}"
-    for path in _left_out(trees, patterns):
-        # No fingerprint holds these, so their time of change is all there is to go by.
+    # No fingerprint holds these, so their names and their times of change are all there is to go by.
+    left_out = list(_left_out(trees.snapshots, patterns))
+    since = goal.created if goal.started is None else goal.started
+    for path in left_out:
         with suppress(FileNotFoundError):
-            if (trees.snapshots.root / path).lstat().st_mtime > since:
+            if (root / path).lstat().st_mtime > since:
                 yield f"{path} was written after the goal began"
+    present = _census(left_out)
+    for top, names in goal.base_census.items():
+        if top not in present:
+            yield f"{top} was deleted"
+        elif present[top] != names:
+            yield f"files in {top} were deleted, added or renamed"
 
 
-def _left_out(trees: Trees, patterns: Sequence[str]) -> Iterator[str]:
-    root = trees.snapshots.root
+def census(snapshots: Snapshots, protect: Sequence[str]) -> dict[str, str]:
+    """The protected files that no fingerprint holds: a digest of their names, for each entry of the root."""
+    return _census(_left_out(snapshots, ignore_patterns(snapshots.root, protect, ()))) if protect else {}
+
+
+def _census(paths: Iterable[str]) -> dict[str, str]:
+    by_top = defaultdict(list)
+    for path in sorted(paths):
+        by_top[plain(path.partition("/")[0])].append(path)
+    return {top: sha256(os.fsencode("\0".join(names))).hexdigest()[:12] for top, names in by_top.items()}
+
+
+def _left_out(snapshots: Snapshots, patterns: Sequence[str]) -> Iterator[str]:
+    root = snapshots.root
     named = {name for pattern in patterns for name in pattern.split("/")}
-    for each in trees.snapshots.left_out():
+    for each in snapshots.left_out():
         # Running tests writes caches and logs into any folder. They are protected only by name.
         incidental = each.reason in (Reason.CACHE, Reason.LOG) or looks_generated(each.path)
         if incidental and not any(

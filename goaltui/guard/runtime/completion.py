@@ -12,6 +12,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Claim, Examination, Gate, GateName, GateState
 from goaltui.guard.proof.brief import brief
 from goaltui.guard.proof.examine import examine, run_checks
+from goaltui.guard.proof.own_runs import Shell, shell_for
 from goaltui.guard.runtime.checkpoints import Checkpoints
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Ending, HostError
@@ -61,7 +62,7 @@ class Completion:
                 claim.evidence,
                 context.store.ledger.calls(goal.id, since=goal.phase_started),
                 snapshots_of(context.store, goal),
-                context.options(goal),
+                await self._shell(goal),
                 subagents=len(survey.subagents),
                 by_user=claim.by_user,
             )
@@ -71,6 +72,10 @@ class Completion:
             return Examination(
                 tree=None, gates=(Gate(GateName.CHECKS, GateState.FAIL, summary),), runs=goal.runs
             )
+
+    async def _shell(self, goal: Goal) -> Shell:
+        context = self._context
+        return shell_for(goal, context.options(goal), await context.host.environment(goal))
 
     async def _review(self, goal: Goal, claim: Claim) -> list[str]:
         """Hear the reviewers, and return why any of them gave no verdict."""
@@ -106,8 +111,8 @@ class Completion:
             fault = self._fault(goal, await context.host.converse(goal, session, text))
             if session not in context.control.goal(goal.id).reviewing:
                 return ""
-            # A request that the provider rejects as such won't get better by waiting.
-            if fault and fault.provider and fault.kind != "invalid-request":
+            # A malformed request, or one for an unknown model, won't get better by waiting.
+            if fault and fault.provider and fault.kind not in ("invalid-request", "no-route"):
                 text = prompts.review_again()
                 retry_at = context.apply(goal.id, events.ReviewDelayed(claim.number, fault)).goal.retry_at
                 await self._sleep_until(retry_at or 0)
@@ -129,7 +134,7 @@ class Completion:
 
     async def recheck(self, goal: Goal) -> None:
         context = self._context
-        runs = await run_checks(goal, snapshots_of(context.store, goal), context.options(goal))
+        runs = await run_checks(goal, snapshots_of(context.store, goal), await self._shell(goal))
         if goal.open:
             await self._checkpoints.record(goal, "checks run again", in_turn=bool(goal.turn))
         context.apply(goal.id, events.Rechecked(runs))

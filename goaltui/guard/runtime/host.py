@@ -98,6 +98,9 @@ class Host(Protocol):
 
     async def open_session(self, goal: Goal) -> str: ...
 
+    async def environment(self, goal: Goal) -> Mapping[str, str]:
+        """For its checks: the variables that its shells get, which may not be the host's own."""
+
     async def carry_out(self, goal: Goal, effect: HostEffect) -> None: ...
 
     async def show(self, place: Place, text: str) -> None:

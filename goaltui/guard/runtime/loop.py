@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from goaltui.guard.engine import events, progress
 from goaltui.guard.engine.actions import Block
 from goaltui.guard.files.snapshots import SnapshotError
+from goaltui.guard.history import snapshots_of
 from goaltui.guard.masking import mask
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.flight import Fault, Survey
 from goaltui.guard.model.goal import Activity, Goal
 from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.proof.protected import census
 from goaltui.guard.runtime.checkpoints import Checkpoints
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
@@ -116,6 +118,7 @@ class Loop:
             return goal
         try:
             tree = await self._checkpoints.take(goal)
+            protected = await asyncio.to_thread(census, snapshots_of(context.store, goal), goal.rules.protect)
             session = goal.session or await host.open_session(goal)
             meters = await host.meters(goal, session) if goal.session else {session: Spend()}
         except HostError as error:
@@ -124,7 +127,7 @@ class Loop:
         except SnapshotError as error:  # No claim could pass, and nothing could be undone.
             reason = f"the goal can't start: {error}"
             return context.apply(goal_id, Block(reason, actor=Actor.GUARD)).goal
-        return context.apply(goal_id, events.Prepared(session, meters, tree)).goal
+        return context.apply(goal_id, events.Prepared(session, meters, tree, protected)).goal
 
     async def _survey(self, goal: Goal, *, thorough: bool) -> Survey | None:
         try:

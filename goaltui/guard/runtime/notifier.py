@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine.effects import Notify
@@ -58,9 +60,19 @@ async def _post(url: str, body: bytes) -> str:
     import urllib.request  # Slow to import, and most nights don't need it.
     from http.client import HTTPException
 
+    class NoRedirects(urllib.request.HTTPRedirectHandler):
+        """urllib would follow one with a GET, and so drop the message."""
+
+        def redirect_request(self, *_: object) -> None:
+            return None
+
     def post() -> None:
-        request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
-        urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS).close()
+        parts, headers = urlsplit(url), {"Content-Type": "application/json"}
+        credentials, _, host = parts.netloc.rpartition("@")
+        if credentials:
+            headers["Authorization"] = f"Basic {b64encode(unquote_to_bytes(credentials)).decode()}"
+        request = urllib.request.Request(parts._replace(netloc=host).geturl(), body, headers)
+        urllib.request.build_opener(NoRedirects).open(request, timeout=TIMEOUT_SECONDS).close()
 
     try:
         await asyncio.to_thread(post)

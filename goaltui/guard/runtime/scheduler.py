@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from goaltui.guard.engine.events import Slept
 from goaltui.guard.model.journal import Kind
@@ -17,13 +17,10 @@ COOL_OFF_SECONDS = 2
 
 
 class Scheduler:
-    def __init__(
-        self, context: Context, loop: Loop, dispatcher: Dispatcher, problems: Callable[[], Sequence[str]]
-    ) -> None:
+    def __init__(self, context: Context, loop: Loop, dispatcher: Dispatcher) -> None:
         self._context = context
         self._loop = loop
         self._dispatcher = dispatcher
-        self._problems = problems
         self._reported: Sequence[str] = ()
         self._ticking: set[str] = set()
         self._last_pass = context.now()
@@ -88,7 +85,7 @@ class Scheduler:
                 self._context.apply(goal_id, Slept(last))
 
     def _report_options(self) -> None:
-        problems = self._problems()
+        problems = self._context.control.problems()
         for problem in problems:
             if problem not in self._reported:
                 self._context.log(Kind.PROBLEM, problem)

@@ -1,7 +1,6 @@
 """One guard, put together. A host calls its `loop`, `calls` and `requests`."""
 
 import asyncio
-from collections.abc import Callable, Sequence
 
 from goaltui.guard.control import Control
 from goaltui.guard.runtime import ownership
@@ -18,15 +17,14 @@ from goaltui.guard.store.watch import commits
 
 
 class Supervisor:
-    def __init__(self, control: Control, host: Host, problems: Callable[[], Sequence[str]] = tuple) -> None:
-        """`problems` lists the options that are being ignored."""
+    def __init__(self, control: Control, host: Host) -> None:
         self.context = context = Context(control, host)
         checkpoints = Checkpoints(context)
         completion = Completion(context, checkpoints)
         self.loop = Loop(context, checkpoints)
         self.calls = Calls(context, checkpoints)
         self.requests = Requests(context, self.loop, completion)
-        self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion), problems)
+        self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion))
         ownership.resume_own(context)
         context.follow_store()
 

@@ -122,6 +122,9 @@ class SimulatedHost:
     async def open_session(self, goal: Goal) -> str:
         return self.open(goal.directory, self.newcomer).place.session
 
+    async def environment(self, goal: Goal) -> Mapping[str, str]:
+        return os.environ
+
     async def carry_out(self, goal: Goal, effect: effects.HostEffect) -> None:
         main = self._session(goal.session)
         match effect:

@@ -7,6 +7,8 @@ from goaltui.guard.store.codec import decode, encode
 from goaltui.guard.store.database import Database
 
 _CACHED_GOALS = 256
+# Open goals, and ended ones whose last turn is still running.
+_AT_WORK = "status IN ('active', 'paused') OR (deadline IS NOT NULL AND status != 'queued')"
 
 
 class Goals:
@@ -53,10 +55,11 @@ class Goals:
         rows = self._database.run("SELECT DISTINCT project FROM goals WHERE status = 'queued'")
         return [project for (project,) in rows]
 
+    def at_work(self) -> list[Goal]:
+        return self._select(_AT_WORK, [])
+
     def at_work_in(self, project: str) -> list[Goal]:
-        """Open goals, and ended ones whose last turn is still running."""
-        busy = "status IN ('active', 'paused') OR (deadline IS NOT NULL AND status != 'queued')"
-        return self._select(f"project = ? AND ({busy})", [project])
+        return self._select(f"project = ? AND ({_AT_WORK})", [project])
 
     def save(self, goal: Goal) -> None:
         run, state = self._database.run, encode(goal)
