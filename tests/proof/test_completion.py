@@ -126,3 +126,11 @@ async def test_a_gate_that_cannot_be_evaluated_always_refuses(start):
     assert [(await work.claim()).outcome for _ in range(2)] == [REFUSED] * 2
     shutil.rmtree(work.root)
     assert "is gone" in (await work.claim()).reason
+
+
+@pytest.mark.parametrize(("code", "state"), [(0, "pass"), (1, "fail")])
+async def test_a_quoted_command_is_evidence_if_it_succeeded(start, code, state):
+    work = start({"README.md": "A project."}, "Publish the branch")
+    work.run("git push --quiet", code=code)
+    answer = await work.claim("I ran `git push --quiet`, and it went through.")
+    assert answer.gate("evidence").state == state

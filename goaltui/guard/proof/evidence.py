@@ -111,7 +111,10 @@ class _Record:
             if self._was_shown(name) or name in self._written or (was_used and self._exists(name)):
                 yield name
         yield from filter(self._is_commit, mentions.commits_in(text)[:20])
-        yield from filter(self._was_shown, islice(mentions.quotations_in(text), _MAX_CLUES))
+        ran = set(self._commands.split("\n"))
+        for quotation in islice(mentions.quotations_in(text), _MAX_CLUES):
+            if quotation in ran or self._was_shown(quotation):
+                yield quotation
 
     @cached_property
     def _output(self) -> str:
