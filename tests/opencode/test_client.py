@@ -58,6 +58,12 @@ def session(rig):
     return rig.session()
 
 
+def play(rig, session, *replies):
+    """For this session alone, since that of an earlier test may still call the model."""
+    own = script(*replies)
+    rig.script = lambda turn: own(turn) if turn.session == session else say("OK.")
+
+
 def heard(rig, session, text):
     """Waits until `text` has reached the model."""
     return rig.until(lambda: any(turn.session == session and text in turn.text for turn in rig.turns))
@@ -112,7 +118,7 @@ async def test_a_malformed_id_reaches_no_other_endpoint(client, session):
 
 
 async def test_a_turn_is_active_until_it_is_interrupted(rig, client, session):
-    rig.script = script(Reply(text="Slow.", delay=60))
+    play(rig, session, Reply(text="Slow.", delay=60))
     async with contextlib.aclosing(client.events()) as events:
         assert (await anext(events)).type == "server.connected"
 
@@ -141,7 +147,7 @@ async def test_a_parked_notice_is_listed(rig, client, session):
 
 async def test_a_shell_is_listed_moved_to_the_background_and_killed(rig, client, session):
     command = "printf 0123456789; sleep 600"
-    rig.script = script(call("shell", command=command))
+    play(rig, session, call("shell", command=command))
     rig.prompt(session, "Go.")
     [shell] = await eventually(lambda: client.shells(rig.project))
     assert (shell.session, shell.command) == (session, command)
@@ -158,7 +164,7 @@ async def test_a_shell_is_listed_moved_to_the_background_and_killed(rig, client,
     ("decision", "message", "result"), [("once", None, "asked nicely"), ("reject", "Away.", "Away.")]
 )
 async def test_a_permission_request_is_answered(rig, client, session, decision, message, result):
-    rig.script = script(call("shell", command="echo asked nicely"))
+    play(rig, session, call("shell", command="echo asked nicely"))
     rig.prompt(session, "Go.")
     [request] = await eventually(lambda: client.permissions(session))
     assert (request.session, request.action, request.resources) == (session, "shell", ("echo asked nicely",))
@@ -169,7 +175,7 @@ async def test_a_permission_request_is_answered(rig, client, session, decision, 
 
 
 async def test_a_question_is_answered_or_declined(rig, client, session):
-    rig.script = script(*[call("question", questions=[QUESTION])] * 2, say("Done."))
+    play(rig, session, *[call("question", questions=[QUESTION])] * 2, say("Done."))
     rig.prompt(session, "Go.")
     [form] = await eventually(lambda: client.forms(session))
     [field] = form.fields
