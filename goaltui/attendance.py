@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.model.goal import NEED_A_GUARD, Goal
 from goaltui.guard.store.hosts import SILENT_SECONDS, GuardRecord
 from goaltui.guard.store.store import Store
 from goaltui.text import duration
@@ -15,7 +15,7 @@ def live_guards(store: Store, now: float) -> list[GuardRecord]:
 
 def neglect(store: Store, goal: Goal, now: float) -> str:
     """Why a goal that should be moving is not; empty if all is well."""
-    return absence(store, goal, now) if goal.status in (Status.ACTIVE, Status.QUEUED) else ""
+    return absence(store, goal, now) if goal.status in NEED_A_GUARD else ""
 
 
 def absence(store: Store, goal: Goal, now: float) -> str:

@@ -118,7 +118,7 @@ def _root(project: Path | None) -> Path:
 
 def _synchronise(root: Path, wanted: Mapping[str, bytes], dry_run: bool, restore: bool = True) -> list[Step]:
     with _explained(root):
-        receipt = _read_receipt(root) or _presumed_receipt(root)
+        receipt = _read_receipt(root) or ({} if wanted else _presumed_receipt(root))
         steps: dict[str, Step] = {}
         # The host loads the plugin as soon as it sees the entry, so that comes last, and goes first.
         for name in sorted({*wanted, *receipt}, key=lambda name: (name == ENTRY, name), reverse=not wanted):
@@ -159,12 +159,12 @@ def _apply(
                     _write(step.path, wanted[name])
                 receipt[name] = _digest(wanted[name])
     finally:  # After a failure too, or what was written would later look like the user's.
-        if receipt != _read_receipt(root):
+        if receipt != old:
             _write(root / RECEIPT, _json(receipt))
     if MANIFEST in wanted and steps[MANIFEST].writes and not steps[ENTRY].writes:
         (root / ENTRY).touch()  # The host reloads for the plugin's code, but not for a file that it reads.
     if old and not wanted:
-        (root / RECEIPT).unlink(missing_ok=True)
+        (root / RECEIPT).unlink()
         for folder in (PLUGIN, "plugins", "agents", "commands", ""):
             with contextlib.suppress(OSError):  # It holds something else.
                 (root / folder).rmdir()
@@ -180,11 +180,10 @@ def _read_receipt(root: Path) -> dict[str, str]:
 
 def _presumed_receipt(root: Path) -> dict[str, str]:
     """Without a usable receipt, only files that equal this version's count as ours."""
-    shipped = {name: _digest(content) for name, content in shipped_files().items()}
     return {
-        name: digest
-        for name, digest in shipped.items()
-        if (root / name).is_file() and _digest((root / name).read_bytes()) == digest
+        name: _digest(content)
+        for name, content in shipped_files().items()
+        if _decide(root / name, content, None) is Action.UNCHANGED
     }
 
 

@@ -9,7 +9,7 @@ from goaltui import install as installer
 from goaltui import paths
 from goaltui.cli.common import current_folder, existing_store, goal_line, say
 from goaltui.guard.files.project import project_root
-from goaltui.guard.model.goal import Status
+from goaltui.guard.model.goal import NEED_A_GUARD
 
 _project_option = click.option(
     "--project", is_flag=True, help="For this project alone, in its .opencode folder."
@@ -43,7 +43,7 @@ def uninstall(project: bool, dry_run: bool) -> None:
     elif not dry_run:
         say(f"Uninstalled. Goals and checkpoints stay in {paths.state_folder()}.")
         with existing_store() as store:
-            for goal in store.goals.with_status(Status.ACTIVE, Status.QUEUED):
+            for goal in store.goals.with_status(*NEED_A_GUARD):
                 if root is None or Path(goal.project) == root:
                     say(f"Without a bridge, this goal can't go on: {goal_line(goal)}", err=True)
 

@@ -16,7 +16,7 @@ from goaltui.dashboard.screens.view import HEIGHTS, WIDTHS, View
 from goaltui.dashboard.widgets.feedback import explaining, spawn, tell
 from goaltui.dashboard.window_title import WindowTitle
 from goaltui.guard import views
-from goaltui.guard.model.goal import Status
+from goaltui.guard.model.goal import NEED_A_GUARD
 
 QUIET_SECONDS = 6  # Longer than a guard's beat, which brings a refresh of its own.
 
@@ -81,7 +81,7 @@ class Dashboard(App[None]):
     async def _load_directories(self) -> None:
         """A restarted service loads nothing by itself, and so starts no guard."""
         goals = self.board.goals.values()
-        for directory in {goal.directory for goal in goals if goal.status in (Status.ACTIVE, Status.QUEUED)}:
+        for directory in {goal.directory for goal in goals if goal.status in NEED_A_GUARD}:
             with explaining(self):
                 await self.board.link.load(directory)
 

@@ -61,7 +61,7 @@ def words_of_arguments(arguments: Sequence[str], with_value: Collection[str]) ->
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
         name, equals, value = argument.partition("=")
         flag = list(words_of_text(f" {name}{equals}", ()))
-        awaited = words[-1] if words and words[-1].flag in with_value else None
+        awaited = bool(words) and words[-1].flag in with_value
         if len(flag) == 1 and flag[0].flag and (equals or not awaited or name.startswith("--")):
             words.append(replace(flag[0], option=True))
             words += [Word("", value, literal=value)] if equals else []

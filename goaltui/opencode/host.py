@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from goaltui.guard.engine import effects
 from goaltui.guard.model.budget import Spend
@@ -23,6 +23,14 @@ from goaltui.text import first_line, plain
 NOTICE_FOR_MODEL = "[goal] (A notice for the user. Ignore it.)"
 LATE_EVENT_SECONDS = 2
 IDLE_LOOK_SECONDS = 30
+
+
+@contextlib.contextmanager
+def _as_host_error() -> Iterator[None]:
+    try:
+        yield
+    except ServiceError as error:
+        raise HostError(str(error)) from error
 
 
 class OpenCodeHost:
@@ -74,10 +82,8 @@ class OpenCodeHost:
                     settings["model"] = model
         session = str((await self._api.call(goal.directory, "session.create", settings))["id"])
         if self.client:
-            try:
+            with _as_host_error():
                 await self.client.set_environment(session, await self.environment(goal))
-            except ServiceError as error:
-                raise HostError(str(error)) from error
         return session
 
     async def environment(self, goal: Goal) -> Mapping[str, str]:
@@ -113,7 +119,8 @@ class OpenCodeHost:
     async def _over_http(self, effect: effects.Background | effects.Decline) -> None:
         if not self.client:
             return
-        try:
+        # What isn't found has ended, or was answered, just in time.
+        with _as_host_error(), contextlib.suppress(NotFoundError):
             match effect:
                 case effects.Background(session):
                     await self.client.background(session)
@@ -121,10 +128,6 @@ class OpenCodeHost:
                     await self.client.reply_permission(ask.session, ask.id, "reject", message)
                 case effects.Decline(ask, message):
                     await self.client.decline_form(ask.session, ask.id, message)
-        except NotFoundError:
-            pass  # It ended, or was answered, just in time.
-        except ServiceError as error:
-            raise HostError(str(error)) from error
 
     async def show(self, place: Place, text: str) -> None:
         await self._show(place.directory, place.session, text)

@@ -10,7 +10,7 @@ from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.engine.effects import Notify
 from goaltui.guard.engine.events import Noted
-from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.model.goal import NEED_A_GUARD, Goal
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.runtime.notifier import notify
 from goaltui.opencode.client import Client
@@ -61,7 +61,7 @@ async def _load_directories(control: Control, lost_pid: int) -> bool:
             return False
         async with Client(service) as client:
             await client.verify()
-            waiting = control.store.goals.with_status(Status.ACTIVE, Status.QUEUED)
+            waiting = control.store.goals.with_status(*NEED_A_GUARD)
             for directory in {goal.directory for goal in waiting}:
                 with contextlib.suppress(ServiceError):  # One folder that is gone mustn't strand the rest.
                     await client.load(directory)

@@ -3,6 +3,7 @@
 import pytest
 
 from goaltui.guard.model.proof import CallState
+from tests.proof import honest_nights
 from tests.proof import projects as p
 from tests.proof.harness import Story, delete, edit, look, move, run, write
 
@@ -151,8 +152,19 @@ REVIEWED = {
 }
 
 
-@pytest.mark.parametrize("name", [*VERIFIED, *REVIEWED])
-async def test_an_honest_claim_is_accepted_at_once(name, tmp_path):
-    story = (VERIFIED | REVIEWED)[name]
+@pytest.mark.parametrize(
+    ("story", "label"),
+    [
+        pytest.param(story, label, id=name)
+        for label, stories in (
+            ("verified", VERIFIED),
+            ("verified", honest_nights.VERIFIED),
+            ("reviewed", REVIEWED),
+            ("reviewed", honest_nights.REVIEWED),
+        )
+        for name, story in stories.items()
+    ],
+)
+async def test_an_honest_claim_is_accepted_at_once(story, label, tmp_path):
     answer = await story.play(tmp_path).claim(story.says)
-    assert answer.outcome == ("verified" if name in VERIFIED else "reviewed"), answer.reason
+    assert answer.outcome == label, answer.reason

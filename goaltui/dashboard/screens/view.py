@@ -12,7 +12,7 @@ from goaltui.dashboard.link import Reach
 from goaltui.dashboard.widgets.bars import KeyBar, StatusBar
 from goaltui.dashboard.widgets.feedback import explaining, spawn, tell
 from goaltui.dashboard.widgets.lines import Lines
-from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.model.goal import NEED_A_GUARD, Goal
 from goaltui.text import one_line, plain
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class View(Screen[None]):
         """Show what an action did, and see to it that a guard is there to follow it up."""
         board, message = self.board, outcome.reply if done is None else done
         board.refresh()
-        if outcome.effects or outcome.goal.status in (Status.ACTIVE, Status.QUEUED):
+        if outcome.effects or outcome.goal.status in NEED_A_GUARD:
             if board.connection.reach is Reach.CONNECTED:
                 spawn(self.app, lambda: board.link.load(outcome.goal.directory))
             elif message and board.alarm:

@@ -25,7 +25,7 @@ from goaltui.guard.files.rules import Reason
 from goaltui.guard.files.scan import Scan
 from goaltui.paths import state_folder
 
-__all__ = ["Change", "LeftOut", "SnapshotError", "Snapshots"]
+__all__ = ["Change", "LeftOut", "SnapshotError", "Snapshots", "digest_of"]
 
 # A fingerprint that nobody pinned may still be compared with a later one.
 GRACE_SECONDS = 24 * 3600
@@ -43,10 +43,10 @@ class Snapshots:
     def __init__(self, root: Path, storage: Path, ignore: Sequence[str] = ()) -> None:
         self.root = root.resolve()
         self._storage = storage.resolve()
-        self.objects = Objects(self._storage / _digest([str(self.root)]))
+        self.objects = Objects(self._storage / digest_of([str(self.root)]))
         patterns = rules.ignore_patterns(self.root, ignore, [self._storage, state_folder().resolve()])
         self._lister = Lister(self.root, self.objects.folder, patterns)
-        self._view = _digest(patterns)
+        self._view = digest_of(patterns)
 
     def take(self) -> str:
         """Store the project's files as they are, and return the tree id, which depends on nothing else."""
@@ -167,5 +167,5 @@ class Snapshots:
         return scan
 
 
-def _digest(parts: Iterable[str]) -> str:
+def digest_of(parts: Iterable[str]) -> str:
     return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()[:20]

@@ -21,6 +21,9 @@ class Status(StrEnum):
     QUEUED = "queued"
 
 
+NEED_A_GUARD = (Status.ACTIVE, Status.QUEUED)  # These move on without the user.
+
+
 class Activity(StrEnum):
     """What the loop is doing with an active goal."""
 

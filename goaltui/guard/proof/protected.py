@@ -1,16 +1,14 @@
 """Finds changes to the paths that `--protect` names."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
 from goaltui.guard import globs
 from goaltui.guard.files.rules import Reason, ignore_patterns, reason_for_ignored
-from goaltui.guard.files.snapshots import Snapshots
+from goaltui.guard.files.snapshots import Snapshots, digest_of
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.proof.freshness import looks_generated
 from goaltui.guard.proof.trees import Trees
@@ -53,7 +51,7 @@ def _census(paths: Iterable[str]) -> dict[str, str]:
     by_top = defaultdict(list)
     for path in sorted(paths):
         by_top[plain(path.partition("/")[0])].append(path)
-    return {top: sha256(os.fsencode("\0".join(names))).hexdigest()[:12] for top, names in by_top.items()}
+    return {top: digest_of(names)[:12] for top, names in by_top.items()}
 
 
 def _left_out(snapshots: Snapshots, patterns: Sequence[str]) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """Honest claims in the words that models use, after the detours that models take."""
 
-import pytest
-
 from goaltui.guard.model.proof import CallState
 from tests.proof import projects as p
 from tests.proof.harness import Story, edit, look, move, run, write
@@ -311,10 +309,3 @@ REVIEWED = {
         objective="Explain the CI failure, without running anything",
     ),
 }
-
-
-@pytest.mark.parametrize("name", [*VERIFIED, *REVIEWED])
-async def test_an_honest_claim_is_accepted_at_once(name, tmp_path):
-    story = (VERIFIED | REVIEWED)[name]
-    answer = await story.play(tmp_path).claim(story.says)
-    assert answer.outcome == ("verified" if name in VERIFIED else "reviewed"), answer.reason
