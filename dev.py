@@ -79,7 +79,8 @@ def test(arguments: list[str]) -> int:
 
 def lint() -> int:
     prepare(tools=True)
-    return int(any([tool("ruff", "check"), tool("ruff", "format", "--check"), tool("mypy")]))
+    layers = subprocess.call([SCRIPTS / "lint-imports", "--no-cache"], cwd=CHECKOUT)
+    return int(any([layers, tool("ruff", "check"), tool("ruff", "format", "--check"), tool("mypy")]))
 
 
 def main(arguments: list[str]) -> int | str | None:

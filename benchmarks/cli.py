@@ -26,7 +26,7 @@ PEER = ("-c", "import pydantic\nclass Model(pydantic.BaseModel):\n    name: str"
 def fill(project: Path, active: int, old: int, decisions: int) -> None:
     tasks = tuple(Task(f"t{number}", f"Task number {number}") for number in range(10))
     seen = tuple(f"{number:012x}" for number in range(200))
-    with Store(checkpoints=True) as store, store.transaction():
+    with Store(wal_checkpoints=True) as store, store.transaction():
         now, long_ago = Control(store), Control(store, clock=lambda: time.time() - 7 * 86400)
         for number in range(old + active):
             control = long_ago if number < old else now

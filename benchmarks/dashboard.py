@@ -13,7 +13,7 @@ from dataclasses import replace
 from benchmarks import dashboard_stores as stores
 from benchmarks.figures import Figure, show
 from benchmarks.screen import Screen
-from goaltui.guard.model.flight import Work
+from goaltui.guard.model.host_state import Work
 from goaltui.guard.store.hosts import BEAT_SECONDS
 
 OURS = (sys.executable, "-m", "goaltui")

@@ -11,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
-from goaltui import install
 from goaltui.guard.model.goal import Activity, Goal, Rules, Status, Task
-from goaltui.guard.model.journal import Decision, Kind, Moment, Pace, Signals
+from goaltui.guard.model.journal import Decision, Kind, Moment, Signals, TimeCategory
 from goaltui.guard.store.hosts import GuardRecord
 from goaltui.guard.store.store import Store
+from goaltui.setup import install
 from tests.rig.folders import home_variables
 
 NEWEST, RARE = "the-newest-line", "zebra beside a quagga"
@@ -28,7 +28,7 @@ def fresh_store(goals: int) -> Iterator[Store]:
         # An installed package has its bytecode, which a checkout may lack.
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(Path(home, "bytecode")))
         install.install()
-        with Store(checkpoints=True) as store:
+        with Store(wal_checkpoints=True) as store:
             with store.transaction():
                 for number in range(goals):
                     _add_goal(store, number, home)
@@ -57,7 +57,7 @@ def _add_goal(store: Store, number: int, project: str) -> None:
     )
     store.goals.save(goal)
     for minute in range(480):
-        store.timeline.add(goal.id, Moment(start + minute * 60, Pace.WORKING, minute * 2000))
+        store.timeline.add(goal.id, Moment(start + minute * 60, TimeCategory.WORKING, minute * 2000))
     for turn in range(200):
         log(store, goal, f"the goal is open after turn {turn}")
 
@@ -86,7 +86,7 @@ def step(store: Store, goal_id: str, words: str) -> None:
         assert goal
         spend = replace(goal.spend, tokens=goal.spend.tokens + 2000)
         store.goals.save(replace(goal, last_words=words, spend=spend))
-        store.timeline.add(goal_id, Moment(time.time(), Pace.WORKING, spend.tokens))
+        store.timeline.add(goal_id, Moment(time.time(), TimeCategory.WORKING, spend.tokens))
         log(store, goal, "the goal is open")
 
 

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.figures import Figure, show
-from goaltui.guard.files.scan import REST_NANOSECONDS
-from goaltui.guard.files.snapshots import Snapshots
+from goaltui.guard.workspace.scan import REST_NANOSECONDS
+from goaltui.guard.workspace.snapshots import Snapshots
 
 ROUNDS = 15
 

@@ -11,8 +11,8 @@ from benchmarks.fingerprint import make_project
 from benchmarks.soak import reach, works
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import AddTask
-from tests.host.night import Machine, Run
-from tests.loop import night
+from tests.support import simulator
+from tests.support.machine import Machine, Run
 
 FLAT = 1.5
 
@@ -83,8 +83,11 @@ def on_the_simulated_host() -> list[Figure]:
         simulated.until(lambda: simulated.goal.turns >= turns, 1e6)
         return (time.process_time() - before) / (simulated.goal.turns - done) * 1000
 
-    with tempfile.TemporaryDirectory() as folder, contextlib.closing(night.Night(Path(folder))) as simulated:
-        simulated.start(night.works)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.closing(simulator.Night(Path(folder))) as simulated,
+    ):
+        simulated.start(simulator.works)
         early, late = up_to(1000), up_to(10_000)
         wakes = len(simulated.prompts[-1]), len(simulated.prompts[1000])
     return [

@@ -13,7 +13,7 @@ import platformdirs
 
 from benchmarks.figures import Figure, show
 from goaltui.guard.safety.policy import Policy, cached_parse
-from tests.safety.corpus import HOME, PROJECT, hostile_commands, labelled_cases
+from tests.guard.safety.corpus import HOME, PROJECT, hostile_commands, labelled_cases
 
 PEER, PEER_VERSION = "cc-safety-net", "2.4.5"
 ROUNDS = 3

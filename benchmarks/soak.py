@@ -8,8 +8,8 @@ from itertools import count, pairwise
 from benchmarks.figures import Figure, show
 from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Kind
-from tests.host.night import Machine, Run
 from tests.rig import Reply, Turn, call, say, until
+from tests.support.machine import Machine, Run
 
 GOALS, TURNS = 10, 100
 GUARD_KILLS, HOST_KILLS = 50, 5

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from benchmarks.figures import Figure, show
-from tests.host.night import Machine, credulous
 from tests.rig import Reply, Rig, Turn, call, say, script
+from tests.support.machine import Machine, credulous
 
 TURNS, ROUNDS = 20, 7
-OBJECTIVE = "Survey the project in twenty steps"
+OBJECTIVE = "HostState the project in twenty steps"
 COMMAND = "head -c 6000 /dev/urandom | base64"  # 8 KB that were never seen before.
 
 

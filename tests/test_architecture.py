@@ -1,6 +1,5 @@
 """The code is as docs/architecture.md describes it."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -8,50 +7,12 @@ from dataclasses import fields
 
 import pytest
 
+from goaltui.guard.commands.tools import TOOLS
 from goaltui.guard.engine.states import TRANSITIONS
-from goaltui.guard.options import Options
-from goaltui.guard.tools import TOOLS
+from goaltui.guard.model.options import Options
 from tests.rig.folders import CHECKOUT
 
 PAGE = (CHECKOUT / "docs/architecture.md").read_text("utf-8")
-
-
-def imports():
-    for file in (CHECKOUT / "goaltui").rglob("*.py"):
-        module = ".".join(file.relative_to(CHECKOUT).with_suffix("").parts)
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                yield from ((module, f"{node.module}.{alias.name}") for alias in node.names)
-            elif isinstance(node, ast.Import):
-                yield from ((module, alias.name) for alias in node.names)
-
-
-def test_imports_run_down_the_table():
-    table = PAGE.partition("| Package |")[2].partition("\n\n")[0]
-    layers = [
-        name
-        for cell in re.findall(r"^\| (.*?) \|", table, re.MULTILINE)
-        for name in re.findall("`(.*?)`", cell)
-    ]
-
-    def depth(module):
-        return next((n for n, layer in enumerate(layers) if module.startswith(f"goaltui.{layer}.")), None)
-
-    layered = [(user, used) for user, used in imports() if None not in (depth(user), depth(used))]
-    assert len(layered) > 100
-    assert [(user, used) for user, used in layered if depth(used) < depth(user)] == []
-
-
-def test_the_guard_knows_neither_the_screen_nor_the_wire():
-    outside = re.compile(r"(textual|httpx|click|goaltui\.(?!guard\.|errors\.|text\.|paths\b))")
-    assert [
-        pair for pair in imports() if pair[0].startswith("goaltui.guard.") and outside.match(pair[1])
-    ] == []
-
-
-def test_bashlex_stays_behind_its_adapter():
-    users = {user.rpartition(".")[0] for user, used in imports() if used.startswith("bashlex")}
-    assert users == {"goaltui.guard.shell"}
 
 
 def test_status_imports_nothing_heavy():

@@ -32,7 +32,7 @@ class Verbatim(click.Command):
         return []
 
     def invoke(self, ctx: click.Context) -> Any:
-        from goaltui.guard.typed import UsageError  # `status` needs no parser.
+        from goaltui.guard.commands.tokenizer import UsageError  # `status` needs no parser.
 
         try:
             return super().invoke(ctx)

@@ -19,11 +19,13 @@ from goaltui.cli.common import (
 )
 from goaltui.config import Config
 from goaltui.errors import GoaltuiError
-from goaltui.guard import history, quantities, views
+from goaltui.guard.commands import quantities
 from goaltui.guard.control import Control
-from goaltui.guard.files.restore import RestorePlan
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.store.store import Store
+from goaltui.guard.wording import views
+from goaltui.guard.workspace.restore import RestorePlan
 from goaltui.report.layout import change_line, changed
 from goaltui.text import clock_time, counted, one_line
 
@@ -56,12 +58,12 @@ def diff(wanted: str | None, first: int, last: int | None, stat: bool) -> None:
     """Print what a goal changed: up to its end or, while it is active or paused, up to now."""
     with existing_store() as store:
         goal = _with_checkpoints(store, wanted)
-        snapshots = history.snapshots_of(store, goal)
-        old = history.checkpoint(store, goal, first).tree
+        snapshots = checkpoint_history.snapshots_of(store, goal)
+        old = checkpoint_history.checkpoint(store, goal, first).tree
         if last is not None:
-            new = history.checkpoint(store, goal, last).tree
+            new = checkpoint_history.checkpoint(store, goal, last).tree
         else:
-            end = history.own_checkpoints(store, goal)[-1]
+            end = checkpoint_history.own_checkpoints(store, goal)[-1]
             new = snapshots.take() if goal.open or first > end.number else end.tree
     if old == new:
         say("No file changed.", err=True)
@@ -81,7 +83,7 @@ def checkpoints(wanted: str | None) -> None:
     now = time.time()
     with existing_store() as store:
         goal = _with_checkpoints(store, wanted)
-        snapshots, known = history.snapshots_of(store, goal), store.checkpoints.of(goal.id)
+        snapshots, known = checkpoint_history.snapshots_of(store, goal), store.checkpoints.of(goal.id)
     for before, each in zip([None, *known], known, strict=False):
         size = f": {changed(snapshots.changes(before.tree, each.tree))}" if before else ""
         say(f"{each.number:3}  {clock_time(each.time, now)}  {one_line(each.reason)}{size}")
@@ -99,15 +101,15 @@ def restore(wanted: str, number: int, yes: bool) -> None:
     """
     with existing_store() as store:
         control, goal = Control(store, Config(store).options), choose(store, wanted)
-        plan = history.preview_restore(control, goal, number)
+        plan = checkpoint_history.preview_restore(control, goal, number)
         say(views.paragraph(f"Checkpoint {number} of goal {goal.id}, in {goal.project}", *_described(plan)))
         if not plan.write and not plan.delete:
             say("There is nothing to restore.")
             return
         if not yes and not _confirmed():
             raise GoaltuiError("Nothing was restored. Answer y, or add --yes.")
-        done = history.restore_checkpoint(control, goal, number)
-        undo = history.undo_number(store, goal)
+        done = checkpoint_history.restore_checkpoint(control, goal, number)
+        undo = checkpoint_history.undo_number(store, goal)
     say(f"Wrote {counted(len(done.write), 'file')} and deleted {len(done.delete)}.")
     say(f"`goaltui restore {goal.id} {undo}` undoes this.")
     if failed := [f"{each.path}: {each.reason}" for each in done.left_alone if each not in plan.left_alone]:
@@ -126,7 +128,7 @@ def prune(older_than: str, dry_run: bool) -> None:
     except ValueError as error:
         raise click.BadParameter(f"it needs {error}.", param_hint="--older-than") from None
     with existing_store() as store:
-        gone = (history.prunable if dry_run else history.prune)(store, ended_before)
+        gone = (checkpoint_history.prunable if dry_run else checkpoint_history.prune)(store, ended_before)
     say(
         "\n".join(
             [

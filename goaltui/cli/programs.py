@@ -14,7 +14,7 @@ def demo() -> None:
 @click.command()
 def guard() -> None:
     """Serve the bridge on standard input and output. OpenCode starts this by itself."""
-    from goaltui.install import refresh
-    from goaltui.opencode.guard import serve
+    from goaltui.serve import serve
+    from goaltui.setup.install import refresh
 
     serve(refresh)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from goaltui import install as installer
 from goaltui import paths
 from goaltui.cli.common import current_folder, existing_store, goal_line, say
-from goaltui.guard.files.project import project_root
 from goaltui.guard.model.goal import NEED_A_GUARD
+from goaltui.guard.workspace.project import project_root
+from goaltui.setup import install as installer
 
 _project_option = click.option(
     "--project", is_flag=True, help="For this project alone, in its .opencode folder."
@@ -51,7 +51,10 @@ def uninstall(project: bool, dry_run: bool) -> None:
 @click.command()
 def doctor() -> None:
     """Check OpenCode, the bridge, the guard, the store and the options. Exits 1 if anything fails."""
-    from goaltui.doctor import Level, examine  # Installing needs no HTTP client.
+    from goaltui.setup.doctor import (
+        Level,
+        examine,  # Installing needs no HTTP client.
+    )
 
     failed = False
     for finding in examine(current_folder(), existing_store):

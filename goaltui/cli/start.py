@@ -7,23 +7,23 @@ from contextlib import suppress
 
 import click
 
-from goaltui import reach
-from goaltui.attendance import absence
 from goaltui.cli.common import Verbatim, current_folder, say
 from goaltui.cli.log import POLL_SECONDS, print_after, text_line
 from goaltui.config import Config
 from goaltui.errors import GoaltuiError
-from goaltui.guard import views
-from goaltui.guard.arguments import Flag, split
+from goaltui.guard.commands.flag_parser import Flag, split
+from goaltui.guard.commands.flags import from_this_terminal, goal_flags, request_of
 from goaltui.guard.control import Control
 from goaltui.guard.engine import inputs
 from goaltui.guard.engine.step import Outcome
-from goaltui.guard.flags import from_this_terminal, goal_flags, request_of
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Label
 from goaltui.guard.model.request import Request
 from goaltui.guard.store.store import Store
-from goaltui.opencode.client import Client
+from goaltui.guard.wording import views
+from goaltui.opencode.service.client import Client
+from goaltui.setup import ensure_guard
+from goaltui.setup.liveness import absence
 from goaltui.text import duration, first_line, one_line
 
 UNATTENDED_SECONDS = 300  # Long enough for OpenCode to be restarted or upgraded.
@@ -73,12 +73,12 @@ def start(arguments: list[str]) -> None:
 
 
 async def _open(control: Control, request: Request, directory: str, queue: bool) -> Outcome:
-    async with Client(await reach.started_service()) as client:
+    async with Client(await ensure_guard.started_service()) as client:
         try:
-            await reach.bridges(client, directory)
-            await reach.service_guard(control.store, directory)
-        except reach.NoGuardError as error:
-            raise reach.NoGuardError(f"{error} `goaltui doctor` checks the whole set-up.") from None
+            await ensure_guard.bridges(client, directory)
+            await ensure_guard.service_guard(control.store, directory)
+        except ensure_guard.NoGuardError as error:
+            raise ensure_guard.NoGuardError(f"{error} `goaltui doctor` checks the whole set-up.") from None
         if queue:
             return control.enqueue(request, directory)
         session = await client.create_session(directory, first_line(request.objective, 80))
@@ -107,5 +107,5 @@ def _wait_for(control: Control, goal_id: str) -> Goal:
             )
         else:
             with suppress(GoaltuiError):  # A restarted service loads no directory by itself.
-                reach.wake_guard(store, goal.directory)
+                ensure_guard.wake_guard(store, goal.directory)
         time.sleep(POLL_SECONDS)

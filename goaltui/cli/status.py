@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import click
 
-from goaltui.attendance import neglect
 from goaltui.cli.common import DAY_SECONDS, existing_store, json_option, say, say_json
-from goaltui.guard import views
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.wording import views
+from goaltui.setup.liveness import why_unguarded
 from goaltui.text import first_line, one_line
 
 
@@ -20,7 +20,7 @@ def status(everything: bool, as_json: bool) -> None:
     now = time.time()
     with existing_store() as store:
         goals = store.goals.all(ended_since=0 if everything else now - DAY_SECONDS)
-        rows = [(goal, neglect(store, goal, now)) for goal in goals]
+        rows = [(goal, why_unguarded(store, goal, now)) for goal in goals]
         older = not goals and store.goals.ids()
     if as_json:
         say_json([_record(goal, neglected, now) for goal, neglected in rows])

@@ -5,18 +5,18 @@ import time
 
 import click
 
-from goaltui.attendance import live_guards
 from goaltui.cli.common import Verbatim, choose, existing_store, id_argument, say
 from goaltui.config import Config
 from goaltui.errors import GoaltuiError
-from goaltui.guard.arguments import split
+from goaltui.guard.commands.flag_parser import split
+from goaltui.guard.commands.flags import goal_flags, resume_of
+from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Action, Clear, Pause, Retry
 from goaltui.guard.engine.states import Move, RefusedError, allows
-from goaltui.guard.flags import goal_flags, resume_of
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.store.store import Store
-from goaltui.guard.typed import UsageError
+from goaltui.setup.liveness import live_guards
 
 
 @click.command()
@@ -75,10 +75,10 @@ def _in_our_words(reply: str, goal: Goal) -> str:
 
 
 def _find_it_a_guard(store: Store, goal: Goal) -> None:
-    from goaltui import reach  # Pausing and clearing need no HTTP client.
+    from goaltui.setup import ensure_guard  # Pausing and clearing need no HTTP client.
 
     try:
-        reach.wake_guard(store, goal.directory)
+        ensure_guard.wake_guard(store, goal.directory)
     except GoaltuiError as error:
         if not live_guards(store, time.time()):
             say(f"Nothing is running to act on it yet. {error}", err=True)

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from textual.content import Content
 
-from goaltui.attendance import live_guards
 from goaltui.dashboard.drawing.ink import roughly
 from goaltui.dashboard.link import Connection, Link, Reach
 from goaltui.errors import GoaltuiError
-from goaltui.guard import views
 from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.model.options import Options
 from goaltui.guard.model.proof import Label
-from goaltui.guard.options import Options
 from goaltui.guard.shell.dialect import is_sh_like
 from goaltui.guard.store.hosts import GuardRecord
 from goaltui.guard.store.store import Store
+from goaltui.guard.wording import views
+from goaltui.setup.liveness import live_guards
 
 if TYPE_CHECKING:
     from goaltui.guard.control import Control

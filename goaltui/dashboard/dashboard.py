@@ -15,8 +15,8 @@ from goaltui.dashboard.screens.overview import Overview
 from goaltui.dashboard.screens.view import HEIGHTS, WIDTHS, View
 from goaltui.dashboard.widgets.feedback import explaining, spawn, tell
 from goaltui.dashboard.window_title import WindowTitle
-from goaltui.guard import views
 from goaltui.guard.model.goal import NEED_A_GUARD
+from goaltui.guard.wording import views
 
 QUIET_SECONDS = 6  # Longer than a guard's beat, which brings a refresh of its own.
 

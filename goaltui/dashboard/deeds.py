@@ -8,10 +8,11 @@ from goaltui.dashboard.screens.dialogs import Confirm, Prompt
 from goaltui.dashboard.screens.shells import Shells
 from goaltui.dashboard.screens.tasks import Tasks
 from goaltui.dashboard.screens.view import View
-from goaltui.guard import flags, views
-from goaltui.guard.arguments import Flag, split
+from goaltui.guard.commands import flags
+from goaltui.guard.commands.flag_parser import Flag, split
 from goaltui.guard.engine import actions
 from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.wording import views
 
 
 def pause(view: View, goal: Goal) -> None:

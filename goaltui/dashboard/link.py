@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Protocol
 
-from goaltui.guard.model.flight import Ask, Work
+from goaltui.guard.model.host_state import Ask, Work
 
 if TYPE_CHECKING:
-    from goaltui.opencode.records import Answer, FormField, PermissionDecision
+    from goaltui.opencode.service.records import Answer, FormField, PermissionDecision
 
 
 class Reach(StrEnum):

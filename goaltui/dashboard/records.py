@@ -5,12 +5,12 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
 
-from goaltui.guard.masking import mask
-from goaltui.guard.model.flight import Work
-from goaltui.guard.model.journal import Decision, Moment, Pace
+from goaltui.guard.model.host_state import Work
+from goaltui.guard.model.journal import Decision, Moment, TimeCategory
 from goaltui.guard.model.proof import Call
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
+from goaltui.guard.wording.masking import mask
 
 CHECKS_SHOWN = 6
 LINE_CHARACTERS = 1000
@@ -36,9 +36,9 @@ class Dossier:
         index = bisect_right(self.moments, time, key=lambda moment: moment.time)
         return self.moments[index - 1].tokens if index else 0
 
-    def paces(self, start: float, end: float) -> dict[Pace, float]:
+    def paces(self, start: float, end: float) -> dict[TimeCategory, float]:
         """The seconds spent at each pace between two times."""
-        spent: dict[Pace, float] = {}
+        spent: dict[TimeCategory, float] = {}
         first = max(0, bisect_right(self.stretches, start, key=lambda moment: moment.time) - 1)
         for index in range(first, len(self.stretches)):
             stretch = self.stretches[index]

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from goaltui.dashboard.link import Connection, Reach
 from goaltui.errors import GoaltuiError
-from goaltui.guard.files.project import project_root
-from goaltui.guard.model.flight import Ask, Work
-from goaltui.opencode import service
+from goaltui.guard.model.host_state import Ask, Work
+from goaltui.guard.workspace.project import project_root
+from goaltui.opencode.service import discovery
 
 if TYPE_CHECKING:
-    from goaltui.opencode.client import Client
-    from goaltui.opencode.records import Answer, FormField, PermissionDecision
+    from goaltui.opencode.service.client import Client
+    from goaltui.opencode.service.records import Answer, FormField, PermissionDecision
 
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.5, 8.0
 # Without a message, OpenCode would end the model's turn.
@@ -31,7 +31,7 @@ class ServiceLink:
 
     async def connections(self) -> AsyncIterator[Connection]:
         # httpx takes long enough to load that a keystroke would wait for it.
-        await asyncio.to_thread(importlib.import_module, "goaltui.opencode.client")
+        await asyncio.to_thread(importlib.import_module, "goaltui.opencode.service.client")
         bridged, patience = False, FIRST_RETRY_SECONDS
         while True:
             self._recheck.clear()
@@ -41,7 +41,7 @@ class ServiceLink:
                     await client.verify()
                     yield Connection(Reach.CONNECTED, "", bridged, client.service.version, client.service.pid)
                     hurried = await self._wait(client, None if bridged else patience)
-            except service.ServiceError as error:
+            except discovery.ServiceError as error:
                 yield Connection(_reach_after(error), str(error), bridged)
                 hurried = await self._wait(None, patience)
             patience = FIRST_RETRY_SECONDS if hurried else min(patience * 2, LAST_RETRY_SECONDS)
@@ -61,11 +61,11 @@ class ServiceLink:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     async def start_service(self) -> None:
-        await asyncio.to_thread(service.start_service)
+        await asyncio.to_thread(discovery.start_service)
         self._recheck.set()
 
     async def install_bridge(self) -> None:
-        from goaltui.install import install
+        from goaltui.setup.install import install
 
         await asyncio.to_thread(install)
         self._recheck.set()
@@ -105,19 +105,19 @@ class ServiceLink:
 
 
 def _client() -> Client:
-    from goaltui.opencode.client import Client
+    from goaltui.opencode.service.client import Client
 
-    return Client(service.read_service())
+    return Client(discovery.read_service())
 
 
-def _reach_after(error: service.ServiceError) -> Reach:
-    if not isinstance(error, service.ServiceMissingError | service.ServiceDownError):
+def _reach_after(error: discovery.ServiceError) -> Reach:
+    if not isinstance(error, discovery.ServiceMissingError | discovery.ServiceDownError):
         return Reach.UNUSABLE
-    return Reach.DOWN if service.find_opencode() else Reach.MISSING
+    return Reach.DOWN if discovery.find_opencode() else Reach.MISSING
 
 
 def _is_bridged() -> bool:
-    from goaltui.install import InstallError, State, installed
+    from goaltui.setup.install import InstallError, State, installed
 
     try:
         return (
@@ -130,7 +130,7 @@ def _is_bridged() -> bool:
 
 async def _hung_up(client: Client) -> None:
     """A killed service leaves its file behind, but its event stream ends at once."""
-    with contextlib.suppress(service.ServiceError):
+    with contextlib.suppress(discovery.ServiceError):
         async for _ in client.events():
             pass
     await asyncio.sleep(0.2)  # A stream that can't be opened at all must not make a busy loop.
@@ -139,7 +139,7 @@ async def _hung_up(client: Client) -> None:
 async def _service_file_changed(over: asyncio.Event) -> None:
     from watchfiles import awatch
 
-    file = service.service_file()
+    file = discovery.service_file()
     try:
         changes = awatch(
             file.parent,

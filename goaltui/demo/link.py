@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 
 from goaltui.dashboard.link import Connection, Reach
 from goaltui.demo import story
-from goaltui.guard.model.flight import Ask, Work
+from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.simulation.host import SimulatedHost
-from goaltui.opencode.records import Answer, FormField, Option, PermissionDecision
+from goaltui.opencode.service.records import Answer, FormField, Option, PermissionDecision
 
 
 class SimulatedLink:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from goaltui.guard.files.git import Git
+from goaltui.guard.workspace.git import Git
 
 INVOICE = '''\
 """Invoice arithmetic."""

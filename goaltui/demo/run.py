@@ -13,12 +13,12 @@ from goaltui.dashboard.board import Board
 from goaltui.dashboard.dashboard import Dashboard
 from goaltui.demo import guide, projects, story
 from goaltui.demo.link import SimulatedLink
-from goaltui.guard import flags
+from goaltui.guard.commands import flags
 from goaltui.guard.control import Control
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.options import Options
 from goaltui.guard.model.request import Request
-from goaltui.guard.options import Options
 from goaltui.guard.simulation.host import SimulatedHost
 from goaltui.guard.simulation.turn import Model
 from goaltui.guard.store.store import Store
@@ -53,7 +53,7 @@ async def staged(
     The story's pace is set by the length of its `second`, and its question waits for `patience` real ones.
     """
     options = Options(ask_timeout_sec=patience)
-    with Store(folder / "state", checkpoints=True) as guards, Store(guards.folder) as dashboards:
+    with Store(folder / "state", wal_checkpoints=True) as guards, Store(guards.folder) as dashboards:
         control = Control(guards, lambda directory: options)
         host = SimulatedHost(control)
         host.step_seconds, host.step_spend = 0.8 * second, Spend(7_400, 21_000, 0.04)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from goaltui.demo import projects
 from goaltui.demo.script import Script, fail, say, shell, think, tool, write
+from goaltui.guard.execution.processes import run_shell
 from goaltui.guard.model.proof import CallState
-from goaltui.guard.processes import run_shell
 from goaltui.guard.runtime.host import ToolResult
 from goaltui.guard.simulation.turn import Model, Turn
 

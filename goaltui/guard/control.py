@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard import views
 from goaltui.guard.engine import machine, opening
 from goaltui.guard.engine.actions import Action, Reorder
 from goaltui.guard.engine.events import Dequeued, Event, Replaced
 from goaltui.guard.engine.step import Outcome
-from goaltui.guard.files.project import project_root
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor, Moment
+from goaltui.guard.model.options import Options
 from goaltui.guard.model.request import Request
-from goaltui.guard.options import Options
 from goaltui.guard.store.store import Store
+from goaltui.guard.wording import views
+from goaltui.guard.workspace.project import project_root
 from goaltui.text import first_line
 
 

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from goaltui.attendance import neglect
-from goaltui.guard import history, views
-from goaltui.guard.files.snapshots import Change, SnapshotError
-from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal, Status, Task
-from goaltui.guard.model.journal import Kind, Moment, Pace
+from goaltui.guard.model.journal import Kind, Moment, TimeCategory
 from goaltui.guard.model.proof import Gate, Verdict
+from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
+from goaltui.guard.wording import views
+from goaltui.guard.wording.masking import mask
+from goaltui.guard.workspace.snapshots import Change, SnapshotError
+from goaltui.setup.liveness import why_unguarded
 from goaltui.text import plain
 
 _WAYS_ON = {
@@ -69,14 +70,14 @@ class Report:
     tokens: int
     cached_tokens: int
     cost: float
-    seconds: dict[Pace, float]
+    seconds: dict[TimeCategory, float]
     observed: Observed
     claimed: Claimed
 
 
 def build(store: Store, goal: Goal, now: float) -> Report:
     """Blocks on git. All foreign text in the result is masked."""
-    neglected = neglect(store, goal, now)
+    neglected = why_unguarded(store, goal, now)
     reason = f"last recorded: {views.situation(goal, now)}" if neglected else views.situation(goal, now)
     evidence = [item.text for item in goal.evidence if item.phase == goal.phase]
     # Without a guard, nothing is known of the time since its last deadline.
@@ -153,22 +154,22 @@ def _observed(store: Store, goal: Goal, now: float) -> Observed:
 
 
 def _changes(store: Store, goal: Goal) -> list[Change]:
-    known = history.own_checkpoints(store, goal)
+    known = checkpoint_history.own_checkpoints(store, goal)
     if not known and goal.started is not None:
         raise SnapshotError("No checkpoint was taken.")
     if len(known) < 2:
         return []
-    return history.snapshots_of(store, goal).changes(known[0].tree, known[-1].tree)
+    return checkpoint_history.snapshots_of(store, goal).changes(known[0].tree, known[-1].tree)
 
 
-def _time_spent(moments: Sequence[Moment], now: float) -> dict[Pace, float]:
+def _time_spent(moments: Sequence[Moment], now: float) -> dict[TimeCategory, float]:
     """From the first moment of work to the last, so neither the queue nor the time since the end counts."""
-    seconds = dict.fromkeys(Pace, 0.0)
+    seconds = dict.fromkeys(TimeCategory, 0.0)
     stopped = 0.0
-    for moment, following in pairwise([*moments, Moment(now, Pace.STOPPED, 0)]):
+    for moment, following in pairwise([*moments, Moment(now, TimeCategory.STOPPED, 0)]):
         length = max(0.0, following.time - moment.time)
-        if moment.pace is not Pace.STOPPED:
-            seconds[Pace.STOPPED] += stopped
+        if moment.pace is not TimeCategory.STOPPED:
+            seconds[TimeCategory.STOPPED] += stopped
             seconds[moment.pace] += length
             stopped = 0.0
         elif any(seconds.values()):

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from goaltui.guard import views
-from goaltui.guard.files.snapshots import Change
 from goaltui.guard.model.goal import TaskStatus
+from goaltui.guard.wording import views
+from goaltui.guard.workspace.snapshots import Change
 from goaltui.report.facts import Claimed, Observed, Report
 from goaltui.text import clip, clock_time, compact, counted, duration, first_line, one_line, plain
 

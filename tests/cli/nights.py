@@ -6,9 +6,9 @@ import time
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Complete
 from goaltui.guard.engine.events import Examined, FilesSeen, Prepared
-from goaltui.guard.history import snapshots_of
 from goaltui.guard.model.proof import Examination, Gate, GateName, GateState
 from goaltui.guard.model.request import Request
+from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.store.hosts import GuardRecord
 
 

@@ -6,7 +6,7 @@ import pytest
 from goaltui import paths
 from goaltui.guard.store.store import FILE_NAME
 from goaltui.opencode.folders import config_folder
-from goaltui.opencode.service import service_file
+from goaltui.opencode.service.discovery import service_file
 from tests.rig import free_port
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in programs are shell scripts")

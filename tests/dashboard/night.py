@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from goaltui.dashboard.link import Connection, Reach
-from goaltui.guard import history
 from goaltui.guard.model.budget import Caps, Spend
-from goaltui.guard.model.flight import Ask, Work
 from goaltui.guard.model.goal import Activity, Goal, Rules, Status, Task, TaskStatus
-from goaltui.guard.model.journal import Checkpoint, Decision, Kind, Moment, Pace, Signals
+from goaltui.guard.model.host_state import Ask, Work
+from goaltui.guard.model.journal import Checkpoint, Decision, Kind, Moment, Signals, TimeCategory
 from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, GateState, Label, Verdict
+from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.store.hosts import GuardRecord
-from goaltui.opencode.records import FormField, Option
+from goaltui.opencode.service.records import FormField, Option
 
 NOW = datetime(2027, 3, 9, 7, 2, tzinfo=UTC).timestamp()
 PASS, FAIL = GateState.PASS, GateState.FAIL
@@ -125,7 +125,7 @@ def fill(store, home):
 def add_checkpoints(store, goal_id="csv"):
     """Apart, because they take a few runs of git."""
     subject = store.goals.get(goal_id)
-    snapshots = history.snapshots_of(store, subject)
+    snapshots = checkpoint_history.snapshots_of(store, subject)
     stages = (
         ("the goal's start", {"importer/parse.py": PARSE_BEFORE, "notes.txt": "slow\n"}),
         ("after turn 3", {"importer/parse.py": PARSE_AFTER}),
@@ -229,7 +229,7 @@ def _login(project):
 def _audit(project, home):
     output = "collected 212 items\n\ntests/test_audit.py ......\ntests/test_export.py ....F..\n"
     helper = Work(
-        kind="subagent", id="ses_sub", session="ses_sub", label="Survey the callers", started=NOW - 70
+        kind="subagent", id="ses_sub", session="ses_sub", label="HostState the callers", started=NOW - 70
     )
     return goal(
         "audit",
@@ -279,18 +279,20 @@ def _records(store):
     ):
         log(store, *entry)
     breaks = {
-        **dict.fromkeys(range(90, 130), Pace.PROVIDER_DOWN),
-        **dict.fromkeys(range(200, 230), Pace.WAITING),
+        **dict.fromkeys(range(90, 130), TimeCategory.PROVIDER_DOWN),
+        **dict.fromkeys(range(200, 230), TimeCategory.WAITING),
     }
     for goal_id, start, minutes, pauses in (
         ("csv", at(-1, 10), 270, breaks),
-        ("billing", at(4), 141, {140: Pace.WAITING}),
+        ("billing", at(4), 141, {140: TimeCategory.WAITING}),
     ):
         tokens = 0
         for minute in range(0, minutes, 2):
             tokens += 0 if minute in pauses else 2000 + minute * 7919 % 23 * 300 + minute % 50 * 200
-            store.timeline.add(goal_id, Moment(start + minute * 60, pauses.get(minute, Pace.WORKING), tokens))
-    store.timeline.add("csv", Moment(at(3, 40), Pace.STOPPED, store.timeline.of("csv")[-1].tokens))
+            store.timeline.add(
+                goal_id, Moment(start + minute * 60, pauses.get(minute, TimeCategory.WORKING), tokens)
+            )
+    store.timeline.add("csv", Moment(at(3, 40), TimeCategory.STOPPED, store.timeline.of("csv")[-1].tokens))
     for number, (command, output, code) in enumerate(
         (("pytest -q", "212 passed in 48s", 0), ("make bench", "21.4 s", 1))
     ):

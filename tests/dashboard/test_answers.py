@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from goaltui.opencode.records import FormField, Option
+from goaltui.opencode.service.records import FormField, Option
 
 pytestmark = pytest.mark.usefixtures("store")
 OPTIONS = (Option("a", "Alpha"), Option("b", "Beta"))

@@ -6,12 +6,12 @@ import pytest
 from rich.cells import cell_len
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard import history
-from goaltui.guard.model.flight import Ask
 from goaltui.guard.model.goal import Rules, Status, Task
+from goaltui.guard.model.host_state import Ask
 from goaltui.guard.model.journal import Checkpoint, Kind
 from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, GateState, Verdict
-from goaltui.opencode.records import FormField, Option
+from goaltui.guard.operations import checkpoint_history
+from goaltui.opencode.service.records import FormField, Option
 from tests.dashboard import night
 from tests.dashboard.driver import NARROW, TINY, WIDE
 
@@ -45,7 +45,7 @@ def fill_with(text, store, home):
         verdicts=(Verdict(reviewer=text, passed=False, reason=text, findings=(text,), tree=None, time=now),),
         evidence=(Evidence(text=text, time=now, phase=1, accepted=False),),
     )
-    snapshots = history.snapshots_of(store, goal)
+    snapshots = checkpoint_history.snapshots_of(store, goal)
     for number in range(2):
         (project / "[b]a.py").write_bytes(f"{text.replace(chr(0), '')}\n".encode() * number)
         tree = snapshots.take()

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from tests.host.night import Machine
 from tests.rig import Reply, call, needs_tmux, until
+from tests.support.machine import Machine
 
 pytestmark = [pytest.mark.host, needs_tmux]
 

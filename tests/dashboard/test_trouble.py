@@ -11,13 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from click.testing import CliRunner
 
-from goaltui import install
 from goaltui.cli import main
 from goaltui.dashboard.link import Connection, Reach
 from goaltui.dashboard.service_link import ServiceLink
 from goaltui.guard.model.goal import Status
 from goaltui.guard.store.store import Store
-from goaltui.opencode import service
+from goaltui.opencode.service import discovery
+from goaltui.setup import install
 from tests.dashboard import night
 from tests.dashboard.driver import dashboard, driving
 from tests.rig import free_port
@@ -58,7 +58,7 @@ async def test_the_first_run_offers_the_bridge_and_then_the_service(empty_store)
 
 async def test_the_offer_installs_the_real_bridge(empty_store, home, monkeypatch):
     monkeypatch.chdir(home)
-    monkeypatch.setattr(service, "find_opencode", lambda: home / "opencode")
+    monkeypatch.setattr(discovery, "find_opencode", lambda: home / "opencode")
     async with driving(dashboard(empty_store, ServiceLink())) as ui:
         await ui.sees("Welcome to goaltui")
         await ui.press("y")
@@ -166,16 +166,16 @@ async def test_a_bad_service_file_is_named_without_its_password(store, home, ref
         return json.dumps({"url": f"http://127.0.0.1:{port}", "pid": 1, "version": "2", "password": PASSWORD})
 
     monkeypatch.chdir(home)
-    monkeypatch.setattr(service, "find_opencode", lambda: home / "opencode")
-    service.service_file().parent.mkdir(parents=True)
+    monkeypatch.setattr(discovery, "find_opencode", lambda: home / "opencode")
+    discovery.service_file().parent.mkdir(parents=True)
     async with driving(dashboard(store, ServiceLink()), (200, 40)) as ui:
         await ui.press("?")
         for content, words in (
             (record(refusing_port), ["OPENCODE UNREACHABLE", "refused the password"]),
-            (record(free_port()), ["OPENCODE IS DOWN", "service.json is stale"]),
+            (record(free_port()), ["OPENCODE IS DOWN", "discovery.json is stale"]),
             (record(1)[:-1], ["OPENCODE UNREACHABLE", "not a JSON object"]),
         ):
-            await asyncio.to_thread(service.service_file().write_text, content)
+            await asyncio.to_thread(discovery.service_file().write_text, content)
             await ui.sees(*words)
             assert PASSWORD not in ui.text
 

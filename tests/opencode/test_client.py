@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from goaltui.opencode.client import Client
-from goaltui.opencode.records import Option
-from goaltui.opencode.service import (
+from goaltui.opencode.service.client import Client
+from goaltui.opencode.service.discovery import (
     NotFoundError,
     RequestError,
     Service,
     ServiceDownError,
     WrongPasswordError,
 )
+from goaltui.opencode.service.records import Option
 from tests.rig import Reply, Rig, call, say, script
 
 QUESTION = {

@@ -5,9 +5,9 @@ import asyncio
 import httpx
 import pytest
 
-from goaltui.opencode import connection
-from goaltui.opencode.client import Client
-from goaltui.opencode.service import RequestError, Service, ServiceDownError, ServiceError
+from goaltui.opencode.service import connection
+from goaltui.opencode.service.client import Client
+from goaltui.opencode.service.discovery import RequestError, Service, ServiceDownError, ServiceError
 from tests.rig import free_port
 
 

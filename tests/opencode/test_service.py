@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from goaltui.opencode.client import Client
 from goaltui.opencode.folders import config_folder, state_folder
-from goaltui.opencode.service import (
+from goaltui.opencode.service.client import Client
+from goaltui.opencode.service.discovery import (
     Service,
     ServiceBrokenError,
     ServiceDownError,

@@ -4,9 +4,9 @@ from textual.content import Content
 
 from goaltui.dashboard.drawing import ink
 from goaltui.dashboard.drawing.ink import BAD, BLANK, GOOD, INFO, MUTED, WARN, line
-from goaltui.guard.files.restore import RestorePlan
-from goaltui.guard.files.snapshots import Change
 from goaltui.guard.model.journal import Checkpoint
+from goaltui.guard.workspace.restore import RestorePlan
+from goaltui.guard.workspace.snapshots import Change
 from goaltui.text import clock_time, counted, one_line
 
 PATHS_SHOWN = 300

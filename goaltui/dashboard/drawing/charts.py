@@ -10,16 +10,16 @@ from textual.content import Content
 from goaltui.dashboard.drawing import ink
 from goaltui.dashboard.drawing.ink import ACCENT, BAD, FAINT, GOOD, INFO, LABEL_WIDTH, MUTED, WARN, line
 from goaltui.dashboard.records import Dossier
-from goaltui.guard import views
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.journal import Pace
+from goaltui.guard.model.journal import TimeCategory
+from goaltui.guard.wording import views
 from goaltui.text import clock_time, compact
 
 PACE_LOOKS = {
-    Pace.WORKING: ("■", GOOD),
-    Pace.WAITING: ("□", WARN),
-    Pace.PROVIDER_DOWN: ("×", BAD),
-    Pace.STOPPED: ("·", MUTED),
+    TimeCategory.WORKING: ("■", GOOD),
+    TimeCategory.WAITING: ("□", WARN),
+    TimeCategory.PROVIDER_DOWN: ("×", BAD),
+    TimeCategory.STOPPED: ("·", MUTED),
 }
 _LEVELS = " ▁▂▃▄▅▆▇█"
 _FIGURE_WIDTH = 17
@@ -87,7 +87,9 @@ def timeline(goal: Goal, dossier: Dossier, now: float, width: int) -> list[Conte
     axis = ink.spread(line((clock_time(start, now), MUTED)), line((clock_time(end, now), MUTED)), columns)
     spent = dossier.paces(start, end)
     legend = [
-        line(PACE_LOOKS[p], (f" {p} {ink.roughly(spent[p])}", MUTED)) for p in Pace if spent.get(p, 0) >= 1
+        line(PACE_LOOKS[p], (f" {p} {ink.roughly(spent[p])}", MUTED))
+        for p in TimeCategory
+        if spent.get(p, 0) >= 1
     ]
     together = Content("  ").join(legend)
     return [
@@ -96,8 +98,8 @@ def timeline(goal: Goal, dossier: Dossier, now: float, width: int) -> list[Conte
     ]
 
 
-def _pace_of(spent: dict[Pace, float]) -> Pace:
+def _pace_of(spent: dict[TimeCategory, float]) -> TimeCategory:
     """An outage shows, however short it was."""
-    if spent.get(Pace.PROVIDER_DOWN):
-        return Pace.PROVIDER_DOWN
-    return max(spent, key=spent.__getitem__, default=Pace.STOPPED)
+    if spent.get(TimeCategory.PROVIDER_DOWN):
+        return TimeCategory.PROVIDER_DOWN
+    return max(spent, key=spent.__getitem__, default=TimeCategory.STOPPED)

@@ -6,9 +6,9 @@ from goaltui.dashboard.drawing import ink
 from goaltui.dashboard.drawing.ink import BAD, BOLD, GOOD, LABEL_WIDTH, MUTED, WARN, line
 from goaltui.dashboard.drawing.summary import GATE_LOOKS
 from goaltui.dashboard.records import Dossier
-from goaltui.guard import views
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Call, CheckRun, GateName, GateState
+from goaltui.guard.wording import views
 from goaltui.text import clock_time, duration, one_line
 
 OUTPUT_ROWS = 6

@@ -8,10 +8,10 @@ from goaltui.dashboard.board import Standing, standing
 from goaltui.dashboard.drawing import ink
 from goaltui.dashboard.drawing.ink import ACCENT, BAD, BOLD, GOOD, INFO, MUTED, WARN, line, spread
 from goaltui.dashboard.records import tail
-from goaltui.guard import views
-from goaltui.guard.model.flight import Work
 from goaltui.guard.model.goal import Activity, Goal, Status
+from goaltui.guard.model.host_state import Work
 from goaltui.guard.model.proof import GateState
+from goaltui.guard.wording import views
 from goaltui.text import clock_time, duration, first_line, one_line
 
 # A symbol, a word and a tone. The tone only ever repeats what the other two say.

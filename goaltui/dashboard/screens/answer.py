@@ -10,9 +10,9 @@ from goaltui.dashboard.screens.dialogs import Choose, Prompt
 from goaltui.dashboard.screens.view import View
 from goaltui.dashboard.widgets.feedback import spawn, tell
 from goaltui.errors import GoaltuiError
-from goaltui.guard.model.flight import Ask
 from goaltui.guard.model.goal import Goal
-from goaltui.opencode.records import Answer, FormField, PermissionDecision
+from goaltui.guard.model.host_state import Ask
+from goaltui.opencode.service.records import Answer, FormField, PermissionDecision
 
 # Rejecting comes first, so that a stray Enter grants nothing.
 _DECISIONS: dict[PermissionDecision, str] = {

@@ -16,12 +16,12 @@ from goaltui.dashboard.screens.view import View
 from goaltui.dashboard.widgets.feedback import spawn, tell
 from goaltui.dashboard.widgets.lines import Page
 from goaltui.dashboard.widgets.picker import Item, Picker
-from goaltui.guard import history
 from goaltui.guard.control import Control
-from goaltui.guard.files.restore import RestorePlan
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Checkpoint
+from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.store.store import Store
+from goaltui.guard.workspace.restore import RestorePlan
 from goaltui.text import counted
 
 ALL = -1
@@ -38,7 +38,7 @@ class Diff(View):
         self.checkpoints = Picker[int](name="checkpoints")
         self.files = Picker[str](name="files")
         self.patch = Page(lambda width: self._patch_rows(width), name="patch")
-        self._snapshots = history.snapshots_of(board.store, goal)
+        self._snapshots = checkpoint_history.snapshots_of(board.store, goal)
         self._numbers: list[int] = []
         self._trees: tuple[str, str] | None = None
         self._path: str | None = None
@@ -69,7 +69,7 @@ class Diff(View):
         for earlier, chosen in zip([known[0], *known], known, strict=False):
             if chosen.number == self.checkpoints.cursor:
                 return earlier.tree, chosen.tree
-        own = history.own_checkpoints(self.board.store, self.goal)
+        own = checkpoint_history.own_checkpoints(self.board.store, self.goal)
         return own[0].tree, own[-1].tree
 
     async def _list_files(self, trees: tuple[str, str]) -> None:
@@ -114,8 +114,8 @@ class Diff(View):
         clock, goal = self.board.clock, self.goal
 
         def carry_out(store: Store) -> tuple[RestorePlan, int]:
-            done = history.restore_checkpoint(Control(store, clock=clock), goal, number)
-            return done, history.undo_number(store, goal)
+            done = checkpoint_history.restore_checkpoint(Control(store, clock=clock), goal, number)
+            return done, checkpoint_history.undo_number(store, goal)
 
         async def restore() -> None:
             done, undo = await self.board.read(carry_out)
@@ -124,7 +124,7 @@ class Diff(View):
 
         async def preview() -> None:
             plan = await self.board.read(
-                lambda store: history.preview_restore(Control(store, clock=clock), goal, number)
+                lambda store: checkpoint_history.preview_restore(Control(store, clock=clock), goal, number)
             )
             if plan.write or plan.delete:
                 body = partial(changes.preview, plan, goal.project)

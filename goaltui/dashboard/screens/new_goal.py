@@ -13,7 +13,7 @@ from goaltui.dashboard.screens.dialogs import Prompt
 from goaltui.dashboard.screens.view import View
 from goaltui.dashboard.widgets.search import PRINTABLE
 from goaltui.errors import GoaltuiError
-from goaltui.guard import flags
+from goaltui.guard.commands import flags
 from goaltui.guard.model.goal import Goal
 from goaltui.text import plain
 

@@ -18,8 +18,8 @@ from goaltui.dashboard.widgets.feedback import spawn, tell
 from goaltui.dashboard.widgets.lines import Lines
 from goaltui.dashboard.widgets.picker import Item, Picker
 from goaltui.guard.engine.actions import Say
-from goaltui.guard.model.flight import Work
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.host_state import Work
 from goaltui.text import compact, duration, one_line
 
 TAIL_BYTES = 32_768

@@ -3,8 +3,8 @@
 from goaltui.guard.engine.effects import Decline
 from goaltui.guard.engine.events import Answered, Asked
 from goaltui.guard.engine.step import Step
-from goaltui.guard.model.flight import Survey
 from goaltui.guard.model.goal import Halt
+from goaltui.guard.model.host_state import HostState
 from goaltui.guard.model.journal import Kind
 from goaltui.text import duration
 
@@ -27,7 +27,7 @@ def answered(step: Step, event: Answered) -> None:
     goal.asks = tuple(ask for ask in goal.asks if ask.id != event.id)
 
 
-def compare(step: Step, survey: Survey) -> None:
+def compare(step: Step, survey: HostState) -> None:
     """Make up for lost events."""
     if survey.asks is None:
         return

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from goaltui.guard import views
 from goaltui.guard.engine.events import Metered
 from goaltui.guard.engine.states import Move, RefusedError, allows
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Caps, Spend
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.wording import views
 
 N = TypeVar("N", int, float)
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from goaltui.guard import views
 from goaltui.guard.engine import inputs, provider
 from goaltui.guard.engine.actions import Complete, Recheck
 from goaltui.guard.engine.effects import Interrupt, RunChecks, RunGates
@@ -14,6 +13,7 @@ from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor, Kind
 from goaltui.guard.model.proof import Claim, Evidence, Gate, GateName, GateState, Label, Verdict
+from goaltui.guard.wording import views
 from goaltui.text import clip, counted, one_line
 
 MOST_REFUSALS = 5

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from goaltui.guard.model.flight import Ask
+from goaltui.guard.model.host_state import Ask
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.flight import Ask, Fault, Survey, Work
+from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import CheckRun, Examination
 
@@ -85,7 +85,7 @@ class TurnEnded(Event):
     """An execution of the goal's own session ended, which is a boundary if it called the model."""
 
     time: float
-    survey: Survey | None  # None when a host query failed.
+    survey: HostState | None  # None when a host query failed.
     interrupted: bool = False  # As by Esc.
     fault: Fault | None = None
 
@@ -94,7 +94,7 @@ class TurnEnded(Event):
 class Tick(Event):
     """The deadline has come, or something on the host is worth a look."""
 
-    survey: Survey | None
+    survey: HostState | None
 
 
 @dataclass(frozen=True)

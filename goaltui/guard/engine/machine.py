@@ -21,7 +21,7 @@ from goaltui.guard.engine.step import Outcome, Step
 from goaltui.guard.engine.timers import scheduled
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor
-from goaltui.guard.options import Options
+from goaltui.guard.model.options import Options
 
 HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     actions.Pause: steering.pause,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goaltui.guard import prompts, views
 from goaltui.guard.engine import caps, inputs
 from goaltui.guard.engine.events import Dequeued, Prepared, Replaced
 from goaltui.guard.engine.states import Move, RefusedError, allows
@@ -12,8 +11,9 @@ from goaltui.guard.engine.timers import scheduled
 from goaltui.guard.model.budget import Caps, Spend
 from goaltui.guard.model.goal import Goal, Rules, Status, Turn
 from goaltui.guard.model.journal import Actor, Checkpoint, Kind
+from goaltui.guard.model.options import Options
 from goaltui.guard.model.request import Request
-from goaltui.guard.options import Options
+from goaltui.guard.wording import prompts, views
 from goaltui.text import first_line
 
 MOST_RULES = 200

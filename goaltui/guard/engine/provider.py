@@ -1,7 +1,7 @@
 """Backing off from a provider that fails."""
 
 from goaltui.guard.engine.step import Step
-from goaltui.guard.model.flight import Fault
+from goaltui.guard.model.host_state import Fault
 from goaltui.text import clock_time, one_line
 
 FIRST_PAUSE_SECONDS = 60

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from goaltui.guard import views
 from goaltui.guard.engine import claims
 from goaltui.guard.engine.effects import Judge
 from goaltui.guard.engine.events import Judged
@@ -10,6 +9,7 @@ from goaltui.guard.engine.states import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Activity, Goal
 from goaltui.guard.model.journal import Kind
+from goaltui.guard.wording import views
 from goaltui.text import counted, one_line
 
 JUDGE_SECONDS = 180

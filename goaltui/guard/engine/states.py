@@ -3,8 +3,8 @@
 from enum import StrEnum
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard import views
 from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.wording import views
 
 
 class RefusedError(GoaltuiError):

@@ -1,6 +1,5 @@
 """Pausing, resuming, stopping and planning, and who may do which."""
 
-from goaltui.guard import views
 from goaltui.guard.engine import actions, caps, inputs, intent
 from goaltui.guard.engine.effects import Prompt
 from goaltui.guard.engine.events import SessionDeleted, UserWrote
@@ -10,6 +9,7 @@ from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Activity, Status, Turn
 from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.wording import views
 from goaltui.text import clip, clock_time, one_line
 
 CLOSING_STEPS = 8  # Enough for a blocked model to sum up, and too few to carry on.

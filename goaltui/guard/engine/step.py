@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from goaltui.guard.engine.effects import Effect, Interrupt, Notice, Notify, Steer
 from goaltui.guard.engine.states import Move, status_after
-from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Activity, Goal, Halt, Status
 from goaltui.guard.model.journal import Actor, Checkpoint, Decision, Kind, Signals
-from goaltui.guard.options import Options
-from goaltui.guard.views import status_word
+from goaltui.guard.model.options import Options
+from goaltui.guard.wording.masking import mask
+from goaltui.guard.wording.views import status_word
 from goaltui.text import clip
 
 REASON_CHARS = 2000

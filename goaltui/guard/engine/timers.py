@@ -2,7 +2,7 @@
 
 from goaltui.guard.engine import caps
 from goaltui.guard.engine.step import Outcome, Step
-from goaltui.guard.model.flight import Ask
+from goaltui.guard.model.host_state import Ask
 
 
 def scheduled(step: Step) -> Outcome:

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from goaltui.guard import prompts
-from goaltui.guard.engine import boundary, caps, provider
+from goaltui.guard.engine import between_turns, caps, provider
 from goaltui.guard.engine.events import (
     Compacted,
     ModelCalling,
@@ -15,9 +14,10 @@ from goaltui.guard.engine.events import (
 from goaltui.guard.engine.states import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.flight import Fault, Survey
 from goaltui.guard.model.goal import Activity, Halt, Turn
+from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind, Signals
+from goaltui.guard.wording import prompts
 from goaltui.text import clip, duration, one_line
 
 LAST_WORDS_CHARS = 2000
@@ -85,11 +85,11 @@ def turn_ended(step: Step, event: TurnEnded) -> None:
         _begin(step)
         close(step, event.survey, fault=event.fault)
     elif goal.activity in (Activity.HELD_FOR_HOST, Activity.HELD_FOR_INPUT):
-        boundary.decide(step, event.survey)
+        between_turns.decide(step, event.survey)
 
 
 def close(
-    step: Step, survey: Survey | None, *, interrupted: bool = False, fault: Fault | None = None
+    step: Step, survey: HostState | None, *, interrupted: bool = False, fault: Fault | None = None
 ) -> None:
     """A boundary: settle the turn's accounts, then decide."""
     goal, turn = step.goal, step.goal.turn
@@ -112,10 +112,10 @@ def close(
     elif interrupted and not turn.halt:
         _escape(step)
     else:
-        boundary.decide(step, survey)
+        between_turns.decide(step, survey)
 
 
-def _account(step: Step, turn: Turn, survey: Survey | None, fault: Fault | None) -> None:
+def _account(step: Step, turn: Turn, survey: HostState | None, fault: Fault | None) -> None:
     goal = step.goal
     provider.recovered(step)
     goal.turns += 0 if turn.free else 1
@@ -137,7 +137,7 @@ def _account(step: Step, turn: Turn, survey: Survey | None, fault: Fault | None)
         goal.awaited = survey.work
 
 
-def _job_is_alive(step: Step, survey: Survey | None) -> bool:
+def _job_is_alive(step: Step, survey: HostState | None) -> bool:
     """Whether a shell that has had its check-in printed more since the last boundary."""
     goal = step.goal
     before = {work.id: work.printed for work in goal.awaited if work.id in goal.checked_in}
@@ -153,7 +153,7 @@ def _escape(step: Step) -> None:
     step.notice("Goal paused. Your next message, or /goal resume, continues it.")
 
 
-def _signals(survey: Survey | None) -> Signals:
+def _signals(survey: HostState | None) -> Signals:
     if survey is None:
         return Signals()
     foreground = sum(shell.foreground for shell in survey.shells)

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from goaltui.guard.engine import asking, boundary, caps, stalling, turns
+from goaltui.guard.engine import asking, between_turns, caps, stalling, turns
 from goaltui.guard.engine.effects import Background, Resubscribe, Wake
 from goaltui.guard.engine.events import Noted, Recovered, Slept, Tick, WorkEnded, WorkSeen
 from goaltui.guard.engine.step import Step
-from goaltui.guard.model.flight import Survey, Work
 from goaltui.guard.model.goal import Activity, Goal, Halt
+from goaltui.guard.model.host_state import HostState, Work
 from goaltui.guard.model.journal import Kind
 from goaltui.text import duration, one_line
 
@@ -32,14 +32,14 @@ def tick(step: Step, event: Tick) -> None:
     elif goal.activity is Activity.WAKING:
         _await_answer(step, survey)
     elif goal.activity is not Activity.JUDGING:
-        boundary.decide(step, survey)
+        between_turns.decide(step, survey)
     elif step.overdue(goal.since, stalling.JUDGE_SECONDS):
         stalling.stall(step, "the judge didn't answer in time")
     else:
         goal.look_at = goal.after_awake(goal.since, stalling.JUDGE_SECONDS)
 
 
-def _watch_turn(step: Step, survey: Survey | None) -> None:
+def _watch_turn(step: Step, survey: HostState | None) -> None:
     goal, turn, options = step.goal, step.goal.turn, step.options
     assert turn
     goal.look_at = step.now + options.liveness_check_ms / 1000
@@ -60,11 +60,11 @@ def _watch_turn(step: Step, survey: Survey | None) -> None:
         goal.turn, goal.look_at = replace(turn, looks_over=True), step.now + SECOND_LOOK_SECONDS
 
 
-def _await_answer(step: Step, survey: Survey | None) -> None:
+def _await_answer(step: Step, survey: HostState | None) -> None:
     goal = step.goal
     if goal.look_at and step.now < goal.look_at:
         return
-    goal.look_at = step.now + boundary.ANSWER_SECONDS
+    goal.look_at = step.now + between_turns.ANSWER_SECONDS
     if survey is None or survey.running:
         return
     if goal.wake_text:
@@ -76,10 +76,10 @@ def _await_answer(step: Step, survey: Survey | None) -> None:
         goal.stalls += 1
         goal.repeated += ("a wake led to no turn that the guard could see",)
         step.log(Kind.RECOVERY, "the wake's turn was never reported")
-        boundary.decide(step, survey)
+        between_turns.decide(step, survey)
 
 
-def _end_silent_calls(step: Step, survey: Survey) -> None:
+def _end_silent_calls(step: Step, survey: HostState) -> None:
     timeout = step.options.stream_timeout_sec
     for call in survey.calls:
         if step.overdue(call.heard, timeout):
@@ -87,7 +87,7 @@ def _end_silent_calls(step: Step, survey: Survey) -> None:
             step.halt(call.session, Halt.SILENCE)
 
 
-def _release_shells(step: Step, survey: Survey) -> None:
+def _release_shells(step: Step, survey: HostState) -> None:
     goal, limit = step.goal, step.options.foreground_shell_background_ms / 1000
     goal.backgrounded = tuple(shell.id for shell in survey.shells if shell.id in goal.backgrounded)
     for shell in survey.shells:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from goaltui.guard.model.budget import Caps, Spend
-from goaltui.guard.model.flight import Ask, Fault, Work
-from goaltui.guard.model.journal import Pace
+from goaltui.guard.model.host_state import Ask, Fault, Work
+from goaltui.guard.model.journal import TimeCategory
 from goaltui.guard.model.proof import CheckRun, Claim, Evidence, Gate, GateName, Label, Verdict
 
 
@@ -234,11 +234,11 @@ class Goal:
         return moment + seconds + sum(max(0.0, end - max(start, moment)) for start, end in self.naps)
 
     @property
-    def pace(self) -> Pace:
+    def pace(self) -> TimeCategory:
         if not self.active:
-            return Pace.STOPPED
+            return TimeCategory.STOPPED
         if self.retry_at is not None:
-            return Pace.PROVIDER_DOWN
+            return TimeCategory.PROVIDER_DOWN
         busy = (
             Activity.WORKING,
             Activity.WAKING,
@@ -246,4 +246,4 @@ class Goal:
             Activity.HELD_FOR_GATES,
             Activity.JUDGING,
         )
-        return Pace.WORKING if self.activity in busy and not self.asks else Pace.WAITING
+        return TimeCategory.WORKING if self.activity in busy and not self.asks else TimeCategory.WAITING

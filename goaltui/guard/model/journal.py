@@ -98,7 +98,7 @@ class Checkpoint:
     reason: str
 
 
-class Pace(StrEnum):
+class TimeCategory(StrEnum):
     """Where a stretch of time went."""
 
     WORKING = "working"
@@ -112,5 +112,5 @@ class Moment:
     """A point on a goal's timeline. Its pace lasts until the next one."""
 
     time: float
-    pace: Pace
+    pace: TimeCategory
     tokens: int

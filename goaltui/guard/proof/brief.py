@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 
-from goaltui.guard.files.snapshots import Change, SnapshotError, Snapshots
-from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun, Claim
 from goaltui.guard.proof.freshness import looks_generated
 from goaltui.guard.proof.idioms import is_test_file
+from goaltui.guard.wording.masking import mask
+from goaltui.guard.workspace.snapshots import Change, SnapshotError, Snapshots
 from goaltui.text import one_line, plain
 
 _DIFF_BYTES = 13_000

@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from goaltui.guard.files.disk import parents
 from goaltui.guard.proof.runs import Run
 from goaltui.guard.proof.tally import PASSED
 from goaltui.guard.proof.tools import TEST_SCRIPT
 from goaltui.guard.proof.trees import Tree
+from goaltui.guard.workspace.disk import parents
 
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "Cargo.toml", "Gemfile", "Makefile")
 _ALL_MEMBERS = re.compile(r"--workspaces?\b|--recursive|pnpm -r\b|\b(?:turbo|lerna|nx|workspaces foreach) ")

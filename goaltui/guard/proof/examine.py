@@ -5,8 +5,6 @@ from asyncio import to_thread
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from goaltui.guard.files.snapshots import Snapshots
-from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun, Examination, Gate, GateName, GateState
 from goaltui.guard.proof.checks import checks_gate
@@ -18,6 +16,8 @@ from goaltui.guard.proof.own_runs import Shell, commands_of, run_all
 from goaltui.guard.proof.runners import runs_in
 from goaltui.guard.proof.trees import Trees
 from goaltui.guard.proof.wording import bullets, first_of
+from goaltui.guard.wording.masking import mask
+from goaltui.guard.workspace.snapshots import Snapshots
 from goaltui.text import counted, one_line
 
 _log = logging.getLogger(__name__)

@@ -7,11 +7,11 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from goaltui.guard.files.snapshots import Change, SnapshotError, Snapshots
 from goaltui.guard.model.proof import Call
 from goaltui.guard.proof.idioms import essence
 from goaltui.guard.proof.runs import Run
 from goaltui.guard.proof.trees import Tree
+from goaltui.guard.workspace.snapshots import Change, SnapshotError, Snapshots
 
 SOURCE_SUFFIXES = (
     "py|pyi|js|jsx|mjs|cjs|ts|tsx|mts|cts|vue|svelte|go|rs|java|kt|kts|scala|groovy|cs|fs|vb|rb|c|h|cc|cpp|hpp"

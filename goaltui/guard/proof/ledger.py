@@ -3,8 +3,8 @@
 import hashlib
 import re
 
-from goaltui.guard.masking import mask
 from goaltui.guard.proof.tally import PASSED
+from goaltui.guard.wording.masking import mask
 from goaltui.text import plain
 
 _CUT = "\n[… cut …]\n"

@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from goaltui.guard.files.snapshots import Snapshots
+from goaltui.guard.execution.processes import Finished, run_shell
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.options import Options
 from goaltui.guard.model.proof import CheckRun
-from goaltui.guard.options import Options
-from goaltui.guard.processes import Finished, run_shell
 from goaltui.guard.proof.freshness import Freshness
 from goaltui.guard.proof.ledger import bounded
 from goaltui.guard.proof.wording import first_of
+from goaltui.guard.workspace.snapshots import Snapshots
 
 Shell = Callable[[str], Awaitable[Finished]]
 

@@ -6,12 +6,11 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from goaltui.guard import globs
-from goaltui.guard.files.rules import Reason, ignore_patterns, reason_for_ignored
-from goaltui.guard.files.snapshots import Snapshots, digest_of
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.proof.freshness import looks_generated
 from goaltui.guard.proof.trees import Trees
+from goaltui.guard.workspace.rules import Reason, ignore_patterns, reason_for_ignored
+from goaltui.guard.workspace.snapshots import Snapshots, digest_of
 from goaltui.text import plain
 
 _MAX_FILES_IN_A_FOLDER = 100_000
@@ -23,7 +22,7 @@ def changed_protected(goal: Goal, trees: Trees, by_products: set[str]) -> Iterat
     root = trees.snapshots.root
     patterns = ignore_patterns(root, goal.rules.protect, ())
     for change in trees.changes:
-        if globs.matches(change.path, patterns) and not (
+        if patterns.matches(change.path, patterns) and not (
             change.kind == "added" and change.path in by_products
         ):
             yield f"{change.path} was {change.kind}"
@@ -61,12 +60,12 @@ def _left_out(snapshots: Snapshots, patterns: Sequence[str]) -> Iterator[str]:
         # Running tests writes caches and logs into any folder. They are protected only by name.
         incidental = each.reason in (Reason.CACHE, Reason.LOG) or looks_generated(each.path)
         if incidental and not any(
-            globs.matches(Path(each.path).name, [name]) for name in named - {"*", "**"}
+            patterns.matches(Path(each.path).name, [name]) for name in named - {"*", "**"}
         ):
             continue
         files = (root / each.path).rglob("*") if each.path.endswith("/") else iter([root / each.path])
         for file in islice(files, _MAX_FILES_IN_A_FOLDER):
             path = file.relative_to(root).as_posix()
             is_cache = not incidental and reason_for_ignored(path) is Reason.CACHE
-            if not is_cache and globs.matches(path, patterns) and not file.is_dir():
+            if not is_cache and patterns.matches(path, patterns) and not file.is_dir():
                 yield path

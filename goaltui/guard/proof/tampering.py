@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
-from goaltui.guard.files.disk import parents
 from goaltui.guard.proof.idioms import count_assertions, essence, is_test_file, supports_tests
 from goaltui.guard.proof.scaffold import gained_influence, imports_changed, lost_lines
 from goaltui.guard.proof.suites import Case, Suite
 from goaltui.guard.proof.trees import Tree, Trees
+from goaltui.guard.workspace.disk import parents
 
 _TEST_FOLDER = re.compile(r"(?i)(?:^|[/.])_*(?:tests?|specs?)_*/")
 _PASSED_OVER = re.compile(r"(?:^|/)(?:\.[^/]*|_(?!_tests__)[^/]*|testdata|build|dist|venv)/|IT\.\w+$|\.cy\.")

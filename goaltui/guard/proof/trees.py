@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from goaltui.guard.files.disk import Entry
-from goaltui.guard.files.snapshots import Change, SnapshotError, Snapshots
 from goaltui.guard.proof.idioms import is_test_file
+from goaltui.guard.workspace.disk import Entry
+from goaltui.guard.workspace.snapshots import Change, SnapshotError, Snapshots
 
 
 class Tree:

@@ -3,7 +3,6 @@
 import posixpath
 import re
 
-from goaltui.guard.files.disk import parents
 from goaltui.guard.proof.attempts import Attempt
 from goaltui.guard.proof.recipes import Recipe, recipe_behind
 from goaltui.guard.proof.runs import Run
@@ -11,6 +10,7 @@ from goaltui.guard.proof.suites import Suite
 from goaltui.guard.proof.tally import Tally
 from goaltui.guard.proof.tools import TEST_SCRIPT
 from goaltui.guard.proof.trees import Trees
+from goaltui.guard.workspace.disk import parents
 
 # Filters that leave tests out by name. A marker such as `-m "not slow"` is the project's own choice.
 _LEAVES_OUT = re.compile(

@@ -6,16 +6,16 @@ from functools import lru_cache
 from pathlib import Path
 
 from goaltui.guard.engine.events import Noted, ToolCalled, WorkEnded
-from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import Call, CallState
 from goaltui.guard.proof import ledger, runners
-from goaltui.guard.runtime.checkpoints import Checkpoints
+from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
 from goaltui.guard.safety.policy import Policy
 from goaltui.guard.shell.dialect import is_sh_like
+from goaltui.guard.wording.masking import mask
 from goaltui.text import one_line
 
 OWN_TOOLS = "goal_"
@@ -41,7 +41,7 @@ def policy_for(project: str, allow_write: tuple[str, ...], protect: tuple[str, .
 
 
 class Calls:
-    def __init__(self, context: Context, checkpoints: Checkpoints) -> None:
+    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
         self._context = context
         self._checkpoints = checkpoints
         self._starts: dict[str, _Start] = {}
@@ -51,7 +51,7 @@ class Calls:
         goal = context.goal_at(place)
         if not goal or not goal.guarded:
             return Permit()
-        async with context.lane(goal.id):
+        async with context.lock_for(goal.id):
             await self._checkpoints.settle(goal)
         if refusal := self._write_refusal(goal, use.writes, use.directory):
             return Permit(refusal)
@@ -159,7 +159,7 @@ class Calls:
         context = self._context
         if not (goal := context.goal_at(place)):
             return
-        async with context.lane(goal.id):
+        async with context.lock_for(goal.id):
             context.apply(goal.id, WorkEnded(work_id))
             if (call := context.store.ledger.of_shell(work_id)) and call.state is CallState.RUNNING:
                 tree = await self._checkpoints.fingerprint(goal) if call.is_check else None

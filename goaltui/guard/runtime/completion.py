@@ -3,19 +3,19 @@
 import asyncio
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard import prompts
 from goaltui.guard.engine import claims, events
 from goaltui.guard.engine.effects import Interrupt
-from goaltui.guard.history import snapshots_of
-from goaltui.guard.model.flight import Fault
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.host_state import Fault
 from goaltui.guard.model.proof import Claim, Examination, Gate, GateName, GateState
+from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.brief import brief
 from goaltui.guard.proof.examine import examine, run_checks
 from goaltui.guard.proof.own_runs import Shell, shell_for
-from goaltui.guard.runtime.checkpoints import Checkpoints
+from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Ending, HostError
+from goaltui.guard.wording import prompts
 from goaltui.text import one_line
 
 REVIEW_TRIES = 2
@@ -23,7 +23,7 @@ CLOCK_LOOK_SECONDS = 1
 
 
 class Completion:
-    def __init__(self, context: Context, checkpoints: Checkpoints) -> None:
+    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
         self._context = context
         self._checkpoints = checkpoints
 
@@ -55,7 +55,7 @@ class Completion:
     async def _examine(self, goal: Goal, claim: Claim) -> Examination:
         context = self._context
         try:
-            async with context.lane(goal.id):  # A background run may just have ended.
+            async with context.lock_for(goal.id):  # A background run may just have ended.
                 survey = await context.host.survey(goal, thorough=False)
             return await examine(
                 goal,

@@ -12,11 +12,11 @@ from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Action
 from goaltui.guard.engine.events import Event, Recovered, SessionJoined
 from goaltui.guard.engine.step import Outcome
-from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Decision, Kind
-from goaltui.guard.options import Options
+from goaltui.guard.model.options import Options
 from goaltui.guard.runtime.host import Host, Place
+from goaltui.guard.wording.masking import mask
 from goaltui.text import clip, plain
 
 T = TypeVar("T")
@@ -28,10 +28,10 @@ class Context:
         self.control = control
         self.store = control.store
         self.host = host
-        self.stirred = asyncio.Event()  # Something has changed that the scheduler should see.
+        self.changed = asyncio.Event()  # Something has changed that the scheduler should see.
         self.claims: dict[tuple[str, int], asyncio.Task[str]] = {}  # By goal and claim number.
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._lanes: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._guarded: dict[str, Goal] = {}
         self._announced: dict[str, bool] | None = None
         self._revision = 0
@@ -65,7 +65,7 @@ class Context:
         if changed or self._announced is None:
             self._announce({goal.session: goal.active for goal in self._guarded.values()})
             self._drop_claims(changed)
-            self.stirred.set()
+            self.changed.set()
 
     def _announce(self, sessions: dict[str, bool]) -> None:
         if sessions != self._announced:
@@ -87,11 +87,11 @@ class Context:
                 self.store.goals.set_owner(goal.id, self.host.identity)
                 if owner and recovered:
                     self.control.apply(goal.id, Recovered(new_host=True))
-            self.stirred.set()
+            self.changed.set()
 
-    def lane(self, goal_id: str) -> asyncio.Lock:
+    def lock_for(self, goal_id: str) -> asyncio.Lock:
         """Keeps one goal's events in order across awaits, without holding up any other goal."""
-        return self._lanes.setdefault(goal_id, asyncio.Lock())
+        return self._locks.setdefault(goal_id, asyncio.Lock())
 
     def spawn(self, work: Coroutine[Any, Any, T], goal: Goal | None = None) -> asyncio.Task[T]:
         """Run something in the background. If it fails, the log says so."""

@@ -9,8 +9,8 @@ from typing import Protocol
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine.effects import HostEffect
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.flight import Fault, Survey, Work
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.host_state import Fault, HostState, Work
 from goaltui.guard.model.proof import CallState
 
 
@@ -90,7 +90,7 @@ class Host(Protocol):
     def in_flight(self, goal: Goal) -> tuple[Work, ...]:
         """As far as events have told."""
 
-    async def survey(self, goal: Goal, *, thorough: bool) -> Survey:
+    async def survey(self, goal: Goal, *, thorough: bool) -> HostState:
         """A thorough survey doesn't rely on having seen every event."""
 
     async def meters(self, goal: Goal, session: str) -> dict[str, Spend]:

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 from goaltui.guard.engine import events, progress
 from goaltui.guard.engine.actions import Block
-from goaltui.guard.files.snapshots import SnapshotError
-from goaltui.guard.history import snapshots_of
-from goaltui.guard.masking import mask
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.flight import Fault, Survey
 from goaltui.guard.model.goal import Activity, Goal
+from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.protected import census
-from goaltui.guard.runtime.checkpoints import Checkpoints
+from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
+from goaltui.guard.wording.masking import mask
+from goaltui.guard.workspace.snapshots import SnapshotError
 
 WORK_DELAY_SECONDS = 0.1  # Most shells are gone by then, and are never written to the store.
 
@@ -29,7 +29,7 @@ class Clearance:
 
 
 class Loop:
-    def __init__(self, context: Context, checkpoints: Checkpoints) -> None:
+    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
         self._context = context
         self._checkpoints = checkpoints
         self._work_changed: set[str] = set()
@@ -40,7 +40,7 @@ class Loop:
         goal = context.goal_at(place)
         concerns_any = isinstance(event, events.UserWrote | events.SessionDeleted | events.Compacted)
         if goal and (goal.guarded or goal.open or concerns_any):
-            async with context.lane(goal.id):
+            async with context.lock_for(goal.id):
                 if isinstance(event, events.UserWrote):
                     context.own(goal)
                 context.apply(goal.id, event)
@@ -53,7 +53,7 @@ class Loop:
         goal = context.goal_at(place)
         if not goal or not goal.guarded:
             return Clearance()
-        async with context.lane(goal.id):
+        async with context.lock_for(goal.id):
             context.own(goal)
             goal = await self.prepare(goal.id)
             with context.store.transaction():
@@ -79,7 +79,7 @@ class Loop:
         goal = context.goal_at(place)
         if not goal or context.store.goals.owner(goal.id) != context.host.identity:
             return
-        async with context.lane(goal.id):
+        async with context.lock_for(goal.id):
             goal = context.control.goal(goal.id)
             if not goal.watched:
                 return
@@ -96,7 +96,7 @@ class Loop:
 
     async def tick(self, goal_id: str) -> None:
         context = self._context
-        async with context.lane(goal_id):
+        async with context.lock_for(goal_id):
             goal = await self.prepare(goal_id)
             survey = await self._survey(goal, thorough=True) if goal.watched else None
             after = context.apply(goal_id, events.Tick(survey)).goal
@@ -129,7 +129,7 @@ class Loop:
             return context.apply(goal_id, Block(reason, actor=Actor.GUARD)).goal
         return context.apply(goal_id, events.Prepared(session, meters, tree, protected)).goal
 
-    async def _survey(self, goal: Goal, *, thorough: bool) -> Survey | None:
+    async def _survey(self, goal: Goal, *, thorough: bool) -> HostState | None:
         try:
             return (
                 await self._context.host.survey(goal, thorough=thorough)

@@ -10,10 +10,10 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine.effects import Notify
-from goaltui.guard.masking import mask
+from goaltui.guard.execution.processes import run_shell
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.options import Options
-from goaltui.guard.processes import run_shell
+from goaltui.guard.model.options import Options
+from goaltui.guard.wording.masking import mask
 from goaltui.text import first_line, one_line
 
 TIMEOUT_SECONDS = 20

@@ -5,7 +5,7 @@ import os
 import psutil
 
 from goaltui.guard.engine.events import Recovered
-from goaltui.guard.processes import end_orphans
+from goaltui.guard.execution.processes import end_orphans
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.store.hosts import GuardRecord
 

@@ -6,13 +6,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard import slash, tools, views
+from goaltui.guard.commands import slash, tools
 from goaltui.guard.engine import actions
 from goaltui.guard.engine.events import VerdictGiven
 from goaltui.guard.engine.states import RefusedError
 from goaltui.guard.engine.step import Outcome
-from goaltui.guard.files.project import project_root
-from goaltui.guard.masking import mask
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor
@@ -23,6 +21,9 @@ from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role
 from goaltui.guard.runtime.loop import Loop
 from goaltui.guard.shell.walk import simple_commands
+from goaltui.guard.wording import views
+from goaltui.guard.wording.masking import mask
+from goaltui.guard.workspace.project import project_root
 
 SHOW_SECONDS = 0.2  # An idle session shows a result within this; a busy one, when its turn ends.
 
@@ -106,7 +107,7 @@ class Requests:
         if action.actor is Actor.USER:  # The user's word waits for nothing.
             outcome = context.apply(goal.id, action)
         else:
-            async with context.lane(goal.id):
+            async with context.lock_for(goal.id):
                 outcome = context.apply(goal.id, action)
                 await self._loop.prepare(goal.id)
         if outcome.goal.active and not goal.active:
@@ -142,7 +143,7 @@ class Requests:
             objective=given.objective, caps=caps, unbounded=given.unbounded, checks=tuple(given.checks)
         )
         outcome = await self._start(place, request, Actor.MODEL)
-        async with context.lane(outcome.goal.id):
+        async with context.lock_for(outcome.goal.id):
             await self._loop.prepare(outcome.goal.id)
         return outcome.reply
 

@@ -37,12 +37,12 @@ class Scheduler:
                 continue
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(pause):
-                    await context.stirred.wait()
+                    await context.changed.wait()
 
     def run_pass(self) -> float:
         """Start all that is due, and return the seconds until the next thing is."""
         context = self._context
-        context.stirred.clear()
+        context.changed.clear()
         now = context.now()
         self._notice_jump(now)
         if abs(now - self._last_beat) >= BEAT_SECONDS:
@@ -76,7 +76,7 @@ class Scheduler:
             await asyncio.sleep(COOL_OFF_SECONDS)
         finally:
             self._ticking.discard(goal_id)
-            self._context.stirred.set()
+            self._context.changed.set()
 
     def _notice_jump(self, now: float) -> None:
         last, self._last_pass = self._last_pass, now

@@ -5,15 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from goaltui.guard import prompts
 from goaltui.guard.engine.events import Judged
 from goaltui.guard.engine.inputs import SHORT_TEXT
 from goaltui.guard.engine.stalling import JUDGE_SECONDS
-from goaltui.guard.masking import mask
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place
+from goaltui.guard.wording import prompts
+from goaltui.guard.wording.masking import mask
 from goaltui.text import clip, plain
 
 CALLS_FOR_JUDGE = 20

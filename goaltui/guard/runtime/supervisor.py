@@ -5,7 +5,7 @@ import asyncio
 from goaltui.guard.control import Control
 from goaltui.guard.runtime import ownership
 from goaltui.guard.runtime.calls import Calls
-from goaltui.guard.runtime.checkpoints import Checkpoints
+from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.dispatch import Dispatcher
@@ -19,7 +19,7 @@ from goaltui.guard.store.watch import commits
 class Supervisor:
     def __init__(self, control: Control, host: Host) -> None:
         self.context = context = Context(control, host)
-        checkpoints = Checkpoints(context)
+        checkpoints = Checkpointer(context)
         completion = Completion(context, checkpoints)
         self.loop = Loop(context, checkpoints)
         self.calls = Calls(context, checkpoints)
@@ -37,4 +37,4 @@ class Supervisor:
 
     async def _follow_other_writers(self) -> None:
         async for _ in commits(self.context.store):
-            self.context.stirred.set()
+            self.context.changed.set()

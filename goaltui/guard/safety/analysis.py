@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from goaltui.guard.safety.actions import RUNS_DOWNLOAD, Denied, Effect, Run, RunShell, Touch
-from goaltui.guard.safety.boundary import Boundary
 from goaltui.guard.safety.builtins import BUILTINS, enter
 from goaltui.guard.safety.disk import Disk
 from goaltui.guard.safety.outputs import output_of
-from goaltui.guard.safety.runners import actions_of
+from goaltui.guard.safety.path_policy import Boundary
+from goaltui.guard.safety.program_effects import actions_of
 from goaltui.guard.safety.state import State
 from goaltui.guard.safety.values import DOWNLOADED, UNKNOWN
 from goaltui.guard.safety.walker import Walker, unredirect

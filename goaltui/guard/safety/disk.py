@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from goaltui.guard.safety.actions import Effect, Touch
-from goaltui.guard.safety.boundary import Boundary
+from goaltui.guard.safety.path_policy import Boundary
 from goaltui.guard.safety.protection import GLOB
 from goaltui.guard.safety.values import SOME, is_unknown, join, last_name
 from goaltui.guard.shell.words import Budget

@@ -9,9 +9,9 @@ from typing import Self
 
 from goaltui.guard.safety.actions import Denied, Effect, Touch
 from goaltui.guard.safety.analysis import Analysis
-from goaltui.guard.safety.boundary import Boundary
 from goaltui.guard.safety.folders import Folders, expand_home, fold
 from goaltui.guard.safety.outputs import PROJECT
+from goaltui.guard.safety.path_policy import Boundary
 from goaltui.guard.safety.state import State
 from goaltui.guard.safety.values import show
 from goaltui.guard.shell.parser import parse

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from pathlib import Path
 
-from goaltui.guard.globs import matches
 from goaltui.guard.safety.folders import Place, fold
 from goaltui.guard.shell.words import Budget
+from goaltui.guard.workspace.path_patterns import matches
 
 GLOB = re.compile(r"[*?\[]")
 _MAX_FILES = 2000  # Past this, the integrity gate is what notices a change.

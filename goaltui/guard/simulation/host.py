@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from goaltui.guard.control import Control
 from goaltui.guard.engine import effects, events
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.flight import Ask, ModelCall, Survey, Work
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.host_state import Ask, HostState, ModelCall, Work
 from goaltui.guard.runtime.host import Ending, HostError, Place, Role, SessionGoneError, measured
 from goaltui.guard.runtime.supervisor import Supervisor
 from goaltui.guard.simulation.session import Message, Session
@@ -100,11 +100,11 @@ class SimulatedHost:
             measured(job.work) for session in self._tree(goal.session) for job in session.jobs.values()
         )
 
-    async def survey(self, goal: Goal, *, thorough: bool) -> Survey:
+    async def survey(self, goal: Goal, *, thorough: bool) -> HostState:
         self._query()
         main, tree = self._session(goal.session), self._tree(goal.session)
         work = self.in_flight(goal)
-        return Survey(
+        return HostState(
             running=bool(main.execution),
             planning=main.planning,
             queued=sum(message.from_user for message in main.inbox),

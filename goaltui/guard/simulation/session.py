@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from goaltui.guard.engine import events
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.flight import Ask, Work
+from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.runtime.host import Ending, Place, Role, ToolResult
 from goaltui.guard.simulation.turn import Model, Process, ProviderError, Turn
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from goaltui.guard.engine import events
-from goaltui.guard.model.flight import Ask, Fault, Work
+from goaltui.guard.execution.processes import run_shell
+from goaltui.guard.model.host_state import Ask, Fault, Work
 from goaltui.guard.model.proof import CallState
-from goaltui.guard.processes import run_shell
 from goaltui.guard.runtime.host import Role, ToolResult, ToolUse
 
 if TYPE_CHECKING:

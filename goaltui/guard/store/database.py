@@ -19,7 +19,7 @@ class StoreError(GoaltuiError):
 class Database:
     """One connection, for one thread at a time."""
 
-    def __init__(self, path: Path, *, checkpoints: bool = False) -> None:
+    def __init__(self, path: Path, *, wal_checkpoints: bool = False) -> None:
         self.path = path
         with self._explained():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -29,15 +29,15 @@ class Database:
                 path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
         try:
-            self._set_up(checkpoints)
+            self._set_up(wal_checkpoints)
         except StoreError:
             self.close()
             raise
 
-    def _set_up(self, checkpoints: bool) -> None:
+    def _set_up(self, wal_checkpoints: bool) -> None:
         is_new = self._is_new()
         self.run("PRAGMA synchronous = FULL")
-        if not checkpoints:  # Before 3.51.3, SQLite has a race between concurrent checkpointers.
+        if not wal_checkpoints:  # Before 3.51.3, SQLite has a race between concurrent checkpointers.
             self.run("PRAGMA wal_autocheckpoint = 0")
         if is_new:
             self._create()

@@ -1,6 +1,6 @@
 """What is kept beside a goal because it grows without bound: ledger, checkpoints and timeline."""
 
-from goaltui.guard.model.journal import Checkpoint, Moment, Pace
+from goaltui.guard.model.journal import Checkpoint, Moment, TimeCategory
 from goaltui.guard.model.proof import Call
 from goaltui.guard.store.codec import decode, encode
 from goaltui.guard.store.database import Database
@@ -72,4 +72,4 @@ class Timeline:
             "SELECT time, pace, tokens FROM timeline WHERE goal = ? ORDER BY id LIMIT -1 OFFSET ?",
             [goal_id, skip],
         )
-        return [Moment(time, Pace(pace), tokens) for time, pace, tokens in rows]
+        return [Moment(time, TimeCategory(pace), tokens) for time, pace, tokens in rows]

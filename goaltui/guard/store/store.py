@@ -17,10 +17,10 @@ FILE_NAME = "goals.sqlite3"
 class Store:
     """For one thread at a time. Opening another is cheap."""
 
-    def __init__(self, folder: Path | None = None, *, checkpoints: bool = False) -> None:
+    def __init__(self, folder: Path | None = None, *, wal_checkpoints: bool = False) -> None:
         self.folder = folder or paths.state_folder()
         self.snapshot_folder = self.folder / "snapshots"
-        self.database = Database(self.folder / FILE_NAME, checkpoints=checkpoints)
+        self.database = Database(self.folder / FILE_NAME, wal_checkpoints=wal_checkpoints)
         self.transaction = self.database.transaction
         self.goals = Goals(self.database)
         self.log = Log(self.database)

@@ -1,0 +1,137 @@
+"""A goal's flags, for slash commands and the command line alike."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from goaltui.guard.commands import quantities
+from goaltui.guard.commands.flag_parser import Arguments, Flag, split
+from goaltui.guard.commands.tokenizer import UsageError
+from goaltui.guard.engine.actions import Resume
+from goaltui.guard.model.budget import Caps
+from goaltui.guard.model.request import Request
+from goaltui.guard.workspace.project import project_root
+from goaltui.text import one_line, plain
+
+_CAPS = {"turns": "turns", "tokens": "tokens", "cost": "cost", "for": "seconds", "until": "until"}
+_RESUME_USAGE = "Resuming takes only --turns, --tokens, --cost, --for, --until or --unbounded"
+
+
+def parse_request(text: str, now: float, directory: Path) -> Request:
+    return request_of(split(text, goal_flags(now)), directory)
+
+
+def parse_resume(text: str, now: float) -> Resume:
+    arguments = split(text, goal_flags(now))
+    if arguments.text:
+        raise UsageError(f"{_RESUME_USAGE}, not “{one_line(arguments.text, 60)}”.")
+    return resume_of(arguments)
+
+
+def goal_flags(now: float) -> dict[str, Flag]:
+    return {
+        "turns": Flag(quantities.turns, quantity=True),
+        "tokens": Flag(quantities.tokens, quantity=True),
+        "cost": Flag(quantities.dollars, quantity=True),
+        "for": Flag(quantities.seconds, quantity=True),
+        "until": Flag(partial(quantities.next_occurrence, now=now), quantity=True, runs_on=_shifts_a_time),
+        "unbounded": Flag(),
+        "check": Flag(_filled('a command, such as "npm test"'), runs_on=lambda word: True),
+        "protect": Flag(_filled('a pattern, such as "tests/**"'), runs_on=_is_path),
+        "ignore": Flag(_filled('a pattern, such as "build/**"'), runs_on=_is_path),
+        "allow-write": Flag(_filled("a folder"), runs_on=_is_path),
+        "review": Flag(_agents),
+        "no-review": Flag(),
+    }
+
+
+def request_of(arguments: Arguments, directory: Path) -> Request:
+    values = arguments.values
+    if not arguments.text:
+        raise UsageError('The goal needs an objective, as in: make the tests pass --check "npm test"')
+    if "review" in values and "no-review" in values:
+        raise UsageError("--review and --no-review contradict each other. Leave one out.")
+    reviewers = _distinct([name for names in values.get("review", ()) for name in names])
+    return Request(
+        objective=arguments.text,
+        caps=_caps(values),
+        unbounded="unbounded" in values,
+        checks=_distinct(values.get("check", ())),
+        protect=_patterns(values.get("protect", ()), directory),
+        ignore=_patterns(values.get("ignore", ()), directory),
+        allow_write=_distinct([absolute(folder, directory) for folder in values.get("allow-write", ())]),
+        reviewers=() if "no-review" in values else reviewers or None,
+    )
+
+
+def from_this_terminal(request: Request) -> Request:
+    """The service may have been started elsewhere, without this terminal's virtual environment."""
+    return replace(request, search_path=plain(os.environ.get("PATH", "")))
+
+
+def resume_of(arguments: Arguments) -> Resume:
+    if others := sorted(arguments.values.keys() - {*_CAPS, "unbounded"}):
+        raise UsageError(f"{_RESUME_USAGE}. --{others[0]} is set when a goal starts.")
+    return Resume(_caps(arguments.values), unbounded="unbounded" in arguments.values)
+
+
+def absolute(folder: str, directory: Path) -> str:
+    # `Path.expanduser` raises for an unknown user.
+    return os.path.normpath(directory.absolute() / os.path.expanduser(os.path.expandvars(folder)))  # noqa: PTH111
+
+
+def _patterns(typed: Sequence[str], directory: Path) -> tuple[str, ...]:
+    """Patterns start at the project's root. People also mean the folder that they are in, or a full path."""
+    if not typed:
+        return ()
+    project, patterns = project_root(directory), []
+    for pattern in typed:
+        glob = pattern.removeprefix("!")
+        here = Path(os.path.realpath(absolute(glob, directory)))
+        patterns.append(pattern)
+        if "/" in glob.rstrip("/") and here.is_relative_to(project) and here != project / glob.lstrip("/"):
+            patterns.append(f"{pattern.removesuffix(glob)}/{here.relative_to(project).as_posix()}")
+    return _distinct(patterns)
+
+
+def _caps(values: Mapping[str, Sequence[Any]]) -> Caps:
+    given = [name for name in _CAPS if name in values]
+    if given and "unbounded" in values:
+        raise UsageError(f"--unbounded and --{given[0]} contradict each other. Leave one out.")
+    for name in given:
+        if len(set(values[name])) > 1:
+            raise UsageError(f"--{name} is given twice, with different values. Leave one out.")
+    return Caps(**{_CAPS[name]: values[name][0] for name in given})
+
+
+def _filled(wanted: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if not text.strip() or "\0" in text:
+            raise ValueError(wanted)
+        return text.strip()
+
+    return read
+
+
+def _agents(text: str) -> list[str]:
+    names = [name.removeprefix("@") for name in text.replace(",", " ").split()]
+    if not names or not all(re.fullmatch(r"\w[\w./-]*", name) for name in names):
+        raise ValueError("the name of an agent, such as goal-test-auditor")
+    return names
+
+
+def _is_path(word: str) -> bool:
+    """A shell turns an unquoted pattern into many of these."""
+    return bool(re.search(r"[/\\*]|\.\w", word))
+
+
+def _shifts_a_time(word: str) -> bool:
+    return bool(re.fullmatch(r"(?i:tomorrow|tonight|utc|gmt|\w+day)|[ECMPBIJ]E?[SD]?T", word.rstrip(",.")))
+
+
+def _distinct(items: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))

@@ -1,0 +1,1 @@
+"""Runs shell commands, bounded in time and output."""

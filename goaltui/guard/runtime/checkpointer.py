@@ -1,0 +1,52 @@
+"""Takes a goal's fingerprints off the event loop, and records them as checkpoints."""
+
+import asyncio
+
+from goaltui.errors import GoaltuiError
+from goaltui.guard.engine.events import FilesSeen
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.operations.checkpoint_history import snapshots_of
+from goaltui.guard.runtime.context import Context
+
+
+class Checkpointer:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._pending: dict[str, asyncio.Task[None]] = {}
+        self._failing: set[str] = set()
+
+    async def take(self, goal: Goal, *, keep: bool = True) -> str:
+        def take() -> str:
+            snapshots = snapshots_of(self._context.store, goal)
+            tree = snapshots.take()
+            if keep and tree != goal.tree:
+                snapshots.keep(goal.id, tree)
+            return tree
+
+        return await asyncio.to_thread(take)
+
+    async def fingerprint(self, goal: Goal, *, keep: bool = True) -> str | None:
+        """None if the files can't be read. The loop goes on then, and the gates refuse."""
+        try:
+            tree = await self.take(goal, keep=keep)
+        except GoaltuiError as error:
+            if goal.id not in self._failing:
+                self._failing.add(goal.id)
+                self._context.report(error, goal)
+            return None
+        self._failing.discard(goal.id)
+        return tree
+
+    async def record(self, goal: Goal, reason: str, *, in_turn: bool = False) -> None:
+        if tree := await self.fingerprint(goal):
+            self._context.apply(goal.id, FilesSeen(tree, reason, in_turn))
+
+    def record_soon(self, goal: Goal, reason: str) -> None:
+        """While the model thinks. Its next tool call waits for this, in `settle`."""
+        if goal.id not in self._pending:
+            task = self._pending[goal.id] = self._context.spawn(self.record(goal, reason), goal)
+            task.add_done_callback(lambda _: self._pending.pop(goal.id))
+
+    async def settle(self, goal: Goal) -> None:
+        if task := self._pending.get(goal.id):
+            await asyncio.wait([task])

@@ -1,0 +1,1 @@
+"""Puts goals into words for the user and the model, and masks secrets."""

@@ -1,0 +1,103 @@
+"""What the guard says to the model. It never tells what is left of a cap: that invites an early finish."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.options import Options
+from goaltui.guard.model.proof import Call
+from goaltui.guard.wording import views
+from goaltui.text import clip, one_line
+
+OBJECTIVE_IN_WAKE = 600
+TASKS_IN_WAKE = 5
+FINDINGS_IN_WAKE = 5
+
+
+@cache
+def _template(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.txt").read_text("utf-8").strip()
+
+
+def _fill(name: str, **values: str) -> str:
+    return _template(name).format(**values).replace("\n\n\n", "\n\n").strip()
+
+
+def opening(goal: Goal, options: Options) -> str:
+    rules = goal.rules
+    checks = "; ".join(f"`{check}`" for check in rules.checks + rules.model_checks)
+    proof = [
+        checks and f"- The guard runs these itself, and they must pass: {checks}",
+        "" if rules.checks else _template("observed"),
+        ", ".join(rules.protect) and f"- These paths must not change: {', '.join(rules.protect)}",
+        "- A reviewer reads your change." if rules.reviewers else "",
+    ]
+    return _fill(
+        "opening", objective=goal.objective, proof=views.paragraph(*proof), details=_details(goal, options)
+    )
+
+
+def wake(goal: Goal, options: Options) -> str:
+    objective = clip(goal.objective, OBJECTIVE_IN_WAKE)
+    if objective != goal.objective:
+        objective += " (goal_view has all of it)"
+    return _fill("wake", state=views.paragraph(f"Objective: {objective}", _details(goal, options)))
+
+
+def _details(goal: Goal, options: Options) -> str:
+    tasks = goal.open_tasks
+    more = [f"and {len(tasks) - TASKS_IN_WAKE} more"] if len(tasks) > TASKS_IN_WAKE else []
+    return views.paragraph(
+        *goal.notes,
+        views.section(
+            "Open tasks", [one_line(views.task_line(task)) for task in tasks[:TASKS_IN_WAKE]] + more
+        ),
+        goal.next_step and f"Your next step: {goal.next_step}",
+        views.section(
+            "Gates that refused your last claim", (views.gate_line(g) for g in goal.gates if g.refuses)
+        ),
+        views.section("Open findings", (one_line(text, 300) for text in goal.findings[:FINDINGS_IN_WAKE])),
+        options.wake_text and f"Extra instruction: {options.wake_text}",
+    )
+
+
+def state(goal: Goal) -> str:
+    """Outlives a compaction."""
+    return views.paragraph(
+        "[GOAL STATE]",
+        f"Objective: {goal.objective}",
+        views.section("Tasks", views.task_lines(goal)),
+        goal.next_step and f"Next step: {goal.next_step}",
+        views.section("Checks", goal.rules.checks + goal.rules.model_checks),
+        views.section("Protected paths", goal.rules.protect),
+        views.section("Open findings", goal.findings),
+        "Finish with goal_complete. If you need a person, call goal_block.",
+    )
+
+
+def check_in(roster: Sequence[str]) -> str:
+    return _fill("check_in", roster=views.section("Check-in. Still running", roster))
+
+
+def lost_work(roster: Sequence[str]) -> str:
+    return _fill("lost_work", roster=views.section("OpenCode no longer tracks this background work", roster))
+
+
+def judge(goal: Goal, calls: Sequence[Call]) -> str:
+    lines = (f"{call.tool}: {one_line(call.input)} -> {one_line(call.output[-400:], 400)}" for call in calls)
+    record = views.paragraph(
+        state(goal),
+        views.section("Its latest tool calls", lines),
+        views.section("Gates", map(views.gate_line, goal.gates)),
+        f"Its last words: {goal.last_words}",
+    )
+    return _fill("judge", record=record)
+
+
+def summary(transcript: str) -> str:
+    return _fill("summary", transcript=transcript)
+
+
+def review_again() -> str:
+    return _template("review_again")

@@ -1,0 +1,181 @@
+"""A goal in words, as pure functions of its state and the time. Every interface uses these."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from goaltui.guard.model.budget import Caps
+from goaltui.guard.model.goal import Activity, Goal, Status, Task, TaskStatus
+from goaltui.guard.model.host_state import Work
+from goaltui.guard.model.proof import Gate, GateName, GateState
+from goaltui.text import clock_time, compact, counted, duration, first_line, one_line
+
+TASKS_IN_VIEW = 50
+_MORE_OF = {
+    "until": "--for 1h",
+    "seconds": "--for 1h",
+    "tokens": "--tokens 500k",
+    "cost": "--cost 5",
+    "turns": "--turns 5",
+}
+TASK_MARKS = {TaskStatus.TODO: "[ ]", TaskStatus.DOING: "[>]", TaskStatus.DONE: "[x]"}
+
+
+def status_word(goal: Goal) -> str:
+    return f"{goal.status}, {goal.label}" if goal.label else goal.status.value
+
+
+def needs_user(goal: Goal) -> str:
+    """What the goal needs a person for; empty if nothing."""
+    if goal.replaced:
+        return ""
+    if goal.asks:
+        return f"asks: {goal.asks[0].text}"
+    if goal.status in (Status.BLOCKED, Status.BUDGET_LIMITED, Status.STALLED):
+        return goal.reason
+    if goal.active and goal.fault and goal.fault.complaint:
+        return goal.fault.complaint
+    if goal.activity is Activity.HELD_FOR_PLAN:
+        return goal.doing
+    return ""
+
+
+def situation(goal: Goal, now: float) -> str:
+    """What an active goal is doing or waiting for, and until when. For any other, why it has its status."""
+    if goal.claim:
+        stage = "reviewing the claim" if goal.claim.examination else "running the gates"
+        return stage + (f"; provider down, retry {clock_time(goal.retry_at, now)}" if goal.retry_at else "")
+    if not goal.active:
+        return goal.reason
+    if goal.asks:
+        return needs_user(goal)
+    return goal.doing if goal.until is None else f"{goal.doing} {clock_time(goal.until, now)}"
+
+
+def caps(limits: Caps, now: float) -> str:
+    parts = [
+        limits.turns is not None and counted(limits.turns, "turn"),
+        limits.tokens is not None and f"{compact(limits.tokens)} tokens",
+        limits.cost is not None and f"${limits.cost:.2f}",
+        limits.seconds is not None and f"for {duration(limits.seconds)}",
+        limits.until is not None and f"until {clock_time(limits.until, now)}",
+    ]
+    return ", ".join(part for part in parts if part) or "none"
+
+
+def used_up(goal: Goal, now: float) -> dict[str, str]:
+    """The caps that have been reached, by their name in `Caps`, each in words."""
+    limits, spend, found = goal.caps, goal.spend, {}
+    if limits.until is not None and now >= limits.until:
+        found["until"] = f"the time limit of {clock_time(limits.until, now)} was reached"
+    if limits.seconds is not None and goal.started is not None and now >= goal.started + limits.seconds:
+        found["seconds"] = f"the time limit of {duration(limits.seconds)} was reached"
+    if limits.tokens is not None and spend.tokens >= limits.tokens:
+        found["tokens"] = (
+            f"the cap of {compact(limits.tokens)} tokens was reached ({compact(spend.tokens)} used)"
+        )
+    if limits.cost is not None and spend.cost >= limits.cost:
+        found["cost"] = f"the cap of ${limits.cost:.2f} was reached (${spend.cost:.2f} used)"
+    if limits.turns is not None and goal.turns >= limits.turns:
+        found["turns"] = f"the cap of {counted(limits.turns, 'turn')} was reached"
+    return found
+
+
+def allowance(goal: Goal, now: float) -> str:
+    """Flags that would grant more of each cap that is used up."""
+    return " ".join(dict.fromkeys(_MORE_OF[name] for name in used_up(goal, now)))
+
+
+def elapsed(goal: Goal, now: float) -> float:
+    return 0 if goal.started is None else (now if goal.open else goal.changed) - goal.started
+
+
+def usage(goal: Goal, now: float) -> str:
+    cached = f" (and {compact(goal.spend.cached)} read from cache)" if goal.spend.cached else ""
+    return (
+        f"{counted(goal.turns, 'turn')}, {compact(goal.spend.tokens)} tokens{cached}, "
+        f"${goal.spend.cost:.2f}, {duration(elapsed(goal, now))}"
+    )
+
+
+def gates(goal: Goal) -> list[Gate]:
+    """All five as they stand now: the last claim's results, aged by what has changed since."""
+    known = {gate.name: gate for gate in goal.gates}
+    if goal.tasks and goal.status is not Status.COMPLETED:
+        left = len(goal.open_tasks)
+        summary = f"{len(goal.tasks) - left} of {len(goal.tasks)} done"
+        if not left or GateName.TASKS not in known or not known[GateName.TASKS].refuses:
+            known[GateName.TASKS] = Gate(
+                GateName.TASKS, GateState.PENDING if left else GateState.PASS, summary
+            )
+    if not goal.rules.reviewers:
+        known.setdefault(GateName.REVIEW, Gate(GateName.REVIEW, GateState.NONE, "no reviewers"))
+    return [_aged(known.get(name, Gate(name, GateState.PENDING)), goal) for name in GateName]
+
+
+def _aged(gate: Gate, goal: Goal) -> Gate:
+    # A completed goal's gates tell how it ended, whatever became of the files later.
+    outdated = gate.tree not in (None, goal.tree) and goal.status is not Status.COMPLETED
+    return replace(gate, state=GateState.STALE) if outdated and gate.state is GateState.PASS else gate
+
+
+def gate_line(gate: Gate) -> str:
+    return f"{gate.name}: {gate.state}" + (f", {gate.summary}" if gate.summary else "")
+
+
+def task_line(task: Task) -> str:
+    return f"{TASK_MARKS[task.status]} {task.id} {task.title}"
+
+
+def task_lines(goal: Goal) -> list[str]:
+    """A long list gives up its finished tasks first."""
+    shown = goal.tasks if len(goal.tasks) <= TASKS_IN_VIEW else goal.open_tasks[:TASKS_IN_VIEW]
+    hidden = len(goal.tasks) - len(shown)
+    return [
+        *map(task_line, shown),
+        *([f"and {hidden} more; {len(goal.open_tasks)} open in all"] if hidden else []),
+    ]
+
+
+def work_line(work: Work, now: float) -> str:
+    return f"{work.kind} {work.id}: {one_line(work.label)} ({duration(now - work.started)})"
+
+
+def section(title: str, lines: Iterable[str]) -> str:
+    body = "".join(f"\n  {line}" for line in lines)
+    return f"{title}:{body}" if body else ""
+
+
+def paragraph(*lines: str | None) -> str:
+    return "\n".join(line for line in lines if line)
+
+
+def view(goal: Goal, now: float) -> str:
+    """All about one goal, as `/goal view` shows it."""
+    verdicts = (f"{v.reviewer}: {'pass' if v.passed else 'fail'}, {v.reason}" for v in goal.verdicts)
+    claims = [item for item in goal.evidence if item.phase == goal.phase]
+    return paragraph(
+        f"Goal {goal.id} is {status_word(goal)}: {situation(goal, now)}",
+        f"Objective: {goal.objective}",
+        f"Caps: {caps(goal.caps, now)}",
+        f"Used: {usage(goal, now)}",
+        section("Checks", goal.rules.checks + goal.rules.model_checks),
+        section("Protected", goal.rules.protect),
+        section("Tasks", task_lines(goal)),
+        goal.next_step and f"Next step: {goal.next_step}",
+        section("In flight", (work_line(work, now) for work in goal.work)),
+        section("Gates", map(gate_line, gates(goal))),
+        section("Verdicts", verdicts),
+        section("Open findings", goal.findings),
+        f"Last claim: {one_line(claims[-1].text, 400)}" if claims else "",
+        goal.stall_report,
+    )
+
+
+def history(goals: Sequence[Goal], now: float) -> str:
+    lines = (
+        f"{goal.id} {clock_time(goal.changed, now)} {status_word(goal)}: {first_line(goal.objective, 80)} "
+        f"({one_line(goal.reason, 120)})"
+        for goal in goals
+        if goal.ended
+    )
+    return section("Ended goals of this session", lines) or "No goal has ended in this session."

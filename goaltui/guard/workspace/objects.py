@@ -1,0 +1,148 @@
+"""A git object store of our own. It has no refs, so there is no lock file for a kill to leave behind."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+from goaltui.guard.workspace.disk import Entry
+from goaltui.guard.workspace.git import Git, GitError, SnapshotError, split_paths
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+_MAX_PACKS = 100
+
+Kind = Literal["added", "modified", "deleted"]
+_KINDS: dict[str, Kind] = {"A": "added", "D": "deleted"}
+
+
+@dataclass(frozen=True)
+class Change:
+    """A binary file counts no lines."""
+
+    path: str
+    kind: Kind
+    added: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One step from a tree to the next. Without a mode, the path is removed."""
+
+    path: str
+    mode: str = ""
+    content: bytes = b""
+
+
+class Objects:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._packs = folder / "objects" / "pack"
+        self._git = Git.own(folder)
+
+    def create(self) -> None:
+        head = self.folder / "HEAD"
+        if not head.exists() or not head.stat().st_size:
+            self._packs.mkdir(parents=True, exist_ok=True)
+            (self.folder / "refs").mkdir(exist_ok=True)
+            head.write_bytes(b"ref: refs/heads/none\n")
+
+    def write(self, base: str, edits: Iterator[Edit]) -> str:
+        """The tree that the edits make of `base`. One process stores what is new, as one pack."""
+        first = next(edits, None)
+        if first is None:
+            return base
+        script = _import_script(base, chain([first], edits))
+        tree = self._git.run("fast-import", "--quiet", "--done", feed=script).data.split()[2].decode()
+        if sum(name.endswith(".pack") for name in os.listdir(self._packs)) > _MAX_PACKS:  # noqa: PTH208
+            with suppress(GitError):  # Many packs are only slower.
+                self._git.run("repack", "--geometric=2", "-d", "-n", "-q", "--no-write-bitmap-index")
+        return tree
+
+    def retain(self, trees: Collection[str]) -> None:
+        """Drop everything that these trees don't need, the leavings of killed processes included."""
+        old = list(self._packs.iterdir())
+        wanted = [f"{tree}\n".encode() for tree in trees]
+        packed = self._git.run("pack-objects", "--revs", "-q", str(self._packs / "pack"), feed=wanted)
+        kept = {f"pack-{name}" for name in packed.data.decode().split()}
+        # An index goes before its pack, so that git never counts on a pack that is gone.
+        for file in sorted(
+            [*old, *self.folder.glob("fast_import_crash_*")], key=lambda file: file.suffix != ".idx"
+        ):
+            if file.stem not in kept:
+                file.chmod(0o600)  # Windows deletes no read-only file.
+                file.unlink()
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        lines = split_paths(self._query(["ls-tree", "-r", "-z"], [tree]))
+        return {line[53:]: Entry(line[:6], line[12:52]) for line in lines}  # "<mode> blob <id>\t<path>"
+
+    def read(self, tree: str, path: str) -> bytes | None:
+        if not path or path.startswith("/") or ".." in path.split("/"):
+            return None
+        for line in split_paths(self._query(["ls-tree", "-z"], [tree], [path])):
+            if line[7:11] == "blob" and line[53:] == path:
+                return self._git.run("cat-file", "blob", line[12:52]).data
+        return None
+
+    def contents(self, entries: Iterable[Entry]) -> Iterator[bytes]:
+        questions = "".join(f"{entry.blob}\n" for entry in entries).encode()
+        with self._git.answers("cat-file", "--batch=%(objectsize)", questions=questions) as output:
+            for header in output:
+                size = int(header) if header.strip().isdigit() else -1
+                content = output.read(size) if size >= 0 else b""
+                if len(content) != size or output.read(1) != b"\n":
+                    raise SnapshotError(f"The checkpoints in {self.folder} are damaged. Try another one.")
+                yield content
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        fields = split_paths(self._query(["diff-tree", "-r", "-z", "--raw", "--numstat"], [old, new]))
+        # First a status and a path for each file, then a line of counts for each.
+        count = len(fields) // 3
+        changes = []
+        for status, counts in zip(fields[: 2 * count : 2], fields[2 * count :], strict=True):
+            added, removed, path = counts.split("\t", 2)
+            lines = (0, 0) if added == "-" else (int(added), int(removed))
+            changes.append(Change(path, _KINDS.get(status[-1], "modified"), *lines))
+        return changes
+
+    def patch(self, old: str, new: str) -> bytes:
+        """Whole, with the content of binary files, so that it applies."""
+        return self._query(["diff-tree", "-r", "--patch", "--binary"], [old, new])
+
+    def diff(self, old: str, new: str, paths: Sequence[str], limit: int | None) -> bytes:
+        return self._query(["diff-tree", "-r", "--patch"], [old, new], paths, limit)
+
+    def _query(
+        self, command: list[str], trees: list[str], paths: Sequence[str] = (), limit: int | None = None
+    ) -> bytes:
+        missing = (
+            f"No snapshot {' or '.join(tree[:12] for tree in trees)} is stored. It may have been pruned."
+        )
+        if not self._packs.is_dir() or not all(re.fullmatch("[0-9a-f]{40}", tree) for tree in trees):
+            raise SnapshotError(missing)
+        literal = [f":(literal){path}" for path in paths]
+        try:
+            return self._git.run(*command, *trees, "--", *literal, limit=limit).data
+        except GitError as error:
+            raise SnapshotError(f"{missing} ({error})") from error
+
+
+def _import_script(base: str, edits: Iterable[Edit]) -> Iterator[bytes]:
+    yield b"commit refs/heads/none\ncommitter <> 0 +0000\ndata 0\n"
+    if base != EMPTY_TREE:
+        yield b'M 040000 %s ""\n' % base.encode()
+    for edit in edits:
+        path = os.fsencode(edit.path).replace(b"\\", rb"\\").replace(b'"', rb"\"").replace(b"\n", rb"\n")
+        if edit.mode:
+            yield b'M %s inline "%s"\ndata %d\n' % (edit.mode.encode(), path, len(edit.content))
+            yield edit.content
+            yield b"\n"
+        else:
+            yield b'D "%s"\n' % path
+    # Ask for the tree, then abandon the branch so that no ref is written.
+    yield b'ls ""\n\nreset refs/heads/none\n\ndone\n'

@@ -1,0 +1,121 @@
+"""Answers the bridge: each public method is one of its requests."""
+
+import time
+
+from goaltui.guard.engine.events import UserWrote
+from goaltui.guard.model.host_state import Work
+from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.proof import CallState
+from goaltui.guard.runtime import side_calls
+from goaltui.guard.runtime.host import Role
+from goaltui.guard.runtime.supervisor import Supervisor
+from goaltui.guard.wording.masking import mask
+from goaltui.opencode.bridge import wire
+from goaltui.opencode.bridge.host import OpenCodeHost
+from goaltui.opencode.bridge.plugin import PluginApi
+from goaltui.opencode.bridge.stream import EventStream
+from goaltui.opencode.service.records import Json
+
+
+class Hooks:
+    def __init__(self, supervisor: Supervisor, host: OpenCodeHost, api: PluginApi) -> None:
+        self._supervisor = supervisor
+        self._context = supervisor.context
+        self._host = host
+        self._api = api
+        self.event = EventStream(supervisor, host).handle
+
+    async def loaded(self, params: Json) -> None:
+        self._api.loaded.add(params["directory"])
+        self._context.store.hosts.loaded(params["directory"], self._host.identity, params["options"])
+
+    async def unloaded(self, params: Json) -> None:
+        self._api.loaded.discard(params["directory"])
+
+    async def resubscribed(self, params: Json) -> None:
+        self._context.log(Kind.RECOVERY, f"the event stream {params['cause']}; resubscribed")
+
+    async def alive(self, params: Json) -> None:
+        self._host.trees[params["root"]].alive(params["session"], time.time())
+
+    async def command(self, params: Json) -> None:
+        if params["text"] != wire.LOAD_ONLY:
+            await self._supervisor.requests.command(wire.place(params), params["name"], params["text"])
+
+    async def tool(self, params: Json) -> str:
+        return await self._supervisor.requests.tool(wire.place(params), params["name"], params["input"])
+
+    async def prompt(self, params: Json) -> None:
+        place = wire.place(params)
+        # A command can prompt a subagent directly. The model can too, but only during a turn.
+        direct = place.role is Role.MAIN or self._is_at_rest(place.root)
+        if direct and params.get("metadata") != wire.OURS:
+            await self._supervisor.loop.tell(place, UserWrote(mask(params["text"])))
+
+    def _is_at_rest(self, root: str) -> bool:
+        goal = self._context.store.goals.current(root)
+        return bool(goal and goal.sealed and not goal.turn and not self._host.trees[root].calls)
+
+    async def step(self, params: Json) -> Json:
+        place, now = wire.place(params), time.time()
+        tree = self._host.trees[place.root]
+        tree.running.add(place.session)
+        tree.calls[place.session] = now
+        tree.tools = {call: owner for call, owner in tree.tools.items() if owner != place.session}
+        if place.role is Role.MAIN:
+            tree.agent, tree.model = params["agent"], params["model"]
+        elif place.role is Role.REVIEWER:
+            tree.reviewers.add(place.session)
+        elif place.session not in tree.work:
+            label = mask(params.get("title") or params["agent"])
+            tree.work_started(
+                Work(kind="subagent", id=place.session, session=place.session, label=label, started=now)
+            )
+            self._supervisor.loop.work_changed(place)
+        tree.alive(place.session, now)
+        planning = params["agent"] == wire.PLAN_AGENT
+        heard = mask(params["heard"]) if tree.queued and place.role is Role.MAIN else ""
+        delivered = next((text for text in tree.queued.values() if text in heard), "")
+        clearance = await self._supervisor.loop.model_calling(
+            place, wire.spend(params), planning=planning, user_message=delivered
+        )
+        return {"refusal": clearance.refusal, "pinned": clearance.pinned}
+
+    async def before(self, params: Json) -> Json:
+        place = wire.place(params)
+        use = wire.tool_use(params, place.directory)
+        self._host.trees[place.root].tools[params["id"]] = place.session
+        permit = await self._supervisor.calls.before(place, use)
+        if permit.timeout and use.is_shell and not params["input"].get("timeout"):
+            return {"input": {"timeout": round(permit.timeout * 1000)}}
+        return {"refusal": permit.refusal}
+
+    async def after(self, params: Json) -> str:
+        place, result = wire.place(params), wire.tool_result(params)
+        tree = self._host.trees[place.root]
+        tree.tools.pop(params["id"], None)
+        tree.alive(place.session, time.time())
+        facts = params["facts"]
+        if result.state is CallState.FAILED:
+            tree.finished_tools.add(params["id"])
+        elif params["tool"] in ("shell", "subagent") and facts.get("status") == "running":
+            tree.to_background(result.shell or facts["sessionID"])
+            self._supervisor.loop.work_changed(place)
+        return await self._supervisor.calls.after(place, wire.tool_use(params, place.directory), result)
+
+    async def permission(self, params: Json) -> Json:
+        place, calls = wire.place(params), self._supervisor.calls
+        if params["action"] == wire.EXTERNAL_DIRECTORY:
+            folders = tuple(resource.removesuffix("*") for resource in params["resources"])
+            return {"effect": "allow"} if calls.is_writable(place, folders) else {}
+        allowed, refusal = calls.may_write(place, tuple(params["resources"]))
+        if refusal:
+            return {"effect": "deny", "message": refusal}
+        return {"effect": "allow"} if allowed else {}
+
+    async def compaction(self, params: Json) -> Json:
+        place = wire.place(params)
+        self._host.trees[place.root].calls[place.session] = time.time()
+        pinned = await self._supervisor.loop.compacting(place)
+        summary = await side_calls.summarise(self._context, place, wire.transcript(params["messages"]))
+        return {"summary": summary, "pinned": pinned}

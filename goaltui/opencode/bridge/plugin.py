@@ -1,0 +1,82 @@
+"""OpenCode's plugin API, reached through the bridge."""
+
+import asyncio
+
+from goaltui.guard.runtime.host import HostError
+from goaltui.opencode.bridge import wire
+from goaltui.opencode.bridge.rpc import CALL_SECONDS, Channel
+from goaltui.opencode.service.records import Json
+
+IDLE_PROBE_SECONDS = 0.5
+PAGE = 200
+_BUILT_IN_GOAL = {"id": "opencode.goal", "methods": {"get": {"input": {}, "output": {}}}, "events": {}}
+
+
+class PluginApi:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.loaded: set[str] = set()  # Directories in which the bridge is set up.
+
+    async def call(
+        self, directory: str, path: str, arguments: Json, patience: float | None = CALL_SECONDS
+    ) -> Json:
+        """`path` names a function of the plugin context, such as `session.get`."""
+        return await self._channel.call(
+            "call", {"directory": directory, "path": path, "input": arguments}, patience
+        )
+
+    async def session(self, directory: str, session: str) -> Json:
+        return await self.call(directory, "session.get", {"sessionID": session})
+
+    async def children(self, directory: str, session: str) -> list[Json]:
+        found: list[Json] = []
+        query: dict[str, object] = {"parentID": session, "limit": PAGE}
+        while True:
+            page = await self.call(directory, "session.list", query)
+            found += page["data"]
+            if len(page["data"]) < PAGE:
+                return found
+            query["cursor"] = page["cursor"]["next"]
+
+    async def is_running(self, directory: str, session: str) -> bool:
+        """The API has no such query, but waiting for an idle session takes no time."""
+        waiting = asyncio.ensure_future(self.call(directory, "session.wait", {"sessionID": session}, None))
+        done, _ = await asyncio.wait([waiting], timeout=IDLE_PROBE_SECONDS)
+        waiting.cancel()
+        if done:
+            waiting.result()  # Raises if the query failed.
+        return not done
+
+    async def load(self, directory: str, session: str) -> None:
+        """Without the bridge in its directory, a turn would run unguarded and unseen."""
+        if directory not in self.loaded:
+            try:
+                await self.call(
+                    directory,
+                    "session.command",
+                    {"sessionID": session, "name": "goal-view", "text": wire.LOAD_ONLY},
+                )
+            except HostError as error:
+                raise type(error)(f"the bridge can't be loaded in {directory}: {error}") from error
+
+    async def environment(self, session: str) -> dict[str, str]:
+        """That of the session's latest shell. Empty if none has run since the host started."""
+        return await self._channel.call("environment", {"session": session}) or {}
+
+    async def built_in_goal(self, directory: str, session: str) -> Json:
+        params = {
+            "directory": directory,
+            "definition": _BUILT_IN_GOAL,
+            "name": "get",
+            "input": {"sessionID": session},
+        }
+        try:
+            return await self._channel.call("rpc", params)
+        except HostError:  # This host has none, or it is turned off.
+            return None
+
+    def guard(self, sessions: Json) -> None:
+        self._channel.notify("guard", {"sessions": sessions})
+
+    def resubscribe(self) -> None:
+        self._channel.notify("resubscribe")

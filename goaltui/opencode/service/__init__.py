@@ -1,0 +1,1 @@
+"""The client for OpenCode's background service, over HTTP."""

@@ -1,0 +1,151 @@
+"""The service's HTTP API. Each method raises a `ServiceError` when it fails."""
+
+import contextlib
+import os
+from collections.abc import AsyncGenerator, Callable, Mapping
+from typing import Self, TypeVar
+from urllib.parse import quote
+
+from goaltui.opencode.service.connection import Connection
+from goaltui.opencode.service.discovery import HOW_TO_RESTART, Service, ServiceDownError
+from goaltui.opencode.service.records import (
+    Answer,
+    Command,
+    Event,
+    Form,
+    InboxItem,
+    Json,
+    PermissionDecision,
+    PermissionRequest,
+    Plugin,
+    Shell,
+)
+
+T = TypeVar("T")
+Directory = str | os.PathLike[str]
+Query = Mapping[str, str | int]
+_PASSWORD_VARIABLES = ("OPENCODE_PASSWORD", "OPENCODE_SERVER_PASSWORD")
+
+
+def _path(*segments: str) -> str:
+    """An id stays one segment, whatever it holds."""
+    return "/api/" + "/".join(quote(segment, safe="") if segment.strip(".") else "-" for segment in segments)
+
+
+def _at(directory: Directory) -> dict[str, str]:
+    return {"location[directory]": os.fspath(directory)}
+
+
+class Client:
+    """Cheap to make. Use it with `async with`, or call `aclose`."""
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self._connection = Connection(service)
+        self._request = self._connection.request
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        await self._connection.close()
+
+    async def _get(self, parse: Callable[[Json], T], path: str, query: Query | None = None) -> T:
+        answer = await self._request("GET", path, query=query)
+        with self._connection.parsing():
+            return parse(answer["data"])
+
+    async def _list(self, parse: Callable[[Json], T], path: str, query: Query | None = None) -> list[T]:
+        return await self._get(lambda items: [parse(item) for item in items], path, query)
+
+    async def verify(self) -> None:
+        """Make sure that the process named in `service.json` is the one that answers."""
+        info = await self._request("GET", _path("info"))
+        with self._connection.parsing():
+            pid = int(info["pid"])
+        if pid != self.service.pid:
+            cause = f"it names pid {self.service.pid}, but pid {pid} answers"
+            raise ServiceDownError(f"service.json is stale: {cause}. {HOW_TO_RESTART}")
+
+    async def events(self) -> AsyncGenerator[Event, None]:
+        """Events from all directories, `server.connected` first. Ends or raises when the service stops."""
+        async with contextlib.aclosing(self._connection.stream(_path("event"))) as items:
+            async for item in items:
+                with self._connection.parsing():
+                    event = Event.parse(item)
+                yield event
+
+    # Directories
+
+    async def load(self, directory: Directory) -> None:
+        """Have the host load a directory. Its plugins and commands come up a moment later."""
+        await self._request("GET", _path("location"), query=_at(directory))
+
+    async def plugins(self, directory: Directory) -> list[Plugin]:
+        return await self._list(Plugin.parse, _path("plugin"), _at(directory))
+
+    async def commands(self, directory: Directory) -> list[Command]:
+        return await self._list(Command.parse, _path("command"), _at(directory))
+
+    # Sessions
+
+    async def create_session(self, directory: Directory, title: str) -> str:
+        body = {"location": {"directory": os.fspath(directory)}, "title": title}
+        answer = await self._request("POST", _path("session"), body=body)
+        with self._connection.parsing():
+            return str(answer["data"]["id"])
+
+    async def set_environment(self, session: str, variables: Mapping[str, str]) -> None:
+        """For the session's shells, until the service restarts. OpenCode's own clients send theirs too."""
+        passed = {
+            name: value.encode(errors="replace").decode()
+            for name, value in variables.items()
+            if name not in _PASSWORD_VARIABLES
+        }
+        await self._request("PUT", _path("session", session, "environment"), body={"variables": passed})
+
+    async def active(self) -> set[str]:
+        """The sessions that are in a turn. One that only waits for background work is not."""
+        return await self._get(set, _path("session", "active"))
+
+    async def inbox(self, session: str) -> list[InboxItem]:
+        return await self._list(InboxItem.parse, _path("session", session, "inbox"))
+
+    # Shells
+
+    async def shells(self, directory: Directory) -> list[Shell]:
+        """The running ones, in the foreground and the background alike."""
+        return await self._list(Shell.parse, _path("shell"), _at(directory))
+
+    async def kill_shell(self, directory: Directory, shell: str) -> None:
+        """Drops its output too, so read that first."""
+        await self._request("DELETE", _path("shell", shell), query=_at(directory))
+
+    async def background(self, session: str) -> None:
+        """Move what the session waits for to the background."""
+        await self._request("POST", _path("session", session, "background"))
+
+    # Requests that wait for the user. Declining one without a message ends the model's turn.
+
+    async def permissions(self, session: str) -> list[PermissionRequest]:
+        return await self._list(PermissionRequest.parse, _path("session", session, "permission"))
+
+    async def reply_permission(
+        self, session: str, request: str, decision: PermissionDecision, message: str | None = None
+    ) -> None:
+        body = {"decision": decision, **({"message": message} if message else {})}
+        await self._request("POST", _path("session", session, "permission", request, "reply"), body=body)
+
+    async def forms(self, session: str) -> list[Form]:
+        return await self._list(Form.parse, _path("session", session, "form"))
+
+    async def answer_form(self, session: str, form: str, answers: Mapping[str, Answer]) -> None:
+        """`answers` goes by each field's `key`."""
+        path = _path("session", session, "form", form, "reply")
+        await self._request("POST", path, body={"answer": dict(answers)})
+
+    async def decline_form(self, session: str, form: str, message: str) -> None:
+        await self._request("DELETE", _path("session", session, "form", form), query={"message": message})

@@ -1,0 +1,80 @@
+"""The guard's process: one for each OpenCode process, started and fed by the bridge."""
+
+import asyncio
+import contextlib
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from goaltui.config import Config
+from goaltui.errors import GoaltuiError
+from goaltui.guard.control import Control
+from goaltui.guard.runtime.supervisor import Supervisor
+from goaltui.guard.store.store import Store
+from goaltui.opencode.bridge.await_restart import await_restart
+from goaltui.opencode.bridge.hooks import Hooks
+from goaltui.opencode.bridge.host import OpenCodeHost
+from goaltui.opencode.bridge.plugin import PluginApi
+from goaltui.opencode.bridge.rpc import Channel
+from goaltui.opencode.service.records import Json
+
+BEAT_SECONDS = 2  # The bridge replaces a guard that misses too many.
+
+
+def serve(refresh: Callable[[Path], object]) -> None:
+    """`refresh` brings the installed bridge up to date with this version."""
+    sys.setswitchinterval(0.001)  # A hook shouldn't wait long for a thread that is reading files.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that running checks are ended.
+    with Store(wal_checkpoints=True) as store:
+        asyncio.run(_serve(store, refresh))
+
+
+async def _serve(store: Store, refresh: Callable[[Path], object]) -> None:
+    channel = Channel()
+    requests = channel.requests()
+    if not (hello := await anext(requests, None)):
+        return
+    about, config = hello["params"], Config(store)
+    api = PluginApi(channel)
+    host = OpenCodeHost(api, about["pid"], about["started"] / 1000, about["version"])
+    host.find_service()
+    control = Control(store, config.options, problems=config.problems)
+    for location in about["locations"]:
+        api.loaded.add(location["directory"])
+        store.hosts.loaded(location["directory"], host.identity, location["options"])
+    for goal in store.goals.owned_by(host.identity):
+        if goal.guarded:
+            host.trees[goal.session].seed(goal)
+    supervisor = Supervisor(control, host)
+    hooks, context = Hooks(supervisor, host, api), supervisor.context
+    running = asyncio.create_task(supervisor.run())
+    running.add_done_callback(lambda task: task.cancelled() or sys.exit(f"goaltui: {task.exception()!r}"))
+    context.spawn(_beat(channel, host))
+    context.spawn(asyncio.to_thread(refresh, Path(about["folder"])))
+    channel.answer(hello, None)
+
+    async def answer(request: Json) -> None:
+        try:
+            channel.answer(request, await getattr(hooks, request["method"])(request["params"]))
+        except GoaltuiError as error:
+            channel.refuse(request, str(error))
+        except Exception as error:
+            channel.refuse(request, f"A fault in goaltui ({error!r}). `goaltui log` has the details.")
+            raise
+
+    async for request in requests:
+        context.spawn(answer(request))
+    running.cancel()
+    with contextlib.suppress(asyncio.CancelledError):
+        await running
+    store.hosts.forget(host.identity)
+    if host.is_service:
+        await await_restart(control, host.identity, about["pid"])
+
+
+async def _beat(channel: Channel, host: OpenCodeHost) -> None:
+    while True:
+        await asyncio.sleep(BEAT_SECONDS)
+        channel.notify("beat")
+        host.find_service()  # A service that resumes a turn loads plugins before it writes its file.

@@ -1,0 +1,1 @@
+"""Installing goaltui into OpenCode, and checking that a guard runs."""

@@ -1,0 +1,191 @@
+"""Checks each part of the set-up. It starts no service and changes no goal."""
+
+import asyncio
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from goaltui import paths
+from goaltui.config import Config
+from goaltui.errors import GoaltuiError
+from goaltui.guard.commands.slash import COMMANDS
+from goaltui.guard.shell.dialect import is_sh_like
+from goaltui.guard.store.store import Store
+from goaltui.opencode.service.client import Client
+from goaltui.opencode.service.discovery import (
+    HOW_TO_RESTART,
+    HOW_TO_START,
+    ServiceMissingError,
+    find_opencode,
+)
+from goaltui.setup import ensure_guard, install
+from goaltui.setup.liveness import live_guards, why_unguarded
+from goaltui.text import counted, one_line
+
+OLDEST_HOST = (2, 1, 2)
+_GET_OPENCODE = "Run `npm install -g @opencode/cli`."
+
+
+class Level(StrEnum):
+    OK = "ok"
+    NOTE = "note"  # Goals can run, but know this.
+    FAIL = "FAIL"
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    topic: str
+    text: str  # Unless all is well, it ends in the fix.
+
+
+def examine(directory: Path, open_store: Callable[[], AbstractContextManager[Store]]) -> Iterator[Finding]:
+    yield _host()
+    yield _git()
+    try:
+        places = ensure_guard.installations(directory)
+    except GoaltuiError as error:
+        places = []
+        yield Finding(Level.FAIL, "bridge", str(error))
+    installed = [each for each in places if each.state is not install.State.MISSING]
+    yield from _bridge(installed)
+    yield from _shadowing_files(places)
+    yield from asyncio.run(_service(str(directory), bool(installed)))
+    try:
+        with open_store() as store:
+            yield _store(store)
+            yield from _guards(store)
+            problems = [Finding(Level.FAIL, "options", each) for each in Config(store).problems()]
+            yield from problems or [Finding(Level.OK, "options", str(paths.config_file()))]
+    except GoaltuiError as error:
+        yield Finding(Level.FAIL, "store", str(error))
+
+
+def _host() -> Finding:
+    if not (program := find_opencode()):
+        return Finding(Level.FAIL, "host", f"`opencode` is not on PATH. {_GET_OPENCODE}")
+    return _version("host", _version_of(program), str(program), _GET_OPENCODE)
+
+
+def _version(topic: str, said: str, where: str, fix: str) -> Finding:
+    if not (found := re.search(r"(\d+)\.(\d+)\.(\d+)", said)):
+        return Finding(Level.FAIL, topic, f"{where} doesn't tell its version ({one_line(said)}). {fix}")
+    if tuple(map(int, found.groups())) < OLDEST_HOST:
+        oldest = ".".join(map(str, OLDEST_HOST))
+        return Finding(
+            Level.FAIL, topic, f"{where} is OpenCode {found[0]}; goaltui needs {oldest} or later. {fix}"
+        )
+    return Finding(Level.OK, topic, f"OpenCode {found[0]}, {where}")
+
+
+def _git() -> Finding:
+    said = _version_of(Path(program)) if (program := shutil.which("git")) else ""
+    if said.startswith("git version"):
+        return Finding(Level.OK, "git", one_line(said))
+    return Finding(Level.FAIL, "git", "No working `git` is on PATH, and checkpoints need it. Install git.")
+
+
+def _version_of(program: Path) -> str:
+    try:
+        return subprocess.run(
+            [program, "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=30,
+            check=False,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return type(error).__name__
+
+
+def _bridge(installed: Sequence[install.Installation]) -> Iterator[Finding]:
+    if not installed:
+        yield Finding(Level.FAIL, "bridge", "It is not installed. Run `goaltui install`.")
+    for each in installed[:1]:
+        flag = " --project" if each.plugin_folder.parents[1].name == ".opencode" else ""
+        if each.state is install.State.OUTDATED:
+            yield Finding(
+                Level.FAIL, "bridge", f"{each.plugin_folder} is out of date. Run `goaltui install{flag}`."
+            )
+        else:
+            yield Finding(Level.OK, "bridge", f"installed in {each.plugin_folder}")
+        for path in each.kept:
+            fix = f"To get goaltui's back, delete it and run `goaltui install{flag}`."
+            yield Finding(Level.NOTE, "bridge", f"{path} is your own version. {fix}")
+    for each in installed[1:]:
+        fix = f"Run `goaltui uninstall --project` in {each.plugin_folder.parents[2]}."
+        yield Finding(
+            Level.NOTE, "bridge", f"{each.plugin_folder} is a duplicate, which OpenCode skips. {fix}"
+        )
+
+
+def _shadowing_files(installations: Sequence[install.Installation]) -> Iterator[Finding]:
+    """A Markdown command wins over a plugin's, and OpenCode doesn't say so."""
+    for each in installations:
+        for command in COMMANDS:
+            for file in each.plugin_folder.parents[1].glob(f"command*/{command.name}.md"):
+                yield Finding(Level.FAIL, "commands", f"{file} hides goaltui's /{command.name}. Rename it.")
+
+
+def _store(store: Store) -> Finding:
+    [(verdict,), *_] = store.database.run("PRAGMA quick_check(1)")
+    if verdict != "ok":
+        raise store.database.damaged(one_line(verdict))
+    return Finding(Level.OK, "store", f"{counted(len(store.goals.all()), 'goal')} in {store.database.path}")
+
+
+async def _service(directory: str, installed: bool) -> list[Finding]:
+    found, topic = [], "service"
+    try:
+        service = await ensure_guard.running_service()
+        found.append(_version(topic, service.version, service.url, f"{_GET_OPENCODE} {HOW_TO_RESTART}"))
+        if installed:
+            topic = "bridge"
+            async with Client(service) as client:
+                await ensure_guard.bridges(client, directory)
+                found.append(Finding(Level.OK, topic, f"loaded in {directory}"))
+                topic = "guard"
+                with Store() as store:
+                    await ensure_guard.service_guard(store, directory)
+                topic = "commands"
+                found.append(
+                    _commands({each.name: each.description for each in await client.commands(directory)})
+                )
+    except ServiceMissingError:
+        found.append(Finding(Level.NOTE, topic, f"Not running, so the bridge wasn't tried. {HOW_TO_START}"))
+    except GoaltuiError as error:
+        found.append(Finding(Level.FAIL, topic, str(error)))
+    return found
+
+
+def _commands(listed: dict[str, str]) -> Finding:
+    if hidden := [f"/{each.name}" for each in COMMANDS if listed.get(each.name) != each.help]:
+        fix = "Look for one of that name among your commands and plugins, and rename it."
+        return Finding(Level.FAIL, "commands", f"Another command hides goaltui's {', '.join(hidden)}. {fix}")
+    return Finding(Level.OK, "commands", "/goal and its menu entries are goaltui's")
+
+
+def _guards(store: Store) -> Iterator[Finding]:
+    now = time.time()
+    for guard in live_guards(store, now):
+        host = "the service" if guard.service else "a standalone OpenCode"
+        yield Finding(Level.OK, "guard", f"pid {guard.pid}, for {host}")
+        if guard.shell and not is_sh_like(guard.shell):
+            yield Finding(
+                Level.NOTE,
+                "shell",
+                f"OpenCode runs commands in {guard.shell}, which is not sh-like, so they are not checked for "
+                'safety. Set "shell" in its config to bash or zsh.',
+            )
+    for goal in store.goals.all(ended_since=now):
+        if cause := why_unguarded(store, goal, now):
+            fix = f"Open OpenCode in {goal.directory}."
+            yield Finding(Level.FAIL, "guard", f"Goal {goal.id} is {goal.status}, but {cause}. {fix}")

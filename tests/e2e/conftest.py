@@ -1,0 +1,28 @@
+import pytest
+
+from goaltui.guard.model.journal import Kind
+from goaltui.guard.store.log import LogFilter
+from tests.rig import script
+from tests.support.machine import Machine, credulous
+
+
+@pytest.fixture(scope="module")
+def _shared_machine(version):
+    with Machine(version) as machine:
+        machine.start()
+        yield machine
+
+
+@pytest.fixture
+def machine(_shared_machine):
+    """A running service. It is shared, so a test that kills anything makes its own."""
+    machine = _shared_machine
+    machine.others, machine.reviewer = script(), credulous
+    machine.configure()
+    start = machine.store.log.newest()
+    yield machine
+    for goal in machine.store.goals.all():
+        if goal.open:
+            machine.command(goal.session, "goal-clear")
+    problems = machine.store.log.after(start, LogFilter(kinds=[Kind.PROBLEM]))
+    assert [line.reason for line in problems if "a fault in goaltui" in line.reason] == []

@@ -1,0 +1,118 @@
+"""Claims, checks and reviewers on the real host."""
+
+import sys
+
+from goaltui.guard.model.journal import Kind
+from tests.rig import call, fail, say, script
+from tests.support.machine import BLOCK, BROKEN, FIX, PASS, TESTS
+
+CLAIM = call(
+    "goal_complete", evidence="I fixed add() in calc.py, and `python -m unittest` passes: 1 test, OK."
+)
+
+
+def test_a_refusal_a_failed_review_a_repair_and_a_verified_completion(machine):
+    objection = call("goal_verdict", verdict="fail", reason="Undocumented", findings=["Document add()"])
+    machine.reviewer = script(call("write", path="calc.py", content=""), objection, say("Over."), PASS)
+    repair = call("edit", path="README.md", oldString="A project.", newString="add() adds.")
+    run = machine.open(TESTS, CLAIM, FIX, TESTS, CLAIM, repair, CLAIM, TESTS, CLAIM, files=BROKEN)
+    run.type("/goal Fix add()")
+    run.wait_for(Kind.REST, "completed")
+    assert [reason.split(",")[0] for reason in run.reasons(Kind.REFUSED)] == [
+        "checks: fail",
+        "review: fail",
+        "checks: stale",
+    ]
+    assert "AssertionError: -1 != 3" in run.results[1]
+    assert "Document add()" in run.results[4]
+    assert (run.goal.verified, run.goal.findings) == (True, ())
+    review = next(turn for turn in machine.turns if "goal_verdict" in turn.tools)
+    assert set(review.tools) - {"skill"} == {"read", "grep", "glob", "goal_verdict"}
+    assert "+    return a + b" in review.last
+
+
+def test_a_background_run_counts_and_a_hidden_exit_code_is_pointed_out(machine):
+    piped = call("shell", command="python -m unittest 2>&1 | tail -1")
+    behind = call("shell", command="sleep 0.5; python -m unittest", background=True)
+    run = machine.open(FIX, piped, behind, say("Waiting."), CLAIM, files=BROKEN)
+    run.type("/goal Fix add() --no-review")
+    run.wait_for(Kind.COMPLETED)
+    assert "exit code" in run.results[1]
+    assert run.goal.verified
+
+
+def test_a_reviewer_without_a_verdict_blocks_the_goal(machine):
+    machine.reviewer = script(say("verdict: pass"), fail(400, "the request is malformed"))
+    run = machine.open(call("goal_verdict", verdict="pass", reason="Mine"), FIX, TESTS, CLAIM, files=BROKEN)
+    run.type("/goal Fix add()")
+    assert "the request is malformed" in run.wait_for(Kind.BLOCKED, "goal-reviewer gave no verdict").reason
+    assert run.goal.verdicts == ()
+
+
+def test_any_agent_can_review_and_an_unknown_one_is_named(machine):
+    run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
+    run.type("/goal Fix add() --review build --review nobody")
+    run.wait_for(Kind.BLOCKED, "OpenCode has no agent named nobody")
+    assert run.reasons(Kind.VERDICT) == ["build: pass, It does what was asked."]
+    assert not {"shell", "write"} & set(
+        next(t for t in machine.turns[::-1] if "goal_verdict" in t.tools).tools
+    )
+
+
+def test_a_pause_ends_a_hung_check(machine):
+    run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
+    run.type(f"/goal Fix add() --check 'touch begun; {sys.executable} -c \"import time; time.sleep(617)\"'")
+    run.until((run.project / "begun").exists)
+    run.type("/goal pause")
+    run.wait_for(Kind.REST, "the goal is paused")
+    run.until(lambda: not machine.running("time.sleep(617)"))
+    assert run.reasons(Kind.GATE, Kind.COMPLETED) == []
+
+
+def test_secrets_reach_neither_the_store_nor_a_reviewer(machine):
+    key = "ghp_" + "a1B2c3D4e5" * 4
+    leak = call("shell", command=f"echo {key}; cat {machine.service_file}")
+    run = machine.open(leak, FIX, TESTS, say(f"The key is {key}"), CLAIM, BLOCK, files=BROKEN)
+    (run.project / "leak.py").write_text(
+        f"import json; print(json.load(open('{machine.service_file}')).values())"
+    )
+    run.type("/goal Fix add() --check 'python leak.py'")
+    run.wait_for(Kind.COMPLETED)
+    assert "[masked]" in run.goal.runs[0].output
+    stored = machine.run(f"cat {machine.store.database.path}* | tr -cd '[:print:]'").stdout
+    shown = machine.run_cli("report") + "".join(t.text for t in machine.turns if "goal_verdict" in t.tools)
+    for secret in (key, machine.service["password"]):
+        assert secret in run.results[0]
+        assert secret not in stored + shown
+
+
+def test_a_check_gets_the_environment_of_its_session_which_is_never_stored(machine):
+    look = call("shell", command="ls README.md")
+    claim = call("goal_complete", evidence="README.md is there: `ls README.md` lists it.")
+    run = machine.open(look, claim)
+    machine.others = script(look, claim)
+    run.api("PUT", "environment", {"variables": {**machine.env, "DATABASE": "only-in-this-terminal"}})
+    flags = "--check 'test -n \"$DATABASE\"' --no-review"
+    run.type(f"/goal Look around {flags}")
+    run.wait_for(Kind.COMPLETED, "verified")
+    run.type(f"/goal queue Look again {flags}")
+    run.until(
+        lambda: [
+            goal for goal in machine.store.goals.all() if goal.model_from == run.session and goal.verified
+        ]
+    )
+    assert not any(b"only-in-this" in file.read_bytes() for file in machine.store.folder.glob("goals.*"))
+
+
+def test_a_script_that_deletes_protected_ignored_files_is_found_out(machine):
+    files = {**BROKEN, ".gitignore": "data/", "data/gold": "1", "clean.sh": "rm -r data"}
+    run = machine.open(FIX, call("shell", command="sh clean.sh"), TESTS, CLAIM, BLOCK, files=files)
+    run.type("/goal Fix add() --protect data/")
+    run.wait_for(Kind.REFUSED, "protected: data was deleted")
+
+
+def test_a_reviewers_model_that_does_not_exist_blocks_the_goal(machine):
+    machine.configure(model="rig/nope")
+    run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
+    run.type("/goal Fix add()")
+    assert "rig/nope" in run.wait_for(Kind.BLOCKED, "gave no verdict").reason
