@@ -9,6 +9,7 @@ from pathlib import Path
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.proof.freshness import looks_generated
 from goaltui.guard.proof.trees import Trees
+from goaltui.guard.workspace import path_patterns
 from goaltui.guard.workspace.rules import Reason, ignore_patterns, reason_for_ignored
 from goaltui.guard.workspace.snapshots import Snapshots, digest_of
 from goaltui.text import plain
@@ -22,7 +23,7 @@ def changed_protected(goal: Goal, trees: Trees, by_products: set[str]) -> Iterat
     root = trees.snapshots.root
     patterns = ignore_patterns(root, goal.rules.protect, ())
     for change in trees.changes:
-        if patterns.matches(change.path, patterns) and not (
+        if path_patterns.matches(change.path, patterns) and not (
             change.kind == "added" and change.path in by_products
         ):
             yield f"{change.path} was {change.kind}"
@@ -60,12 +61,12 @@ def _left_out(snapshots: Snapshots, patterns: Sequence[str]) -> Iterator[str]:
         # Running tests writes caches and logs into any folder. They are protected only by name.
         incidental = each.reason in (Reason.CACHE, Reason.LOG) or looks_generated(each.path)
         if incidental and not any(
-            patterns.matches(Path(each.path).name, [name]) for name in named - {"*", "**"}
+            path_patterns.matches(Path(each.path).name, [name]) for name in named - {"*", "**"}
         ):
             continue
         files = (root / each.path).rglob("*") if each.path.endswith("/") else iter([root / each.path])
         for file in islice(files, _MAX_FILES_IN_A_FOLDER):
             path = file.relative_to(root).as_posix()
             is_cache = not incidental and reason_for_ignored(path) is Reason.CACHE
-            if not is_cache and patterns.matches(path, patterns) and not file.is_dir():
+            if not is_cache and path_patterns.matches(path, patterns) and not file.is_dir():
                 yield path
