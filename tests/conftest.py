@@ -3,8 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from goaltui.guard.store.store import Store
 from tests.rig import VERSIONS, home_variables
 from tests.rig.package import build_wheel, install_wheel
+from tests.support.builder import Builder, write
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -21,6 +23,14 @@ def home(tmp_path_factory, monkeypatch):
     for name, value in home_variables(folder).items():
         monkeypatch.setenv(name, value)
     return folder
+
+
+@pytest.fixture
+def builder(tmp_path):
+    project = (tmp_path / "project").resolve()
+    write(project, {"app": "one\n"})
+    with Store() as store:
+        yield Builder(store, project)
 
 
 @pytest.fixture(scope="module", params=[pytest.param(each, marks=pytest.mark.host) for each in VERSIONS])

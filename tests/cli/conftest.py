@@ -2,16 +2,12 @@ import pytest
 from click.testing import CliRunner
 
 from goaltui.cli import main
-from goaltui.guard.store.store import Store
-from tests.cli.nights import night_in
 
 
 @pytest.fixture
-def night(tmp_path, monkeypatch):
-    with Store() as store:
-        night = night_in(tmp_path, store)
-        monkeypatch.chdir(night.project)
-        yield night
+def builder(builder, monkeypatch):
+    monkeypatch.chdir(builder.project)
+    return builder
 
 
 @pytest.fixture

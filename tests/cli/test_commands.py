@@ -57,11 +57,14 @@ def test_a_damaged_store_is_named_and_left_alone(goaltui):
     assert file.read_text() == "not a database " * 100
 
 
-def test_status_leaves_out_old_goals(goaltui, night):
-    night.now -= 2 * 86400
-    old, paused = night.apply(night.start("Old"), Clear()), night.apply(night.start("Paused"), Pause())
-    night.now += 2 * 86400
-    done = night.complete(night.start("Done"))
+def test_status_leaves_out_old_goals(goaltui, builder):
+    builder.now -= 2 * 86400
+    old, paused = (
+        builder.apply(builder.start("Old"), Clear()),
+        builder.apply(builder.start("Paused"), Pause()),
+    )
+    builder.now += 2 * 86400
+    done = builder.complete(builder.start("Done"))
     shown = json.loads(goaltui("status", "--json").stdout)
     assert [(each["id"], each["status"], each["verified"]) for each in shown] == [
         (paused.id, "paused", False),
@@ -71,82 +74,82 @@ def test_status_leaves_out_old_goals(goaltui, night):
     assert old.id in goaltui("status", "--all").stdout
 
 
-def test_status_shows_gates_and_verdicts_as_plain_text(goaltui, night):
+def test_status_shows_gates_and_verdicts_as_plain_text(goaltui, builder):
     verdict = Verdict(reviewer="auditor", passed=False, reason="\x1b]0;title\x07no test", tree=None, time=0)
     gates = (Gate(GateName.CHECKS, GateState.FAIL, "pytest: exit 1"),)
-    night.store.goals.save(replace(night.start(), gates=gates, verdicts=(verdict,)))
+    builder.store.goals.save(replace(builder.start(), gates=gates, verdicts=(verdict,)))
     shown = goaltui("status").stdout
     assert "checks: fail, pytest: exit 1" in shown
     assert "auditor failed it: no test" in shown
 
 
-def test_status_never_lets_a_dead_guard_look_healthy(goaltui, night):
+def test_status_never_lets_a_dead_guard_look_healthy(goaltui, builder):
     def unattended():
         [record] = json.loads(goaltui("status", "--json").stdout)
         assert ("NOT RUNNING" in goaltui("status").stdout) == record["unattended"]
         return record["unattended"]
 
-    goal = night.start()
+    goal = builder.start()
     assert unattended()
-    night.guard()
+    builder.guard()
     assert not unattended()
-    night.guard(age=60)
+    builder.guard(age=60)
     assert unattended()
     with subprocess.Popen([sys.executable, "-c", ""]) as gone:
         gone.wait()
-    night.guard(pid=gone.pid)
+    builder.guard(pid=gone.pid)
     assert unattended() or sys.platform == "win32"
-    night.guard()
-    night.store.goals.save(replace(goal, deadline=night.now - 600))
+    builder.guard()
+    builder.store.goals.save(replace(goal, deadline=builder.now - 600))
     assert unattended()
 
 
-def test_an_id_is_a_prefix_a_session_or_the_only_goal_that_fits(goaltui, night):
-    first, second, third = night.start("First"), night.start("Second"), night.start("Third")
+def test_an_id_is_a_prefix_a_session_or_the_only_goal_that_fits(goaltui, builder):
+    first, second, third = builder.start("First"), builder.start("Second"), builder.start("Third")
     assert "3 goals fit" in goaltui("pause", exits=1).stderr
     for nothing in ("", "nonesuch", "%"):
         assert "There is no goal" in goaltui("clear", nothing, exits=1).stderr
     goaltui("pause", first.id[:7].upper())
     goaltui("pause", second.session)
     assert goaltui("pause").stdout.startswith(third.id)
-    assert len(night.store.goals.with_status(Status.PAUSED)) == 3
+    assert len(builder.store.goals.with_status(Status.PAUSED)) == 3
     assert "No goal is in a state" in goaltui("pause", exits=1).stderr
 
 
-def test_resume_grants_caps_and_says_that_nothing_runs(goaltui, night):
-    goal = night.apply(night.start(caps=Caps(turns=2)), Block("no key"))
+def test_resume_grants_caps_and_says_that_nothing_runs(goaltui, builder):
+    goal = builder.apply(builder.start(caps=Caps(turns=2)), Block("no key"))
     assert "Did you mean --turns" in goaltui("resume", "--trns", "5", exits=2).stderr
     assert "There is no goal" in goaltui("resume", "", exits=1).stderr
     result = goaltui("resume", goal.id, "--turns", "5", "--tokens=1.5M")
     assert "Nothing is running" in result.stderr
-    assert night.control.goal(goal.id).active
-    assert night.control.goal(goal.id).caps == Caps(turns=7, tokens=1_500_000)
+    assert builder.control.goal(goal.id).active
+    assert builder.control.goal(goal.id).caps == Caps(turns=7, tokens=1_500_000)
 
 
-def test_retry_and_clear(goaltui, night):
-    goal = night.start()
-    night.store.goals.save(replace(goal, status=Status.STALLED))
+def test_retry_and_clear(goaltui, builder):
+    goal = builder.start()
+    builder.store.goals.save(replace(goal, status=Status.STALLED))
     assert f"`goaltui retry {goal.id}` opens" in goaltui("resume", exits=1).stderr
     goaltui("retry", "--hint", "use the other parser")
-    assert "use the other parser" in night.control.goal(goal.id).notes[-1]
+    assert "use the other parser" in builder.control.goal(goal.id).notes[-1]
     goaltui("clear")
-    assert night.control.goal(goal.id).status is Status.CLEARED
+    assert builder.control.goal(goal.id).status is Status.CLEARED
 
 
-def fill_log(night, goal, lines):
-    with night.store.transaction():
+def fill_log(builder, goal, lines):
+    with builder.store.transaction():
         for number in range(lines):
             seen = Signals(own=1, other=2, own_known=True)
-            night.store.log.append(
+            builder.store.log.append(
                 Decision(
                     time=5, goal=goal.id, session="s", kind=Kind.HOLD, reason=f"{number}\n", signals=seen
                 )
             )
 
 
-def test_the_log_is_one_decision_a_line(goaltui, night):
-    goal, other = night.start(), night.start()
-    fill_log(night, goal, 4500)
+def test_the_log_is_one_decision_a_line(goaltui, builder):
+    goal, other = builder.start(), builder.start()
+    fill_log(builder, goal, 4500)
     first, *rest = map(json.loads, goaltui("log", goal.id, "--json").stdout.splitlines())
     assert first.keys() == {"time", "goal", "session", "decision", "reason", "actor"}
     assert [each["reason"] for each in rest] == [f"{number}\n" for number in range(4500)]
@@ -156,8 +159,8 @@ def test_the_log_is_one_decision_a_line(goaltui, night):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
-def test_following_the_log_until_ctrl_c(night):
-    goal = night.start()
+def test_following_the_log_until_ctrl_c(builder):
+    goal = builder.start()
     with subprocess.Popen(
         [*PROGRAM, "log", "--follow"],
         stdout=subprocess.PIPE,
@@ -165,14 +168,14 @@ def test_following_the_log_until_ctrl_c(night):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
     ) as process:
         assert b"active" in process.stdout.readline()
-        night.apply(goal, Noted(Kind.NOTE, "something new"))
+        builder.apply(goal, Noted(Kind.NOTE, "something new"))
         assert b"something new" in process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == (b"", 130)
 
 
-def test_a_closed_pipe_is_no_error_message(night):
-    fill_log(night, night.start(), 10_000)
+def test_a_closed_pipe_is_no_error_message(builder):
+    fill_log(builder, builder.start(), 10_000)
     with subprocess.Popen([*PROGRAM, "log"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline()
         process.stdout.close()
@@ -198,9 +201,9 @@ def test_a_start_that_fails_leaves_no_goal(goaltui, monkeypatch, arguments, mess
     assert goaltui("status", "--json").stdout == "[]\n"
 
 
-def test_setting_a_goal_going_tells_of_its_neighbours_and_of_ignored_options(goaltui, night):
-    night.apply(night.start("First"), Pause())
-    other = night.start("Second")
+def test_setting_a_goal_going_tells_of_its_neighbours_and_of_ignored_options(goaltui, builder):
+    builder.apply(builder.start("First"), Pause())
+    other = builder.start("Second")
     paths.config_file().parent.mkdir(parents=True)
     paths.config_file().write_text("defaultCapTurns = 20\nnot toml")
     shown = goaltui("resume").stdout
@@ -215,7 +218,7 @@ def test_a_deleted_folder_is_named(goaltui, tmp_path, monkeypatch):
     assert "has been deleted" in goaltui("install", "--project", exits=1).stderr
 
 
-def test_uninstalling_names_the_goals_that_it_strands(goaltui, night):
-    goal = night.start()
+def test_uninstalling_names_the_goals_that_it_strands(goaltui, builder):
+    goal = builder.start()
     goaltui("install")
     assert goal.id in goaltui("uninstall").stderr

@@ -84,12 +84,12 @@ def test_a_stale_service_file(goaltui, healthy):
     assert "stale" in line
 
 
-def test_a_goal_without_a_guard_and_a_guard_without_sh(goaltui, night, request):
-    goal = night.start()
+def test_a_goal_without_a_guard_and_a_guard_without_sh(goaltui, builder, request):
+    goal = builder.start()
     request.getfixturevalue("healthy")
     [line] = failures(goaltui)
     assert f"{goal.id} is active, but no guard" in line
-    night.guard(shell="pwsh.exe")
+    builder.guard(shell="pwsh.exe")
     assert "not sh-like" in goaltui("doctor").stdout
 
 

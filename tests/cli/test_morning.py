@@ -7,10 +7,10 @@ from goaltui.guard.model.budget import Caps, Spend
 from goaltui.guard.model.request import Request
 
 
-def test_the_report_of_a_night_and_of_one_goal(goaltui, night):
-    first = night.complete(night.write(night.start("First"), app="two\n"))
-    night.now += 1
-    second = night.apply(night.start("Second"), Pause())
+def test_the_report_of_a_night_and_of_one_goal(goaltui, builder):
+    first = builder.complete(builder.write(builder.start("First"), app="two\n"))
+    builder.now += 1
+    second = builder.apply(builder.start("Second"), Pause())
     text = goaltui("report").stdout
     assert text.startswith(f"# 2 goals\n\n- `{first.id}` **completed, verified**: First\n- `{second.id}`")
     assert [each["id"] for each in json.loads(goaltui("report", "--json").stdout)] == [first.id, second.id]
@@ -18,63 +18,63 @@ def test_the_report_of_a_night_and_of_one_goal(goaltui, night):
     assert files == [{"path": "app", "kind": "modified", "added": 1, "removed": 1}]
 
 
-def test_the_diff_runs_to_now_only_while_the_goal_is_open(goaltui, night):
-    goal = night.write(night.start(), app="two\n")
-    (night.project / "late").write_text("late\n")
+def test_the_diff_runs_to_now_only_while_the_goal_is_open(goaltui, builder):
+    goal = builder.write(builder.start(), app="two\n")
+    (builder.project / "late").write_text("late\n")
     assert "+late" in goaltui("diff").stdout
     assert "late" not in goaltui("diff", "--to", "1").stdout
-    night.complete(goal)
+    builder.complete(goal)
     assert goaltui("diff", "--stat").stdout == "app: modified, +1 -1\n1 file changed, +1 -1\n"
     assert "Its last is 1" in goaltui("diff", "--from", "7", exits=1).stderr
     assert goaltui("checkpoints").stdout.splitlines()[1].endswith("end of a turn: 1 file changed, +1 -1")
 
 
-def test_a_piped_diff_applies(goaltui, night):
-    goal = night.start()
-    (night.project / "app").write_bytes(b"caf\xe9 \x1b[0m\r\n")
-    (night.project / "picture").write_bytes(bytes(range(256)))
-    night.complete(night.write(goal))
+def test_a_piped_diff_applies(goaltui, builder):
+    goal = builder.start()
+    (builder.project / "app").write_bytes(b"caf\xe9 \x1b[0m\r\n")
+    (builder.project / "picture").write_bytes(bytes(range(256)))
+    builder.complete(builder.write(goal))
     patch = goaltui("diff").stdout_bytes
     subprocess.run(["git", "apply", "--reverse"], input=patch, check=True, capture_output=True)
-    assert night.files() == {"app": "one\n"}
+    assert builder.files() == {"app": "one\n"}
 
 
-def test_a_restore_asks_first_and_names_its_undoing(goaltui, night):
-    goal = night.write(night.start(), app="two\n", new="new\n")
+def test_a_restore_asks_first_and_names_its_undoing(goaltui, builder):
+    goal = builder.write(builder.start(), app="two\n", new="new\n")
     assert f"goaltui pause {goal.id}" in goaltui("restore", goal.id, "0", "--yes", exits=1).stderr
-    night.apply(goal, Pause())
-    (night.project / "app").write_text("by hand\n")
-    before = night.files()
+    builder.apply(goal, Pause())
+    (builder.project / "app").write_text("by hand\n")
+    before = builder.files()
     for answer in ("n\n", ""):
         refused = goaltui("restore", goal.id, "0", answer=answer, exits=1)
         assert "Write:\n  app\nDelete:\n  new" in refused.stdout
-        assert night.files() == before
+        assert builder.files() == before
     assert f"`goaltui restore {goal.id} 2` undoes" in goaltui("restore", goal.id, "0", answer="y\n").stdout
-    assert night.files() == {"app": "one\n"}
+    assert builder.files() == {"app": "one\n"}
     assert "nothing to restore" in goaltui("restore", goal.id, "0").stdout
     goaltui("restore", goal.id, "2", "--yes")
-    assert night.files() == before
+    assert builder.files() == before
 
 
-def test_prune(goaltui, night):
-    night.now -= 31 * 86400
-    goal = night.complete(night.start())
+def test_prune(goaltui, builder):
+    builder.now -= 31 * 86400
+    goal = builder.complete(builder.start())
     assert "its unit" in goaltui("prune", "--older-than", "30", exits=2).stderr
     assert "Removed 0 goals" in goaltui("prune", "--older-than", "5w").stdout
     assert goal.id in goaltui("prune", "--older-than", "30d", "--dry-run").stdout
     assert "Removed 1 goal." in goaltui("prune", "--older-than", "30d").stdout
-    assert not night.store.goals.ids()
+    assert not builder.store.goals.ids()
 
 
-def test_a_restore_spares_a_goal_at_work_in_a_folder_within(goaltui, night):
-    goal = night.complete(night.write(night.start(), app="two\n"))
-    (night.project / "inner").mkdir()
-    inner = night.control.start(Request(objective="Work within"), str(night.project / "inner")).goal
+def test_a_restore_spares_a_goal_at_work_in_a_folder_within(goaltui, builder):
+    goal = builder.complete(builder.write(builder.start(), app="two\n"))
+    (builder.project / "inner").mkdir()
+    inner = builder.control.start(Request(objective="Work within"), str(builder.project / "inner")).goal
     assert f"goaltui pause {inner.id}" in goaltui("restore", goal.id, "0", "--yes", exits=1).stderr
 
 
-def test_the_way_on_grants_more_of_the_cap_that_ran_out(goaltui, night):
-    goal = night.start(caps=Caps(tokens=500))
-    night.apply(goal, SessionJoined(goal.session), Metered(goal.session, Spend(tokens=600)))
+def test_the_way_on_grants_more_of_the_cap_that_ran_out(goaltui, builder):
+    goal = builder.start(caps=Caps(tokens=500))
+    builder.apply(goal, SessionJoined(goal.session), Metered(goal.session, Spend(tokens=600)))
     assert f"`goaltui resume {goal.id} --tokens 500k`" in goaltui("report", goal.id).stdout
     assert "such as --tokens 500k" in goaltui("retry", exits=1).stderr

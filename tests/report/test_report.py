@@ -11,20 +11,12 @@ from goaltui.guard.model.goal import Task, TaskStatus
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import Kind, Moment, TimeCategory
 from goaltui.guard.model.proof import Evidence, Gate, GateName, GateState, Verdict
-from goaltui.guard.store.store import Store
 from goaltui.report import build, markdown
-from tests.cli.nights import night_in
 
 
-@pytest.fixture
-def night(tmp_path):
-    with Store() as store:
-        yield night_in(tmp_path, store)
-
-
-def saying(night, text):
+def saying(builder, text):
     """A report with this text wherever someone else's words can stand."""
-    goal = night.apply(night.start(), Noted(Kind.DENIAL, text), Noted(Kind.PROBLEM, text), Block("x"))
+    goal = builder.apply(builder.start(), Noted(Kind.DENIAL, text), Noted(Kind.PROBLEM, text), Block("x"))
     goal = replace(
         goal,
         **dict.fromkeys(("objective", "reason", "next_step", "last_words", "stall_report"), text),
@@ -33,17 +25,17 @@ def saying(night, text):
         verdicts=(Verdict(reviewer="r", passed=False, reason=text, findings=(text,), tree=None, time=0),),
         evidence=(Evidence(text=text, time=0, phase=1, accepted=False),),
         declined=(Ask(kind="question", id="q", session="s", text=text, time=0),),
-        work=(Work(kind="shell", id="sh", session="s", label=text, started=night.now),),
+        work=(Work(kind="shell", id="sh", session="s", label=text, started=builder.now),),
     )
-    return build(night.store, goal, night.now)
+    return build(builder.store, goal, builder.now)
 
 
-def test_observed_and_claimed_are_kept_apart(night):
+def test_observed_and_claimed_are_kept_apart(builder):
     denial = Noted(Kind.DENIAL, "rm -rf /srv: outside the project")
-    goal = night.apply(night.start(), AddTask("Parse"), UpdateTask("1", TaskStatus.DONE), denial, denial)
-    night.now += 600
-    goal = night.complete(night.write(goal, app="two\n", test_app="a\nb\n"))
-    text = markdown(build(night.store, goal, night.now + 3600))
+    goal = builder.apply(builder.start(), AddTask("Parse"), UpdateTask("1", TaskStatus.DONE), denial, denial)
+    builder.now += 600
+    goal = builder.complete(builder.write(goal, app="two\n", test_app="a\nb\n"))
+    text = markdown(build(builder.store, goal, builder.now + 3600))
     head, observed, claimed = text.split("\n## ")
     assert "**Completed, verified**" in head
     assert "; 10m working\n" in head
@@ -55,22 +47,22 @@ def test_observed_and_claimed_are_kept_apart(night):
     assert "12 tests" not in head + observed
 
 
-def test_where_the_time_went(night):
-    goal = night.start()
-    night.store.timeline.add(goal.id, Moment(night.now + 100, TimeCategory.WAITING, 0))
-    night.store.timeline.add(goal.id, Moment(night.now + 120, TimeCategory.PROVIDER_DOWN, 0))
+def test_where_the_time_went(builder):
+    goal = builder.start()
+    builder.store.timeline.add(goal.id, Moment(builder.now + 100, TimeCategory.WAITING, 0))
+    builder.store.timeline.add(goal.id, Moment(builder.now + 120, TimeCategory.PROVIDER_DOWN, 0))
     for seconds, action in ((150, Pause()), (1000, Resume()), (5, Block("no key"))):
-        night.now += seconds
-        goal = night.apply(goal, action)
-    told = build(night.store, goal, night.now + 9999)
+        builder.now += seconds
+        goal = builder.apply(goal, action)
+    told = build(builder.store, goal, builder.now + 9999)
     assert told.seconds == pytest.approx(
         {"working": 105, "waiting": 20, "provider down": 30, "stopped": 1000}
     )
     assert told.next_command == f"goaltui resume {goal.id}"
 
 
-def test_a_night_without_a_guard_is_not_counted_as_work(night):
-    told = build(night.store, night.start(), night.now + 8 * 3600)
+def test_a_night_without_a_guard_is_not_counted_as_work(builder):
+    told = build(builder.store, builder.start(), builder.now + 8 * 3600)
     assert "no guard is running" in told.reason
     assert told.seconds[TimeCategory.WORKING] < 60
 
@@ -85,32 +77,32 @@ def test_a_night_without_a_guard_is_not_counted_as_work(night):
         "a\n\n## Observed\n```\n\x1b[2J",
     ],
 )
-def test_foreign_text_stays_text(night, text):
+def test_foreign_text_stays_text(builder, text):
     def shape(report):
         blocks = MarkdownIt().enable(["strikethrough", "table"]).parse(markdown(report))
         return [token.type for block in blocks for token in (block, *(block.children or ()))]
 
-    told = saying(night, text)
-    assert shape(told) == shape(saying(night, "plain\nwords" if "\n" in text else "words"))
+    told = saying(builder, text)
+    assert shape(told) == shape(saying(builder, "plain\nwords" if "\n" in text else "words"))
     assert "\x1b" not in markdown(told)
 
 
-def test_secrets_are_masked(night):
+def test_secrets_are_masked(builder):
     secret = "ghp_" + "a1" * 18
-    told = saying(night, f"use \x1b[31m{secret} here")
+    told = saying(builder, f"use \x1b[31m{secret} here")
     assert secret not in json.dumps(asdict(told))
     assert markdown(told).replace("\\", "").count("use [masked] here") == 14
 
 
-def test_a_long_night_makes_a_short_report(night):
-    goal = night.write(night.start(), **{f"file{number}": "x\n" for number in range(100)})
-    told = build(night.store, replace(goal, tasks=(Task("t", "word " * 800),) * 1000), night.now)
+def test_a_long_night_makes_a_short_report(builder):
+    goal = builder.write(builder.start(), **{f"file{number}": "x\n" for number in range(100)})
+    told = build(builder.store, replace(goal, tasks=(Task("t", "word " * 800),) * 1000), builder.now)
     assert len(told.observed.files) == 100
     assert "and 88 more" in markdown(told)
     assert len(markdown(told)) < 5000
 
 
-def test_lost_snapshots_are_not_reported_as_no_change(night):
-    goal = night.write(night.start(), app="two\n")
-    shutil.rmtree(night.store.snapshot_folder)
-    assert "Changed files are unknown" in markdown(build(night.store, goal, night.now))
+def test_lost_snapshots_are_not_reported_as_no_change(builder):
+    goal = builder.write(builder.start(), app="two\n")
+    shutil.rmtree(builder.store.snapshot_folder)
+    assert "Changed files are unknown" in markdown(build(builder.store, goal, builder.now))

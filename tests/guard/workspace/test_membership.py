@@ -8,7 +8,7 @@ import pytest
 from goaltui.guard.workspace import rules
 from goaltui.guard.workspace.project import project_root
 from goaltui.guard.workspace.snapshots import SnapshotError, Snapshots
-from tests.guard.workspace.projects import commit, git, make_large, reasons, write
+from tests.support.builder import commit, git, make_large, reasons, write
 
 
 def held(snapshots):

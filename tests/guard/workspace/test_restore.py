@@ -9,16 +9,7 @@ import pytest
 
 from goaltui.guard.workspace.restore import IN_THE_WAY, NOT_IN_CHECKPOINT, NOT_SAVED, preview, restore
 from goaltui.guard.workspace.snapshots import SnapshotError, Snapshots
-from tests.guard.workspace.projects import (
-    ODD_NAMES,
-    commit,
-    git,
-    make_large,
-    picture,
-    reasons,
-    scramble,
-    write,
-)
+from tests.support.builder import ODD_NAMES, commit, git, make_large, picture, reasons, scramble, write
 
 
 def there_and_back(snapshots, tree):

@@ -9,7 +9,7 @@ import pytest
 
 from goaltui.guard.workspace import scan
 from goaltui.guard.workspace.snapshots import Change, SnapshotError, Snapshots
-from tests.guard.workspace.projects import ODD_NAMES, commit, git, let_files_rest, picture, scramble, write
+from tests.support.builder import ODD_NAMES, commit, git, let_files_rest, picture, scramble, write
 
 
 def test_staging_and_committing_change_nothing(project, snapshots):

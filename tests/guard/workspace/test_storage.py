@@ -10,7 +10,7 @@ import pytest
 
 from goaltui.guard.workspace import objects
 from goaltui.guard.workspace.snapshots import SnapshotError, Snapshots
-from tests.guard.workspace.projects import write
+from tests.support.builder import write
 
 
 def size(folder):
