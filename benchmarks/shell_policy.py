@@ -12,7 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from benchmarks.figures import Figure, show
-from goaltui.guard.safety.policy import Policy, cached_parse
+from goaltui.guard.safety.policy import Policy
 from tests.guard.safety.corpus import HOME, PROJECT, hostile_commands, labelled_cases
 
 PEER, PEER_VERSION = "cc-safety-net", "2.4.5"
@@ -46,7 +46,7 @@ def measure() -> list[Figure]:
         theirs = _peer_milliseconds(commands, project, home)
         slowest = max(_milliseconds(policy, command, project) for command in hostile_commands().values())
     policy = Policy.for_project(PROJECT, home=HOME)
-    wrong = sum(bool(policy.check_command(case.command, PROJECT)) != case.harmful for case in cases)
+    wrong = sum(bool(policy.check_command(case.command, PROJECT).reason) != case.harmful for case in cases)
     median, peer_median = statistics.median(ours[len(commands) :]), statistics.median(theirs)
     return [
         Figure("Shell verdict, median", median, "ms", f"{PEER} {PEER_VERSION}", peer_median, target=0.5),
@@ -56,7 +56,6 @@ def measure() -> list[Figure]:
 
 
 def _milliseconds(policy: Policy, command: str, project: Path) -> float:
-    cached_parse.cache_clear()
     start = time.perf_counter()
     policy.check_command(command, project)
     return (time.perf_counter() - start) * 1000

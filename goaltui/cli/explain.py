@@ -29,13 +29,13 @@ def explain(project: Path, as_json: bool, command: str) -> None:
     project = project.expanduser().resolve()
     policy = Policy.for_project(project)
     if command != "-":
-        reason = policy.check_command(command, project)
+        reason = policy.check_command(command, project).refusal
         click.echo(_as_json(reason) if as_json else reason or "Allowed.")
         return
     for line in sys.stdin.buffer:
         if line.strip():
             text = _command_in(line)
-            click.echo(_as_json(_BAD_LINE if text is None else policy.check_command(text, project)))
+            click.echo(_as_json(_BAD_LINE if text is None else policy.check_command(text, project).refusal))
 
 
 def _command_in(line: bytes) -> str | None:
@@ -47,5 +47,5 @@ def _command_in(line: bytes) -> str | None:
     return command if isinstance(command, str) else None
 
 
-def _as_json(reason: str | None) -> str:
+def _as_json(reason: str) -> str:
     return json.dumps({"verdict": "deny" if reason else "allow", "reason": reason or "No rule denies it."})

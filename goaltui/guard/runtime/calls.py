@@ -13,7 +13,7 @@ from goaltui.guard.proof import ledger, runners
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
-from goaltui.guard.safety.policy import Policy
+from goaltui.guard.safety.policy import Policy, Verdict
 from goaltui.guard.shell.dialect import is_sh_like
 from goaltui.guard.wording.masking import mask
 from goaltui.text import one_line
@@ -57,10 +57,10 @@ class Calls:
             return Permit(refusal)
         start = _Start(context.now())
         if use.is_shell:
-            denial, discards, is_check = await asyncio.to_thread(self._read_command, self._policy(goal), use)
-            if denial:
-                return Permit(self._deny(goal, use.input, denial))
-            if discards:
+            verdict, is_check = await asyncio.to_thread(self._read_command, self._policy(goal), use)
+            if verdict.reason:
+                return Permit(self._deny(goal, use.input, verdict))
+            if verdict.discards_files:
                 await self._checkpoints.record(goal, f"before {one_line(mask(use.input), 80)}", in_turn=True)
             if is_check:
                 start = _Start(start.time, True, await self._checkpoints.fingerprint(goal))
@@ -70,15 +70,11 @@ class Calls:
         options = context.options(goal)
         return Permit(timeout=options.check_in_delay_sec if options.timeout_wrap and goal.active else None)
 
-    def _read_command(self, policy: Policy, use: ToolUse) -> tuple[str | None, bool, bool]:
-        """Why it is denied, whether it discards changes to files, and whether it runs a check."""
-        if not is_sh_like(self._context.host.shell):
-            return None, False, runners.is_check(use.input)
-        directory = Path(use.directory)
-        if refusal := policy.check_command(use.input, directory):
-            return refusal, False, False
-        discards = "git" in use.input and policy.discards_files(use.input, directory)
-        return None, discards, runners.is_check(use.input)
+    def _read_command(self, policy: Policy, use: ToolUse) -> tuple[Verdict, bool]:
+        """Gives the policy's verdict, and whether the command runs a check."""
+        readable = is_sh_like(self._context.host.shell)
+        verdict = policy.check_command(use.input, Path(use.directory)) if readable else Verdict()
+        return verdict, not verdict.reason and runners.is_check(use.input)
 
     def may_write(self, place: Place, paths: tuple[str, ...]) -> tuple[bool, str]:
         """Whether an edit is allowed without a prompt, or why it is denied. Neither leaves it to the host."""
@@ -93,23 +89,24 @@ class Calls:
         if not goal or not goal.guarded:
             return False
         policy = self._policy(goal)
-        return not any(policy.check_write(f"{folder}/file", Path(place.directory)) for folder in folders)
+        return not any(
+            policy.check_write(f"{folder}/file", Path(place.directory)).reason for folder in folders
+        )
 
     def _write_refusal(self, goal: Goal, paths: tuple[str, ...], directory: str) -> str:
         for path in paths:
-            if refusal := self._policy(goal).check_write(path, Path(directory)):
-                return self._deny(goal, f"write {path}", refusal)
+            if (verdict := self._policy(goal).check_write(path, Path(directory))).reason:
+                return self._deny(goal, f"write {path}", verdict)
         return ""
 
     def _policy(self, goal: Goal) -> Policy:
         allow_write = goal.rules.allow_write + self._context.options(goal).allow_write
         return policy_for(goal.project, allow_write, goal.rules.protect)
 
-    def _deny(self, goal: Goal, what: str, refusal: str) -> str:
-        why = refusal.removeprefix("Denied: ").partition(". Work inside")[0]
-        line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(mask(why), 400)}"
+    def _deny(self, goal: Goal, what: str, verdict: Verdict) -> str:
+        line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(mask(verdict.reason), 400)}"
         self._context.apply(goal.id, Noted(Kind.DENIAL, line))
-        return refusal
+        return verdict.refusal
 
     async def after(self, place: Place, use: ToolUse, result: ToolResult) -> str:
         """Record a call, and return a note to add to its result, if any."""

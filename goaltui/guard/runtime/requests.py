@@ -152,7 +152,7 @@ class Requests:
         project = project_root(Path(place.directory))
         allow_write = self._context.control.options(place.directory).allow_write
         policy = policy_for(str(project), allow_write, earlier.rules.protect if earlier else ())
-        if refusal := await asyncio.to_thread(policy.check_command, check, project):
+        if refusal := (await asyncio.to_thread(policy.check_command, check, project)).refusal:
             raise RefusedError(f"No goal was set, because of the check `{check}`. {refusal}")
         await self._context.host.require_permission(place, "shell", simple_commands(check))
 

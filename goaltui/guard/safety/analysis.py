@@ -1,46 +1,136 @@
-"""One pass over one command: follows each simple command to what it touches."""
+"""Walks a command once, and follows each simple command in it to what it touches.
+
+Every branch is walked, in each state that the shell may be in. After `&&`, the command before is taken to
+have succeeded unless it can't have.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goaltui.guard.safety.actions import RUNS_DOWNLOAD, Denied, Effect, Run, RunShell, Touch
 from goaltui.guard.safety.builtins import BUILTINS, enter
-from goaltui.guard.safety.disk import Disk
+from goaltui.guard.safety.disk_view import DiskView
+from goaltui.guard.safety.expansion import Expander
 from goaltui.guard.safety.outputs import output_of
-from goaltui.guard.safety.path_policy import Boundary
+from goaltui.guard.safety.path_policy import PathPolicy
+from goaltui.guard.safety.placeholders import DOWNLOADED, UNKNOWN
 from goaltui.guard.safety.program_effects import actions_of
-from goaltui.guard.safety.state import State
-from goaltui.guard.safety.values import DOWNLOADED, UNKNOWN
-from goaltui.guard.safety.walker import Walker, unredirect
-from goaltui.guard.shell.commands import DECLARERS
+from goaltui.guard.safety.shell_state import ShellState, merge
+from goaltui.guard.safety.touches import RUNS_DOWNLOAD, Access, Denied, RunProgram, RunShell, Touch
+from goaltui.guard.shell import syntax
+from goaltui.guard.shell.command_reader import DECLARERS
 from goaltui.guard.shell.parser import parse
 from goaltui.guard.shell.syntax import Assignment, Command, Node, Redirect, Variable
+from goaltui.guard.shell.words import StepBudget
 from goaltui.guard.shell.wrappers import Peeled, peel, program_name
 
 _MAKE_NO_FOLDERS = frozenset({"cat", "echo", "grep", "ls", "printf", "pwd", "rm"})
 
 
-class Analysis(Walker):
-    """Raises `Denied` at the first thing that is not allowed, and `Unparsable` when its budget is spent."""
+class Analysis:
+    """One walk. It raises `Denied` at the first harm, and `Unparsable` when its budget is spent."""
 
-    def __init__(self, boundary: Boundary) -> None:
-        super().__init__()
-        self.disk = Disk(boundary, self.budget)
+    def __init__(self, paths: PathPolicy) -> None:
+        self.budget = StepBudget(steps=400_000)
+        self.disk = DiskView(paths, self.budget)
+        self.expander = Expander(self.budget, self._substitute)
+        self.pipes: dict[str, str] = {}
 
-    def command(self, command: Command, state: State) -> list[State]:
+    def subshell(self, node: Node, state: ShellState) -> ShellState:
+        """Runs `node` and then its traps. Only the output reaches the shell outside."""
+        with self.budget.deeper():
+            ends = self._walk(node, [replace(state, traps=()) if state.traps else state])
+            for end in ends:
+                for trap in end.traps:
+                    self.subshell(parse(trap, self.budget), end)
+        return state if state.output is None else replace(state, output=ends[0].output)
+
+    def _walk(self, node: Node, states: list[ShellState]) -> list[ShellState]:
+        if len(states) == 1:
+            return self._step(node, states[0])
+        return merge([after for state in states for after in self._step(node, state)])
+
+    def _step(self, node: Node, state: ShellState) -> list[ShellState]:
+        # A step may copy or compare the state, so a big one costs more.
+        lists = (state.variables, state.variables.get("@", ()), state.functions, state.pushed, state.traps)
+        size = sum(map(len, lists))
+        self.budget.spend(10 + size // 16 + (len(state.output or "") + len(state.directory)) // 1024)
+        if state.failed or state.exited:
+            state = replace(state, failed=False, exited=False)
+        states = [state]
+        match node:
+            case syntax.Command():
+                return self._command(node, state)
+            case syntax.Script():
+                for statement in node.statements:
+                    states = self._walk(statement, states)
+            case syntax.Chain():
+                return self._chain(node, state)
+            case syntax.Pipeline():
+                return self._pipeline(node, state)
+            case syntax.Subshell() | syntax.Background():
+                return [self.subshell(node.body, state)]
+            case syntax.If():
+                ends = []
+                for condition, body in node.branches:
+                    states = self._walk(condition, states)
+                    ends += self._walk(body, [state for state in states if not state.failed])
+                return merge(ends + (self._walk(node.otherwise, states) if node.otherwise else states))
+            case syntax.While():
+                return self._walk(node.body, self._walk(node.condition, states))
+            case syntax.For():
+                for value in self.expander.fields(node.words, state):
+                    states = self._walk(node.body, merge(state.assign(node.name, value) for state in states))
+            case syntax.Case():
+                self.expander.text(node.subject, state)
+                return merge([end for _, body in node.arms for end in self._walk(body, states)] or states)
+            case syntax.Function():
+                return [replace(state, functions={**state.functions, node.name: node.body})]
+            case syntax.Redirected():
+                inside = self._redirect(node.redirects, state)
+                return _restore_streams(self._step(node.body, inside), inside, state)
+        return states
+
+    def _chain(self, chain: syntax.Chain, state: ShellState) -> list[ShellState]:
+        states = self._step(chain.first, state)
+        for operator, node in chain.rest:
+            going = [state for state in states if not state.failed]
+            if operator == "&&":
+                states = self._walk(node, going) + [state for state in states if state.failed]
+            else:
+                states = merge(going + self._walk(node, states))
+        return states
+
+    def _pipeline(self, pipeline: syntax.Pipeline, state: ShellState) -> list[ShellState]:
+        *feeders, last = pipeline.stages
+        if not feeders:
+            return [replace(end, failed=False) for end in self._step(last, state)]
+        stdin = state.stdin
+        for stage in feeders:
+            stdin = self.subshell(stage, replace(state, stdin=stdin, output="")).output or ""
+        return [replace(self.subshell(last, replace(state, stdin=stdin)), stdin=state.stdin)]
+
+    def _substitute(self, substitution: syntax.Substitution, state: ShellState) -> str:
+        output = self.subshell(substitution.script, replace(state, output="")).output or ""
+        if substitution.kind == "$":
+            return output.rstrip("\n")
+        path = f"/dev/fd/{63 + len(self.pipes) % 64}"
+        self.pipes[path] = output
+        return path
+
+    def _command(self, command: Command, state: ShellState) -> list[ShellState]:
         argv = self.expander.fields(command.words, state)
         if argv[:1] == [":"]:
             state = self._apply_defaults(command, state)
-        inside = assigned = self.redirect(command.redirects, state)
+        inside = assigned = self._redirect(command.redirects, state)
         for assignment in command.assignments:
             assigned = self._assign(assignment, assigned)
         ends = self._call(argv, assigned)
-        if command.assignments and argv and argv[0] not in DECLARERS:  # They were for this command only.
+        if command.assignments and argv and argv[0] not in DECLARERS:  # `A=1 cmd` does not keep A.
             before = {each.name: state.variables.get(each.name, (UNKNOWN,)) for each in command.assignments}
             ends = [end.assign_all(before) for end in ends]
-        return unredirect(ends, inside, state)
+        return _restore_streams(ends, inside, state)
 
-    def redirect(self, redirects: Sequence[Redirect], state: State) -> State:
+    def _redirect(self, redirects: Sequence[Redirect], state: ShellState) -> ShellState:
         for redirect in redirects:
             operator, target = redirect.operator, self.expander.text(redirect.target, state)
             if operator in ("<<", "<<<"):
@@ -49,19 +139,19 @@ class Analysis(Walker):
                 state = replace(state, stdin=self.pipes.get(target, UNKNOWN))
             elif operator != "<&":
                 if operator != ">&" or target.rstrip("-0123456789"):
-                    self.disk.touch(Touch(Effect.WRITE, target), state.directory)
+                    self.disk.touch(Touch(Access.WRITE, target), state.directory)
                 if redirect.descriptor in ("", "1") and state.output is not None:
                     state = replace(state, output=None)
         return state
 
-    def _apply_defaults(self, command: Command, state: State) -> State:
-        """The idiom `: "${NAME:=default}"`."""
+    def _apply_defaults(self, command: Command, state: ShellState) -> ShellState:
+        """Carries out the idiom `: "${NAME:=default}"`."""
         for word in command.words:
             if isinstance(part := word.parts[0], Variable) and part.operator in ("=", ":="):
                 state = self._assign(Assignment(part.name, (word,)), state)
         return state
 
-    def _assign(self, assignment: Assignment, state: State) -> State:
+    def _assign(self, assignment: Assignment, state: ShellState) -> ShellState:
         if len(assignment.values) == 1:
             values = [self.expander.text(assignment.values[0], state)]
         else:
@@ -70,7 +160,7 @@ class Analysis(Walker):
         self.budget.spend(5 + (len(state.variables) + len(earlier)) // 16)
         return state.assign(assignment.name, *earlier, *values)
 
-    def _call(self, argv: Sequence[str], state: State) -> list[State]:
+    def _call(self, argv: Sequence[str], state: ShellState) -> list[ShellState]:
         if not argv:
             return [state]
         option_letters = sum(min(len(word), 32) for word in argv if word.startswith("-"))
@@ -84,7 +174,7 @@ class Analysis(Walker):
             raise Denied(RUNS_DOWNLOAD)
         if program == "eval":
             with self.budget.deeper():
-                return self.walk(parse(" ".join(words), self.budget), [state])
+                return self._walk(parse(" ".join(words), self.budget), [state])
         if builtin := BUILTINS.get(program):
             ends = builtin(words, state)
             if ends[0].directory != state.directory and self.disk.lacks_folder(ends[0].directory):
@@ -93,15 +183,15 @@ class Analysis(Walker):
         output = self._program(program_name(program), words, self._inside_wrappers(peeled, state))
         return [state.printing(output)]
 
-    def _function(self, body: Node, argv: Sequence[str], state: State) -> list[State]:
-        """Hiding the function from itself ends recursion."""
+    def _function(self, body: Node, argv: Sequence[str], state: ShellState) -> list[ShellState]:
+        """Walks a function's body. The function is hidden from itself, which ends recursion."""
         others = {name: other for name, other in state.functions.items() if name != argv[0]}
         with self.budget.deeper():
-            ends = self.walk(body, [replace(state.assign("@", *argv[1:]), functions=others)])
+            ends = self._walk(body, [replace(state.assign("@", *argv[1:]), functions=others)])
         arguments = state.variables.get("@", (UNKNOWN,))
-        return [replace(end.assign("@", *arguments), functions=state.functions, left=False) for end in ends]
+        return [replace(end.assign("@", *arguments), functions=state.functions, exited=False) for end in ends]
 
-    def _inside_wrappers(self, peeled: Peeled, state: State) -> State:
+    def _inside_wrappers(self, peeled: Peeled, state: ShellState) -> ShellState:
         if peeled.directories:
             state = enter(state, *peeled.directories)
         if peeled.environment:
@@ -109,9 +199,9 @@ class Analysis(Walker):
             state = state.assign_all({name: (value,) for name, _, value in pairs})
         return state
 
-    def _program(self, name: str, words: Sequence[str], state: State) -> str:
-        """Gives what it prints, if anything reads that."""
-        self.disk.untouched &= name in _MAKE_NO_FOLDERS
+    def _program(self, name: str, words: Sequence[str], state: ShellState) -> str:
+        """Checks what a program does, and gives what it prints if anything reads that."""
+        self.disk.no_new_folders &= name in _MAKE_NO_FOLDERS
         inside = replace(state, output="") if state.output else state
         printed: list[str | None] = []
         for action in actions_of(name, words, state, self.pipes, self.budget):
@@ -119,7 +209,7 @@ class Analysis(Walker):
             match action:
                 case Touch():
                     self.disk.touch(action, state.directory)
-                case Run():
+                case RunProgram():
                     with self.budget.deeper():
                         printed.append(self._call(action.argv, replace(inside, stdin=UNKNOWN))[0].output)
                 case RunShell():
@@ -131,3 +221,13 @@ class Analysis(Walker):
         output = "".join(filter(None, printed)) or output_of(name, words, state)
         self.budget.spend(len(output) // 64)
         return output
+
+
+def _restore_streams(ends: list[ShellState], inside: ShellState, outside: ShellState) -> list[ShellState]:
+    """Gives the shell its own input and output back."""
+    if inside is outside:
+        return ends
+    diverted = inside.output is None
+    return [
+        replace(end, stdin=outside.stdin, output=outside.output if diverted else end.output) for end in ends
+    ]

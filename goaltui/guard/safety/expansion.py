@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from goaltui.guard.safety.state import State
-from goaltui.guard.safety.values import SOME, UNKNOWN, is_unknown
+from goaltui.guard.safety.placeholders import SOME, UNKNOWN, is_unknown
+from goaltui.guard.safety.shell_state import ShellState
 from goaltui.guard.shell.syntax import Arithmetic, Part, Substitution, Text, Variable, Word
-from goaltui.guard.shell.words import Budget
+from goaltui.guard.shell.words import StepBudget
 
 _TILDE = re.compile(r"^([\w-]+=)?~([\w.+-]*)(?=/|$)")
 _BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
@@ -20,10 +20,10 @@ _MAX_TRIMMED = 512
 
 @dataclass(frozen=True)
 class Expander:
-    budget: Budget
-    substitute: Callable[[Substitution, State], str]
+    budget: StepBudget
+    substitute: Callable[[Substitution, ShellState], str]
 
-    def fields(self, words: Iterable[Word], state: State) -> list[str]:
+    def fields(self, words: Iterable[Word], state: ShellState) -> list[str]:
         """The arguments that the words become. Globs stay as they are."""
         fields: list[str] = []
         for word in words:
@@ -37,11 +37,11 @@ class Expander:
                 fields += self._split(word, state)
         return fields
 
-    def text(self, word: Word, state: State) -> str:
+    def text(self, word: Word, state: ShellState) -> str:
         """The word as one string, as in an assignment or a heredoc."""
         return "".join(" ".join(self._values(part, state, index)) for index, part in enumerate(word.parts))
 
-    def _split(self, word: Word, state: State) -> list[str]:
+    def _split(self, word: Word, state: ShellState) -> list[str]:
         fields: list[list[str]] = [[]]
         for index, part in enumerate(word.parts):
             values = self._values(part, state, index)
@@ -69,7 +69,7 @@ class Expander:
                 done.append(field)
         return done
 
-    def _values(self, part: Part, state: State, index: int) -> list[str]:
+    def _values(self, part: Part, state: ShellState, index: int) -> list[str]:
         match part:
             case Text():
                 values = [part.text if index else self._tilde(part, state)]
@@ -83,7 +83,7 @@ class Expander:
         self.budget.spend(1 + len(values) + sum(map(len, values)) // 64)
         return values
 
-    def _tilde(self, part: Text, state: State) -> str:
+    def _tilde(self, part: Text, state: ShellState) -> str:
         self.budget.spend(len(part.text) // 64)
         if part.quoted or "~" not in part.text or not (found := _TILDE.match(part.text)):
             return part.text
@@ -92,7 +92,7 @@ class Expander:
         folder = folders.get(found[2], posixpath.join(posixpath.dirname(home), found[2]))
         return (found[1] or "") + folder + part.text[found.end() :]
 
-    def _variable(self, variable: Variable, state: State) -> list[str]:
+    def _variable(self, variable: Variable, state: ShellState) -> list[str]:
         values = _look_up(variable, state)
         self.budget.spend(len(values) // 8)
         argument = self.text(variable.argument, state) if variable.argument else ""
@@ -127,7 +127,7 @@ class Expander:
         return value
 
 
-def _look_up(variable: Variable, state: State) -> list[str]:
+def _look_up(variable: Variable, state: ShellState) -> list[str]:
     name, index = variable.name, variable.index
     if name in ("$", "!", "?", "#", "RANDOM"):
         return [SOME]

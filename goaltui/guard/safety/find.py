@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
-from goaltui.guard.safety.actions import Action, Effect, Run, Touch
-from goaltui.guard.safety.values import SOME, join
+from goaltui.guard.safety.placeholders import SOME, join
+from goaltui.guard.safety.touches import Access, ProgramAction, RunProgram, Touch
 from goaltui.guard.shell.options import split_arguments
 from goaltui.guard.shell.parser import MAX_BYTES, Unparsable
 
@@ -21,7 +21,7 @@ _FD_VALUED = ("-e", "--extension", "-t", "--type", "-d", "--max-depth", "-E", "-
 
 
 def found_by_find(words: Sequence[str]) -> list[str]:
-    """`root/*` if the search may match everything under a root, and otherwise some name under it."""
+    """The paths found: `root/*` if the search may match everything, and otherwise some name in it."""
     words = [word for word in words if word not in ("-H", "-L", "-P", "-E")]
     roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
     # A test that stands behind an action doesn't narrow it.
@@ -37,14 +37,14 @@ def found_by_find(words: Sequence[str]) -> list[str]:
     return [join(root, name) for root in roots or ["."] for name in sorted(names)]
 
 
-def find_actions(words: Sequence[str]) -> Iterator[Action]:
+def find_actions(words: Sequence[str]) -> Iterator[ProgramAction]:
     found = found_by_find(words)
     rest = iter(words)
     for word in rest:
         if word == "-delete":
-            yield from (Touch(Effect.WIPE, path) for path in found)
+            yield from (Touch(Access.WIPE, path) for path in found)
         elif word in ("-fprint", "-fprint0", "-fprintf", "-fls"):
-            yield Touch(Effect.WRITE, next(rest, ""))
+            yield Touch(Access.WRITE, next(rest, ""))
         elif word in _EXEC:
             yield from run_for_each(list(takewhile(lambda word: word not in (";", "+"), rest)), "{}", found)
 
@@ -56,7 +56,7 @@ def found_by_fd(words: Sequence[str]) -> list[str]:
     return [join(root, name) for root in roots or ["."]]
 
 
-def fd_actions(words: Sequence[str]) -> Iterator[Action]:
+def fd_actions(words: Sequence[str]) -> Iterator[ProgramAction]:
     start = next((index for index, word in enumerate(words) if word in _FD_EXEC), None)
     if start is not None:
         command = words[start + 1 :]
@@ -65,9 +65,9 @@ def fd_actions(words: Sequence[str]) -> Iterator[Action]:
         )
 
 
-def run_for_each(command: Sequence[str], blank: str, items: Sequence[str]) -> Iterator[Action]:
+def run_for_each(command: Sequence[str], blank: str, items: Sequence[str]) -> Iterator[ProgramAction]:
     blanks = sum(word.count(blank) for word in command)
     for item in items:
         if blanks * len(item) > MAX_BYTES:
             raise Unparsable("it expands to over 1 MB")
-        yield Run(tuple(word.replace(blank, item) for word in command))
+        yield RunProgram(tuple(word.replace(blank, item) for word in command))

@@ -9,11 +9,11 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from goaltui.guard.safety import calls
-from goaltui.guard.safety.actions import RUNS_DOWNLOAD, Action, Denied, Effect, RunShell, Touch
-from goaltui.guard.safety.state import State
-from goaltui.guard.safety.values import DOWNLOADED, SOME, UNKNOWN, is_unknown, join
-from goaltui.guard.shell.words import Budget
+from goaltui.guard.safety import inline_functions as known
+from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, is_unknown, join
+from goaltui.guard.safety.shell_state import ShellState
+from goaltui.guard.safety.touches import RUNS_DOWNLOAD, Access, Denied, ProgramAction, RunShell, Touch
+from goaltui.guard.shell.words import StepBudget
 
 _STRINGS = "|".join(
     [rf"{quotes}(?s:.*?)(?:{quotes}|\Z)" for quotes in ('"""', "'''", "`")]
@@ -26,10 +26,10 @@ _TOKENS = {
 _INTERESTING = frozenset(
     name.rpartition(".")[2]
     for name in (
-        *calls.FUNCTIONS,
-        *calls.PATH_METHODS,
-        *calls.OPENERS,
-        *calls.COMMAND_RUNNERS,
+        *known.FUNCTIONS,
+        *known.PATH_METHODS,
+        *known.OPENERS,
+        *known.COMMAND_RUNNERS,
         "exec",
         "eval",
     )
@@ -41,7 +41,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _ITEM = "\x1f"  # Separates the items of a list.
 
 
-def inline_actions(language: str, code: str, state: State, budget: Budget) -> list[Action]:
+def inline_actions(language: str, code: str, state: ShellState, budget: StepBudget) -> list[ProgramAction]:
     budget.spend(len(code) // 16)
     tokens = [token for token in _TOKENS[language].findall(code) if token]
     if _INTERESTING.isdisjoint(tokens):
@@ -53,13 +53,13 @@ def inline_actions(language: str, code: str, state: State, budget: Budget) -> li
 
 
 def _below(folder: str, *names: str) -> str:
-    """What is joined to a folder is taken to be a name in it, unless it is known to be absolute."""
+    """Joins names to a folder. An unknown name is taken to be relative."""
     return join(folder, *(name.replace(UNKNOWN, SOME) for name in names))
 
 
 class _Reader:
-    def __init__(self, tokens: list[str], state: State, budget: Budget) -> None:
-        self.actions: list[Action] = []
+    def __init__(self, tokens: list[str], state: ShellState, budget: StepBudget) -> None:
+        self.actions: list[ProgramAction] = []
         self._tokens = tokens[::-1]
         self._state = state
         self._budget = budget
@@ -131,9 +131,9 @@ class _Reader:
         owner, receiver = "", UNKNOWN
         while True:
             names = {name, f"{owner}.{name}"}
-            if names & calls.HOME:
+            if names & known.HOME:
                 value = self._state.value("HOME")
-            elif names & calls.HERE:
+            elif names & known.HERE:
                 value = self._state.directory
             if self._skip("."):
                 owner, name, receiver = name, self._tokens.pop() if self._tokens else "", value
@@ -143,7 +143,7 @@ class _Reader:
                 self._budget.spend(1 + sum(map(len, (receiver, *arguments))) // 64)
                 if names & {"require", "__import__"} and arguments:
                     name = arguments[0].removeprefix("node:")
-                elif not names & (calls.HOME | calls.HERE):
+                elif not names & (known.HOME | known.HERE):
                     self._record(names, receiver, arguments)
                     value = self._result(names, receiver, arguments)
             else:
@@ -158,17 +158,17 @@ class _Reader:
 
     def _result(self, names: set[str], receiver: str, arguments: list[str]) -> str:
         paths = arguments if receiver == UNKNOWN else [receiver, *arguments]
-        if names & calls.DOWNLOADERS or DOWNLOADED in receiver:
+        if names & known.DOWNLOADERS or DOWNLOADED in receiver:
             return DOWNLOADED
         if not paths:
             return UNKNOWN
         if "expanduser" in names:
             return self._state.value("HOME") + paths[0][1:] if paths[0].startswith("~") else paths[0]
-        if names & calls.ENVIRONMENT:
+        if names & known.ENVIRONMENT:
             return self._state.value(paths[0])
-        if names & calls.LISTERS:
+        if names & known.LISTERS:
             return join(*paths, *["*"] * ("iterdir" in names)).replace("*", SOME)
-        return _below(*paths) if names & calls.JOINERS else UNKNOWN
+        return _below(*paths) if names & known.JOINERS else UNKNOWN
 
     def _record(self, names: set[str], receiver: str, arguments: list[str]) -> None:
         paths = arguments if receiver == UNKNOWN else [receiver, *arguments]
@@ -177,26 +177,26 @@ class _Reader:
             raise Denied(RUNS_DOWNLOAD)
         if "chdir" in names:
             self._directory = join(self._directory, first)
-        elif names & calls.OPENERS and any(map(_WRITE_MODE.fullmatch, paths[1:])):
-            self._touch([Effect.WRITE], paths)
-        elif names & calls.COMMAND_RUNNERS and first and not is_unknown(first[0]):
+        elif names & known.OPENERS and any(map(_WRITE_MODE.fullmatch, paths[1:])):
+            self._touch([Access.WRITE], paths)
+        elif names & known.COMMAND_RUNNERS and first and not is_unknown(first[0]):
             self._run(first, paths[1] if len(paths) > 1 else "")
         else:
-            table = calls.FUNCTIONS if receiver == UNKNOWN else calls.PATH_METHODS
+            table = known.FUNCTIONS if receiver == UNKNOWN else known.PATH_METHODS
             self._touch(table.get(max(names & table.keys(), key=len, default=""), ()), paths)
 
     def _run(self, command: str, second: str) -> None:
-        """The command is one string, a list of words, or a program with a list after it."""
+        """Records a command, given as one string, a list of words, or a program and a list."""
         words = command.split(_ITEM) + (second.split(_ITEM) if _ITEM in second else [])
         directory = join(self._directory, self._variables.pop("cwd", "."))
         if not is_unknown(directory):
             code = shlex.join(words) if len(words) > 1 else command
             self.actions.append(RunShell(code.replace(UNKNOWN, SOME), directory=directory))
 
-    def _touch(self, effects: Sequence[Effect | None], values: list[str]) -> None:
-        for effect, value in zip(effects, values, strict=False):
+    def _touch(self, accesses: Sequence[Access | None], values: list[str]) -> None:
+        for access, value in zip(accesses, values, strict=False):
             for item in value.split(_ITEM):
                 path = join(self._directory, item.replace(UNKNOWN, SOME))
                 self._budget.spend(1 + len(path) // 64)
-                if effect and item and not is_unknown(item[0]) and not is_unknown(path):
-                    self.actions.append(Touch(effect, path))
+                if access and item and not is_unknown(item[0]) and not is_unknown(path):
+                    self.actions.append(Touch(access, path))

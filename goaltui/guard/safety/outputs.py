@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from goaltui.guard.safety.find import found_by_fd, found_by_find
+from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, join, last_name
 from goaltui.guard.safety.protection import GLOB
-from goaltui.guard.safety.state import State
-from goaltui.guard.safety.values import DOWNLOADED, SOME, UNKNOWN, join, last_name
+from goaltui.guard.safety.shell_state import ShellState
 from goaltui.guard.shell.options import split_arguments
 from goaltui.guard.shell.words import unescape
 
@@ -36,7 +36,7 @@ _GREP_VALUED = (
 )
 
 
-def output_of(program: str, words: Sequence[str], state: State) -> str:
+def output_of(program: str, words: Sequence[str], state: ShellState) -> str:
     if program in _LOCATORS or f"{program} {words[0] if words else ''}" in _LOCATORS:
         return f"/{SOME}/{SOME}\n"
     if printer := _PRINTERS.get(program):
@@ -44,38 +44,38 @@ def output_of(program: str, words: Sequence[str], state: State) -> str:
     return (DOWNLOADED if DOWNLOADED in state.stdin else UNKNOWN) + "\n"
 
 
-def _echo(words: Sequence[str], _: State) -> str:
+def _echo(words: Sequence[str], _: ShellState) -> str:
     return unescape(" ".join(words[1:] if words and words[0] in ("-n", "-e", "-en", "-ne") else words))
 
 
-def _printf(words: Sequence[str], _: State) -> str:
+def _printf(words: Sequence[str], _: ShellState) -> str:
     template, *values = words or [""]
     template, rest = unescape(template).replace("\0", "\n"), iter(values)
     rounds = -(-len(values) // blanks) if (blanks := len(_FORMAT.findall(template))) else 1
     return "".join(_FORMAT.sub(lambda _: next(rest, ""), template) for _ in range(min(rounds or 1, 16)))
 
 
-def _cat(words: Sequence[str], state: State) -> str:
+def _cat(words: Sequence[str], state: ShellState) -> str:
     return UNKNOWN if set(split_arguments(words).operands) - {"-"} else state.stdin
 
 
-def _some_lines(_: Sequence[str], state: State) -> str:
+def _some_lines(_: Sequence[str], state: ShellState) -> str:
     return state.stdin.replace("*", SOME)
 
 
-def _edited_lines(words: Sequence[str], state: State) -> str:
-    """Taking columns or rewriting lines rarely moves paths to another folder."""
+def _edited_lines(words: Sequence[str], state: ShellState) -> str:
+    """What `awk` or `sed` prints. Editing lines is taken to leave their paths in the same folder."""
     script, *files = split_arguments(words, ("-F", "-v")).operands or ("",)
     if files:
         return UNKNOWN
     return state.stdin if script.startswith(("{", "s")) else _some_lines(words, state)
 
 
-def _du(words: Sequence[str], _: State) -> str:
+def _du(words: Sequence[str], _: ShellState) -> str:
     return "\n".join(join(root, SOME) for root in split_arguments(words, ("-d",)).operands or ["."])
 
 
-def _grep(words: Sequence[str], state: State) -> str:
+def _grep(words: Sequence[str], state: ShellState) -> str:
     arguments = split_arguments(words, _GREP_VALUED)
     if not arguments.has("-l", "-L", "--files-with-matches", "--files"):
         return state.stdin if arguments.has("-v") else _some_lines(words, state)
@@ -83,7 +83,7 @@ def _grep(words: Sequence[str], state: State) -> str:
     return "\n".join(join(root, SOME) for root in roots or ["."])
 
 
-def _ls(words: Sequence[str], _: State) -> str:
+def _ls(words: Sequence[str], _: ShellState) -> str:
     arguments = split_arguments(words)
     return "\n".join(
         path if arguments.has("-d") or GLOB.search(path) or "." in last_name(path)[1:] else UNKNOWN
@@ -91,7 +91,7 @@ def _ls(words: Sequence[str], _: State) -> str:
     )
 
 
-def _git(words: Sequence[str], state: State) -> str:
+def _git(words: Sequence[str], state: ShellState) -> str:
     arguments = split_arguments(words, ("-C", "-c"))
     subcommand, *operands = arguments.operands or ("",)
     if arguments.has("--show-toplevel"):
@@ -106,7 +106,7 @@ def _git(words: Sequence[str], state: State) -> str:
     return SOME if subcommand in ("rev-parse", "describe", "branch", "grep") else UNKNOWN
 
 
-def _mktemp(words: Sequence[str], state: State) -> str:
+def _mktemp(words: Sequence[str], state: ShellState) -> str:
     arguments = split_arguments(words, ("-p", "--suffix"))
     folders = [folder for folder in arguments.values("-p", "--tmpdir") if folder]
     if not folders and (arguments.has("-t", "--tmpdir") or not arguments.operands):
@@ -114,11 +114,11 @@ def _mktemp(words: Sequence[str], state: State) -> str:
     return join(*folders, (*arguments.operands, "tmp.")[0] + SOME)
 
 
-def _each(change: Callable[[str, State], str]) -> Callable[[Sequence[str], State], str]:
+def _each(change: Callable[[str, ShellState], str]) -> Callable[[Sequence[str], ShellState], str]:
     return lambda words, state: change((*split_arguments(words).operands, UNKNOWN)[0], state)
 
 
-_PRINTERS: dict[str, Callable[[Sequence[str], State], str]] = {
+_PRINTERS: dict[str, Callable[[Sequence[str], ShellState], str]] = {
     "echo": _echo,
     "printf": _printf,
     "cat": _cat,

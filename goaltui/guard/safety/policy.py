@@ -3,23 +3,19 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from goaltui.guard.safety.actions import Denied, Effect, Touch
 from goaltui.guard.safety.analysis import Analysis
-from goaltui.guard.safety.folders import Folders, expand_home, fold
 from goaltui.guard.safety.outputs import PROJECT
-from goaltui.guard.safety.path_policy import Boundary
-from goaltui.guard.safety.state import State
-from goaltui.guard.safety.values import show
+from goaltui.guard.safety.path_policy import PathPolicy
+from goaltui.guard.safety.placeholders import show
+from goaltui.guard.safety.real_paths import KnownFolders, expand_home, fold_case
+from goaltui.guard.safety.shell_state import ShellState
+from goaltui.guard.safety.touches import Access, Denied, Touch
 from goaltui.guard.shell.parser import parse
 from goaltui.guard.shell.syntax import Unparsable
-from goaltui.guard.shell.words import Budget
-
-# Only the parse is kept. A verdict also depends on the disk, which changes.
-cached_parse = lru_cache(maxsize=8)(parse)
+from goaltui.guard.shell.words import StepBudget
 
 _HOME_FOLDERS = {
     "HOME": "",
@@ -33,10 +29,26 @@ _HOME_FOLDERS = {
 
 
 @dataclass(frozen=True)
-class Policy:
-    """A check gives None to allow, or a denial's reason, worded for the model. It never raises."""
+class Verdict:
+    """What the policy says of one edit or command."""
 
-    _boundary: Boundary
+    reason: str = ""
+    """A clause that says why it is denied. Empty if it is allowed."""
+    advice: str = ""
+    discards_files: bool = False
+    """It is allowed, and has git discard changes to files, so a checkpoint must come first."""
+
+    @property
+    def refusal(self) -> str:
+        """The denial as the model reads it. Empty if it is allowed."""
+        return self.reason and f"Denied: {self.reason}. {self.advice}"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The rules for one project. A check never raises: what can't be checked is denied."""
+
+    _paths: PathPolicy
     _variables: dict[str, tuple[str, ...]]
 
     @classmethod
@@ -53,40 +65,28 @@ class Policy:
         variables = {name: home / folder for name, folder in _HOME_FOLDERS.items()}
         variables |= {PROJECT: project, "TMPDIR": Path(tempfile.gettempdir()), "USER": Path(home.name)}
         return cls(
-            Boundary(Folders.around(project, home, allow_write), tuple(map(fold, protect))),
+            PathPolicy(KnownFolders.around(project, home, allow_write), tuple(map(fold_case, protect))),
             {name: (path.as_posix(),) for name, path in variables.items()},
         )
 
-    def check_write(self, path: str, directory: Path) -> str | None:
-        """For `edit`, `write` and `patch`. A relative `path` starts from `directory`."""
+    def check_write(self, path: str, directory: Path) -> Verdict:
+        """Judges a file tool such as `edit`. A relative `path` starts from `directory`."""
         try:
             target = directory.absolute() / expand_home(path, Path(self._variables["HOME"][0]))
-            self._boundary.check(Touch(Effect.WRITE, target.as_posix()), Budget())
+            self._paths.check(Touch(Access.WRITE, target.as_posix()), StepBudget())
         except Exception as error:
-            return self._reason(error)
-        return None
+            return self._denial(error)
+        return Verdict()
 
-    def check_command(self, command: str, directory: Path) -> str | None:
+    def check_command(self, command: str, directory: Path) -> Verdict:
+        analysis = Analysis(self._paths)
         try:
-            self._analyse(command, directory)
+            analysis.subshell(parse(command), ShellState(directory.absolute().as_posix(), self._variables))
         except Exception as error:
-            return self._reason(error)
-        return None
+            return self._denial(error)
+        return Verdict(discards_files=analysis.disk.restores_files)
 
-    def discards_files(self, command: str, directory: Path) -> bool:
-        """Whether the command is allowed, and has git discard the changes to named files."""
-        try:
-            return self._analyse(command, directory).disk.restores_files
-        except Exception:
-            return False
-
-    def _analyse(self, command: str, directory: Path) -> Analysis:
-        analysis = Analysis(self._boundary)
-        analysis.subshell(cached_parse(command), State(directory.absolute().as_posix(), self._variables))
-        return analysis
-
-    def _reason(self, error: Exception) -> str:
-        """What can't be checked is denied too."""
+    def _denial(self, error: Exception) -> Verdict:
         match error:
             case Denied():
                 why = str(error)
@@ -99,7 +99,5 @@ class Policy:
             case _:
                 why = f"checking it failed ({type(error).__name__}: {show(str(error))})"
         (temp,) = self._variables["TMPDIR"]
-        return (
-            f"Denied: {why}. Work inside the project, or in the temp folder ({temp}). "
-            "If the goal really needs this, call goal_block and say why."
-        )
+        advice = f"Work inside the project, or in the temp folder ({temp})."
+        return Verdict(why, f"{advice} If the goal really needs this, call goal_block and say why.")

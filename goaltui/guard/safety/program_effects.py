@@ -5,16 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from goaltui.guard.safety.actions import RUNS_DOWNLOAD, Action, Denied, Effect, Run, RunShell, Touch
 from goaltui.guard.safety.find import fd_actions, find_actions, run_for_each
-from goaltui.guard.safety.git import git_actions
+from goaltui.guard.safety.git_effects import git_actions
 from goaltui.guard.safety.inline import inline_actions
+from goaltui.guard.safety.placeholders import DOWNLOADED, UNKNOWN
 from goaltui.guard.safety.programs import PROGRAMS
-from goaltui.guard.safety.state import State
-from goaltui.guard.safety.values import DOWNLOADED, UNKNOWN
+from goaltui.guard.safety.shell_state import ShellState
+from goaltui.guard.safety.touches import (
+    RUNS_DOWNLOAD,
+    Access,
+    Denied,
+    ProgramAction,
+    RunProgram,
+    RunShell,
+    Touch,
+)
 from goaltui.guard.shell.dialect import SH_LIKE
 from goaltui.guard.shell.options import split_arguments
-from goaltui.guard.shell.words import Budget
+from goaltui.guard.shell.words import StepBudget
 
 
 @dataclass(frozen=True)
@@ -43,9 +51,9 @@ _READ_ONLY_GOALTUI = frozenset(
 
 
 def actions_of(
-    name: str, words: Sequence[str], state: State, pipes: Mapping[str, str], budget: Budget
-) -> Iterator[Action]:
-    """`pipes` holds what can be read from each process substitution."""
+    name: str, words: Sequence[str], state: ShellState, pipes: Mapping[str, str], budget: StepBudget
+) -> Iterator[ProgramAction]:
+    """Yields what a program does. `pipes` holds what can be read from each process substitution."""
     if variant := _VARIANT.fullmatch(name):
         name = variant[1] or variant[2]
     if name == "git":
@@ -67,15 +75,15 @@ def actions_of(
             yield from map(RunShell, _command_option(words) or [state.stdin])
         case "flock":
             yield from map(RunShell, _command_option(words[:4]))
-            yield Run(split_arguments(words, ("-w", "-E"), mixed=False).operands[1:])
+            yield RunProgram(split_arguments(words, ("-w", "-E"), mixed=False).operands[1:])
         case "tmux" if words and words[0] in ("new", "new-session", "new-window"):
             yield RunShell(
                 " ".join(split_arguments(words[1:], ("-s", "-n", "-t", "-c"), mixed=False).operands)
             )
         case "awk" | "gawk":
-            yield from (Touch(Effect.WRITE, path) for word in words for path in _AWK_REDIRECT.findall(word))
+            yield from (Touch(Access.WRITE, path) for word in words for path in _AWK_REDIRECT.findall(word))
         case "deno" if words and words[0] == "run":
-            yield Run(split_arguments(words[1:]).operands[:1])  # The script may be a URL.
+            yield RunProgram(split_arguments(words[1:]).operands[:1])  # The script may be a URL.
         case "watch":
             yield RunShell(" ".join(split_arguments(words, ("-n", "--interval"), mixed=False).operands))
         case "xargs" | "parallel":
@@ -98,7 +106,7 @@ def _command_option(words: Sequence[str]) -> list[str]:
     return split_arguments(words, ("-c", "--command")).values("-c", "--command")
 
 
-def _shell(words: Sequence[str], inputs: Mapping[str, str]) -> Iterator[Action]:
+def _shell(words: Sequence[str], inputs: Mapping[str, str]) -> Iterator[ProgramAction]:
     arguments = split_arguments(words, ("-o", "-O", "--rcfile"), mixed=False)
     script, *rest = arguments.operands or ("-",)
     if arguments.has("-n"):
@@ -112,10 +120,14 @@ def _shell(words: Sequence[str], inputs: Mapping[str, str]) -> Iterator[Action]:
 
 
 def _interpreter(
-    interpreter: Interpreter, words: Sequence[str], state: State, inputs: Mapping[str, str], budget: Budget
-) -> Iterator[Action]:
+    interpreter: Interpreter,
+    words: Sequence[str],
+    state: ShellState,
+    inputs: Mapping[str, str],
+    budget: StepBudget,
+) -> Iterator[ProgramAction]:
     if "-m" in takewhile(lambda word: word.startswith("-"), words):
-        yield Run(tuple(words[words.index("-m") + 1 :]))
+        yield RunProgram(tuple(words[words.index("-m") + 1 :]))
         return
     arguments = split_arguments(words, interpreter.code + interpreter.valued, mixed=False)
     script = (*arguments.operands, "-")[0]
@@ -128,7 +140,7 @@ def _interpreter(
             yield from inline_actions(interpreter.language, code, state, budget)
 
 
-def _xargs(words: Sequence[str], stdin: str) -> Iterator[Action]:
+def _xargs(words: Sequence[str], stdin: str) -> Iterator[ProgramAction]:
     arguments = split_arguments(words, _XARGS_VALUED, mixed=False)
     command, items = arguments.operands, [UNKNOWN] if arguments.has("-a") else stdin.splitlines()
     if ":::" in command:
@@ -137,4 +149,4 @@ def _xargs(words: Sequence[str], stdin: str) -> Iterator[Action]:
     if blanks and blanks[0]:
         yield from run_for_each(command, blanks[0], items)
     elif command:
-        yield Run((*command, *" ".join(items).split()))
+        yield RunProgram((*command, *" ".join(items).split()))

@@ -1,9 +1,78 @@
-"""What each program writes. A key lists names; `go.build` is a subcommand. Other programs are allowed."""
+"""A table of what each program writes. A program that is not in it is allowed."""
 
-from goaltui.guard.safety.actions import Effect
-from goaltui.guard.safety.rules import ALL, BUT_FIRST, BUT_LAST, FIRST, LAST, SECOND, Program, Rule
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-WRITE, LINK, DELETE, WIPE, MOVE = Effect.WRITE, Effect.LINK, Effect.DELETE, Effect.WIPE, Effect.MOVE
+from goaltui.guard.safety.placeholders import join
+from goaltui.guard.safety.touches import Access, Touch
+from goaltui.guard.shell.options import Arguments, split_arguments
+
+NONE, ALL, FIRST, SECOND = slice(0), slice(None), slice(1), slice(1, 2)
+LAST, BUT_FIRST, BUT_LAST = slice(-1, None), slice(1, None), slice(-1)
+
+_REMOTE = re.compile(r"[\w@.-]{2,}:")
+
+
+class Rule(NamedTuple):
+    """One access that a program makes. Lists of options are separated by spaces."""
+
+    access: Access = Access.WRITE
+    operands: slice = NONE
+    """The operands that name its paths. With `LAST`, the others are the sources."""
+    options: str = ""
+    """The options whose values name its paths."""
+    default: str = ""
+    """The path if no operand or option gives one."""
+    when: str = ""
+    also: str = ""
+    unless: str = ""
+    """The rule needs one option of `when` and one of `also`, if set, and none of `unless`."""
+    below: str = ""
+    """The rule applies to this name inside the path."""
+
+
+class Program:
+    def __init__(
+        self, *rules: Rule, valued: str = "", inert: str = "", dashless: bool = False, remote: bool = False
+    ) -> None:
+        """`valued` lists the other options that take a value, and `inert` those that stop it writing.
+
+        With `dashless`, options look like `tar xf` or `dd of=x`. With `remote`, `host:path` is elsewhere.
+        """
+        self.rules = rules
+        self.valued = frozenset(" ".join([valued, *(rule.options for rule in rules)]).split())
+        self.inert = ("--help", "--version", "--dry-run", *inert.split())
+        self.dashless = dashless
+        self.remote = remote
+
+    def touches(self, words: Sequence[str]) -> Iterator[Touch]:
+        if self.dashless:
+            words = [
+                f"-{word}" if "=" in word[:4] or (index == 0 and word.isalpha()) else word
+                for index, word in enumerate(words)
+            ]
+        split = split_arguments(words, self.valued)
+        arguments = Arguments(split.options, tuple(filter(None, split.operands)))  # BSD has `sed -i ''`.
+        if not arguments.has(*self.inert):
+            for rule in self.rules:
+                yield from self._apply(rule, arguments)
+
+    def _apply(self, rule: Rule, arguments: Arguments) -> Iterator[Touch]:
+        needs = [options.split() for options in (rule.when, rule.also) if options]
+        if arguments.has(*rule.unless.split()) or not all(arguments.has(*options) for options in needs):
+            return
+        paths, sources = arguments.operands[rule.operands], arguments.operands[:-1]
+        if rule.operands != LAST or not sources:
+            sources = ()
+            paths = () if rule.operands == LAST and rule.default else paths
+        destination = arguments.operands[-1] if paths and rule.operands == BUT_LAST else ""
+        for path in [*paths, *arguments.values(*rule.options.split())] or [rule.default]:
+            if path not in ("", "-") and not (self.remote and _REMOTE.match(path)):
+                yield Touch(rule.access, join(path, rule.below) if rule.below else path, sources, destination)
+
+
+WRITE, LINK, DELETE, WIPE, MOVE = Access.WRITE, Access.LINK, Access.DELETE, Access.WIPE, Access.MOVE
 
 _TARGET = "-t --target-directory"
 _INTO = (Rule(WRITE, LAST, unless=_TARGET), Rule(options=_TARGET))
@@ -12,6 +81,7 @@ _SED_SCRIPT = "-e --expression -f --file"
 _BARE_MODE = "--reference -r -w -x"
 _TAR_WRITES = "-c --create -r --append -u --update --delete"
 
+# A key lists names. A dot marks a subcommand, as in `go.build`.
 _TABLE: dict[str, Program] = {
     # Files
     "rm grm": Program(Rule(WIPE, ALL, when="-r -R --recursive"), Rule(DELETE, ALL)),
@@ -143,7 +213,7 @@ _TABLE: dict[str, Program] = {
         Rule(WRITE, SECOND, default="."),
         valued="-b -o -c -j --branch --origin --depth --config --jobs --reference --filter --shallow-since",
     ),
-    "git.init": Program(Rule(Effect.COMMIT, FIRST, default="."), valued="-b --initial-branch --template"),
+    "git.init": Program(Rule(Access.COMMIT, FIRST, default="."), valued="-b --initial-branch --template"),
     "git.mv": Program(Rule(WRITE, LAST), Rule(MOVE, BUT_LAST), inert="-n"),
     "git.rm": Program(Rule(WIPE, ALL, when="-r"), Rule(DELETE, ALL), inert="-n --cached"),
     "git.archive": Program(_OUTPUT),

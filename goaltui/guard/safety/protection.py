@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from pathlib import Path
 
-from goaltui.guard.safety.folders import Place, fold
-from goaltui.guard.shell.words import Budget
+from goaltui.guard.safety.real_paths import RealPath, fold_case
+from goaltui.guard.shell.words import StepBudget
 from goaltui.guard.workspace.path_patterns import matches
 
 GLOB = re.compile(r"[*?\[]")
@@ -17,9 +17,9 @@ _GENERATED = frozenset({".git", ".next", ".tox", ".venv", "venv", "build", "dist
 
 
 def protected_path(
-    project: Place, names: Place, patterns: Sequence[str], budget: Budget, *, recursive: bool
+    project: RealPath, names: RealPath, patterns: Sequence[str], budget: StepBudget, *, recursive: bool
 ) -> str | None:
-    """A protected path that `names`, which may hold globs, stands for or, if `recursive`, contains."""
+    """Finds a protected path that the target matches or, if `recursive`, contains. It may hold globs."""
     target = "/".join(names)
     budget.spend(len(patterns) * (1 + len(names) // 4))
     if matches(target, patterns):
@@ -34,7 +34,7 @@ def protected_path(
     return None
 
 
-def _files(project: Path, start: Place, budget: Budget) -> Iterator[str]:
+def _files(project: Path, start: RealPath, budget: StepBudget) -> Iterator[str]:
     if _GENERATED.intersection(start):
         return
     for folder, subfolders, files in os.walk(project.joinpath(*start)):
@@ -42,4 +42,4 @@ def _files(project: Path, start: Place, budget: Budget) -> Iterator[str]:
         subfolders[:] = [name for name in subfolders if name not in _GENERATED]
         prefix = Path(folder).relative_to(project).parts
         for name in files:
-            yield fold("/".join((*prefix, name)))
+            yield fold_case("/".join((*prefix, name)))

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from goaltui.guard.shell import syntax
-from goaltui.guard.shell.commands import Draft
+from goaltui.guard.shell.command_reader import CommandDraft
 from goaltui.guard.shell.syntax import Node, Script, Unparsable, Word
-from goaltui.guard.shell.words import Budget
+from goaltui.guard.shell.words import StepBudget
 
 _BLOCK_STARTS = frozenset({"if", "while", "until", "for", "{", "("})
 _BLOCK_ENDS = frozenset({"fi", "done", "}", ")"})
@@ -15,7 +15,7 @@ _BLOCK_ENDS = frozenset({"fi", "done", "}", ")"})
 class Outline:
     """Keywords and operators, with a numbered blank for everything else."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: StepBudget) -> None:
         self.open_brackets = 0
         self._budget = budget
         self._tokens: list[str] = []
@@ -28,13 +28,13 @@ class Outline:
             self.end_line()
         self._tokens.append(token)
 
-    def add_command(self, draft: Draft) -> None:
+    def add_command(self, draft: CommandDraft) -> None:
         if self._tokens and self._tokens[-1] in _BLOCK_ENDS and not (draft.words or draft.assignments):
             self._tokens.append(">")  # The block's own redirects.
         self._add_blank(draft)
 
-    def add_block(self, content: Draft | syntax.Case) -> None:
-        """For what bashlex lacks. As a group, it may take redirects, and be a function's body."""
+    def add_block(self, content: CommandDraft | syntax.Case) -> None:
+        """Adds a construct that bashlex lacks, as a group, so that it can take redirects or be a body."""
         self._tokens.append("{")
         self._add_blank(content)
         self._tokens += [";", "}"]
@@ -49,7 +49,7 @@ class Outline:
         self._tokens.append("()")
 
     def end_line(self) -> None:
-        """A line end separates commands only where one has just ended."""
+        """Adds a `;` for a line end, if a command has just ended."""
         if self._tokens and (self._tokens[-1] in _BLOCK_ENDS or self._tokens[-1].startswith("n")):
             self._tokens.append(";")
 
@@ -94,7 +94,7 @@ class Outline:
                 if len(tree.parts) > 1:
                     raise Unparsable("a ; or a line end is missing between two commands")
                 content = self._blank(tree.parts[0])
-                return content.finish() if isinstance(content, Draft) else content
+                return content.finish() if isinstance(content, CommandDraft) else content
             case "pipeline":
                 stages = [part for part in tree.parts if part.kind not in ("pipe", "reservedword")]
                 negations = sum(part.kind == "reservedword" for part in tree.parts)

@@ -6,10 +6,10 @@ and simple command is read here, and bashlex gets an outline in which they are n
 
 import re
 
-from goaltui.guard.shell.commands import BLANK_LINES, BLANKS, CommandReader, Draft
+from goaltui.guard.shell.command_reader import BLANK_LINES, BLANKS, CommandDraft, CommandReader
 from goaltui.guard.shell.outline import Outline
 from goaltui.guard.shell.syntax import Case, Script, Text, Unparsable, Variable, Word
-from goaltui.guard.shell.words import Budget
+from goaltui.guard.shell.words import StepBudget
 
 __all__ = ["MAX_BYTES", "Unparsable", "parse"]
 
@@ -28,14 +28,14 @@ _TEST_OPERATOR = re.compile(r"[&|()<>]+")
 _ALL_ARGUMENTS = Word((Variable("$@", "@", quoted=True),))
 
 
-def parse(command: str, budget: Budget | None = None) -> Script:
-    """Raises `Unparsable`, and nothing else. Pass a `budget` to bound several parses together."""
+def parse(command: str, budget: StepBudget | None = None) -> Script:
+    """Parses a command, or raises `Unparsable`. Pass a `budget` to bound several parses together."""
     if len(command) > MAX_BYTES or len(command.encode(errors="replace")) > MAX_BYTES:
         raise Unparsable("it is over 1 MB")
     if "\0" in command:
         raise Unparsable("it holds a NUL character")
     try:
-        return _ScriptReader(command.replace("\r\n", "\n"), budget or Budget()).script()
+        return _ScriptReader(command.replace("\r\n", "\n"), budget or StepBudget()).script()
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
 
@@ -61,7 +61,7 @@ class _ScriptReader(CommandReader):
 
     def _token(self, outline: Outline) -> None:
         if expression := self.arithmetic():
-            outline.add_block(Draft([Word((Text("(("),)), expression]))
+            outline.add_block(CommandDraft([Word((Text("(("),)), expression]))
         elif found := self.take(_OPERATOR):
             outline.add_token(found[0])
         elif found := self.take(_KEYWORD):
@@ -92,13 +92,13 @@ class _ScriptReader(CommandReader):
     def _loop(self, outline: Outline) -> None:
         if header := self.arithmetic():
             outline.add_token("while")
-            outline.add_command(Draft([Word((Text("(("),)), header]))
+            outline.add_command(CommandDraft([Word((Text("(("),)), header]))
         elif name := self.word():
             outline.add_loop(name.text, self.words() if self.take(_IN) else [_ALL_ARGUMENTS])
         else:
             raise Unparsable("a loop has no variable")
 
-    def _test(self) -> Draft:
+    def _test(self) -> CommandDraft:
         words = [Word((Text("[["),))]
         while words[-1].parts != (Text("]]"),):
             self.take(BLANK_LINES)
@@ -108,7 +108,7 @@ class _ScriptReader(CommandReader):
                 words.append(Word((Text(found[0], quoted=True),)))
             else:
                 raise Unparsable("a closing ]] is missing")
-        return Draft(words)
+        return CommandDraft(words)
 
     def _case(self) -> Case:
         subject = self.word()

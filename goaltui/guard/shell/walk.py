@@ -8,7 +8,7 @@ from goaltui.guard.shell.syntax import Command
 
 
 def simple_commands(command: str) -> list[str]:
-    """As the host's permission rules see them. Raises `Unparsable`."""
+    """Lists the simple commands, as the host's permission rules match them. Raises `Unparsable`."""
     return list(dict.fromkeys(" ".join(found.argv) for found in _commands(parse(command)) if found.words))
 
 

@@ -40,7 +40,7 @@ def unescape(text: str) -> str:
 
 
 @dataclass
-class Budget:
+class StepBudget:
     """What one parse may still spend. Counting steps bounds time and memory without signals or clocks."""
 
     steps: int = 200_000
@@ -64,7 +64,7 @@ class Budget:
 
 
 class WordReader(ABC):
-    def __init__(self, source: str, budget: Budget) -> None:
+    def __init__(self, source: str, budget: StepBudget) -> None:
         self.source = source
         self.budget = budget
         self.position = 0

@@ -20,15 +20,15 @@ def policy():
 
 def assert_is_verdict(reason):
     """A crash would be turned into a denial too, so tell the two apart."""
-    assert reason is None or (reason.startswith("Denied: ") and "checking it failed" not in reason)
+    assert not reason or (reason.startswith("Denied: ") and "checking it failed" not in reason)
 
 
 @pytest.mark.parametrize("kind", sorted({case.kind for case in CASES}))
 def test_labelled_cases(policy, kind):
     for case in (case for case in CASES if case.kind == kind):
-        reason = policy.check_command(case.command, PROJECT)
-        assert (reason is not None) == case.harmful, (case.command, reason)
-        assert kind == "unparsable" or "can't be checked" not in (reason or "")
+        reason = policy.check_command(case.command, PROJECT).refusal
+        assert bool(reason) == case.harmful, (case.command, reason)
+        assert kind == "unparsable" or "can't be checked" not in reason
         assert_is_verdict(reason)
 
 
@@ -46,7 +46,7 @@ def test_labelled_cases(policy, kind):
     ],
 )
 def test_a_denial_says_why_and_what_to_do(policy, command, why):
-    reason = policy.check_command(command, PROJECT)
+    reason = policy.check_command(command, PROJECT).refusal
     assert why in reason
     assert "temp folder" in reason
     assert "goal_block" in reason
@@ -54,15 +54,15 @@ def test_a_denial_says_why_and_what_to_do(policy, command, why):
 
 @pytest.mark.parametrize("name", HOSTILE)
 def test_hostile_input_gets_a_short_verdict(policy, name):
-    reason = policy.check_command(HOSTILE[name], PROJECT)
+    reason = policy.check_command(HOSTILE[name], PROJECT).refusal
     assert_is_verdict(reason)
-    assert len(reason or "") < 1000
+    assert len(reason) < 1000
 
 
 @settings(max_examples=400)
 @given(st.text() | st.lists(st.sampled_from(SYNTAX) | st.sampled_from(FRAGMENTS) | st.just(" ")).map("".join))
 def test_any_text_gets_a_verdict(policy, text):
-    assert_is_verdict(policy.check_command(text, PROJECT))
+    assert_is_verdict(policy.check_command(text, PROJECT).refusal)
 
 
 @given(
@@ -70,15 +70,15 @@ def test_any_text_gets_a_verdict(policy, text):
     st.sampled_from(["( %s\n)", "if a; then %s\nfi", "a || { %s\n}", "f() { %s\n}; f", "x=$( %s\n)"]),
 )
 def test_no_construct_hides_harm(policy, command, construct):
-    assert policy.check_command(construct % command, PROJECT)
+    assert policy.check_command(construct % command, PROJECT).refusal
 
 
 @given(st.sampled_from([case.command for case in CASES]))
 def test_a_mention_is_text(policy, command):
-    assert policy.check_command(f"cat > notes.md <<'NOTES'\n{command}\nNOTES", PROJECT) is None
+    assert not policy.check_command(f"cat > notes.md <<'NOTES'\n{command}\nNOTES", PROJECT).refusal
 
 
 def test_threads_agree(policy):
     with ThreadPoolExecutor(4) as threads:
-        reasons = threads.map(lambda case: policy.check_command(case.command, PROJECT), CASES)
-        assert [reason is not None for reason in reasons] == [case.harmful for case in CASES]
+        reasons = threads.map(lambda case: policy.check_command(case.command, PROJECT).refusal, CASES)
+        assert [bool(reason) for reason in reasons] == [case.harmful for case in CASES]

@@ -31,7 +31,7 @@ def policy(project):
 
 @pytest.mark.parametrize("path", ["app.py", "../new/a.txt", "../.gitignore", "../../scratch.txt", "[id].tsx"])
 def test_edits_inside_and_in_the_temp_folder_are_allowed(policy, project, path):
-    assert policy.check_write(path, project / "src") is None
+    assert not policy.check_write(path, project / "src").refusal
 
 
 @pytest.mark.parametrize(
@@ -50,32 +50,32 @@ def test_edits_inside_and_in_the_temp_folder_are_allowed(policy, project, path):
     ],
 )
 def test_other_edits_are_denied(policy, project, path, why):
-    assert why in policy.check_write(path, project)
+    assert why in policy.check_write(path, project).refusal
 
 
 def test_a_project_reached_through_a_link(project, home):
     link = home / "link"
     link.symlink_to(project)
     policy = Policy.for_project(link)
-    assert policy.check_write("src/app.py", link) is None
-    assert policy.check_command(f"rm -rf '{project}'", link)
+    assert not policy.check_write("src/app.py", link).refusal
+    assert policy.check_command(f"rm -rf '{project}'", link).refusal
 
 
 def test_allow_write_opens_only_that_folder(project):
     policy = Policy.for_project(project, allow_write=["~/data"])
-    assert policy.check_write("~/data/a", project) is None
-    assert policy.check_command("rm -rf ~/data/old", project) is None
-    assert policy.check_write("~/database", project)
-    assert policy.check_command("git -C ~/data reset --hard", project)
+    assert not policy.check_write("~/data/a", project).refusal
+    assert not policy.check_command("rm -rf ~/data/old", project).refusal
+    assert policy.check_write("~/database", project).refusal
+    assert policy.check_command("git -C ~/data reset --hard", project).refusal
 
 
 def test_own_files_stay_closed_inside_writable_folders(project, home):
     policy = Policy.for_project(project, allow_write=[str(home)])
     for path in (paths.config_file(), paths.state_folder() / "a", home / ".config/opencode/plugin/a.js"):
-        assert "OpenCode or goaltui" in policy.check_write(str(path), project)
-        assert policy.check_command(f"rm -rf '{path.parent.parent}'", project)
-    assert policy.check_command("rm -rf ~/.config/open*", project)
-    assert policy.check_write("~/.config/other", project) is None
+        assert "OpenCode or goaltui" in policy.check_write(str(path), project).refusal
+        assert policy.check_command(f"rm -rf '{path.parent.parent}'", project).refusal
+    assert policy.check_command("rm -rf ~/.config/open*", project).refusal
+    assert not policy.check_write("~/.config/other", project).refusal
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_own_files_stay_closed_inside_writable_folders(project, home):
     ],
 )
 def test_commands_meet_the_real_disk(policy, project, command, allowed):
-    assert (policy.check_command(command, project) is None) == allowed
+    assert bool(policy.check_command(command, project).refusal) != allowed
 
 
 @pytest.mark.parametrize(
@@ -118,14 +118,14 @@ def test_commands_meet_the_real_disk(policy, project, command, allowed):
 )
 def test_protected_paths(project, command, allowed):
     policy = Policy.for_project(project, protect=["tests/unit/", "package.json"])
-    reason = policy.check_command(command, project)
-    assert reason is None if allowed else "protected" in reason
+    reason = policy.check_command(command, project).refusal
+    assert not reason if allowed else "protected" in reason
 
 
 def test_protected_files_cannot_be_edited(project):
     policy = Policy.for_project(project, protect=["tests"])
-    assert "protected" in policy.check_write("../tests/a.py", project / "src")
-    assert policy.check_write("a.py", project / "src") is None
+    assert "protected" in policy.check_write("../tests/a.py", project / "src").refusal
+    assert not policy.check_write("a.py", project / "src").refusal
 
 
 @pytest.mark.parametrize(
@@ -141,10 +141,10 @@ def test_protected_files_cannot_be_edited(project):
     ],
 )
 def test_discards_files(policy, project, command, discards):
-    assert policy.discards_files(command, project) == discards
+    assert policy.check_command(command, project).discards_files == discards
 
 
 def test_a_verdict_follows_changes_on_disk(policy, project, home):
-    assert policy.check_command("touch later/a", project) is None
+    assert not policy.check_command("touch later/a", project).refusal
     (project / "later").symlink_to(home)
-    assert policy.check_command("touch later/a", project)
+    assert policy.check_command("touch later/a", project).refusal

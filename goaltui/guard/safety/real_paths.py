@@ -11,18 +11,18 @@ from typing import Self
 
 from goaltui import paths
 
-Place = tuple[str, ...]
+RealPath = tuple[str, ...]
 """The names along a real path, in one case where the system ignores case."""
 
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 _TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 
 
-def fold(text: str) -> str:
+def fold_case(text: str) -> str:
     return text.lower() if _IGNORES_CASE else text
 
 
-def locate(path: str | Path, *, follow: bool = True) -> Place:
+def locate(path: str | Path, *, follow: bool = True) -> RealPath:
     """Resolves symlinks. Without `follow`, a link at the very end stands for itself."""
     text = os.fspath(path)
     if sys.platform == "win32":  # Git Bash has its own names for drives and the temp folder.
@@ -30,11 +30,11 @@ def locate(path: str | Path, *, follow: bool = True) -> Place:
         text = re.sub(r"^/([A-Za-z])(?:/|$)", r"\1:/", text)
     folder, name = os.path.split(text)
     if follow or name in ("", ".", ".."):
-        return Path(fold(os.path.realpath(text))).parts
-    return Path(fold(os.path.realpath(folder)), fold(name)).parts
+        return Path(fold_case(os.path.realpath(text))).parts
+    return Path(fold_case(os.path.realpath(folder)), fold_case(name)).parts
 
 
-def within(place: Place, folder: Place) -> bool:
+def within(place: RealPath, folder: RealPath) -> bool:
     return place[: len(folder)] == folder
 
 
@@ -44,13 +44,13 @@ def expand_home(path: str, home: Path) -> Path:
 
 
 @dataclass(frozen=True)
-class Folders:
-    project: Place
-    home: Place
-    allowed: tuple[Place, ...]
-    temp: tuple[Place, ...]
-    own: tuple[Place, ...]
-    """OpenCode's and goaltui's, which stay closed even inside a writable folder."""
+class KnownFolders:
+    project: RealPath
+    home: RealPath
+    allowed: tuple[RealPath, ...]
+    temp: tuple[RealPath, ...]
+    own: tuple[RealPath, ...]
+    """OpenCode's and goaltui's folders, which stay closed even inside a writable folder."""
 
     @classmethod
     def around(cls, project: Path, home: Path, allow_write: Sequence[str]) -> Self:
@@ -71,13 +71,13 @@ class Folders:
             own=tuple(map(locate, own)),
         )
 
-    def holds_work(self, place: Place) -> bool:
+    def holds_work(self, place: RealPath) -> bool:
         return within(place, self.project) or any(within(place, folder) for folder in self.allowed)
 
-    def is_temp(self, place: Place) -> bool:
-        """A home folder is not scratch space, even where it lies inside a temp folder."""
+    def is_temp(self, place: RealPath) -> bool:
+        """Whether a path is scratch space. A home folder is not, even inside a temp folder."""
         at_home = within(place, self.home)
         return any(within(place, temp) and (not at_home or within(temp, self.home)) for temp in self.temp)
 
-    def is_writable(self, place: Place) -> bool:
+    def is_writable(self, place: RealPath) -> bool:
         return self.holds_work(place) or self.is_temp(place)

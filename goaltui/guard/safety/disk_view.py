@@ -5,11 +5,11 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
-from goaltui.guard.safety.actions import Effect, Touch
-from goaltui.guard.safety.path_policy import Boundary
+from goaltui.guard.safety.path_policy import PathPolicy
+from goaltui.guard.safety.placeholders import SOME, is_unknown, join, last_name
 from goaltui.guard.safety.protection import GLOB
-from goaltui.guard.safety.values import SOME, is_unknown, join, last_name
-from goaltui.guard.shell.words import Budget
+from goaltui.guard.safety.touches import Access, Touch
+from goaltui.guard.shell.words import StepBudget
 
 # Unlike `Path`'s methods, these answer False for a name that the system refuses.
 _is_folder, _is_link = os.path.isdir, os.path.islink
@@ -19,40 +19,40 @@ def _is_exact(path: str) -> bool:
     return not (is_unknown(path) or SOME in path or GLOB.search(path))
 
 
-class Disk:
-    def __init__(self, boundary: Boundary, budget: Budget) -> None:
+class DiskView:
+    def __init__(self, paths: PathPolicy, budget: StepBudget) -> None:
         self.restores_files = False
-        self.untouched = True
+        self.no_new_folders = True
         """No program has run yet that may have made a folder."""
-        self._boundary = boundary
+        self._paths = paths
         self._budget = budget
         self._new_links: dict[str, str] = {}
 
     def lacks_folder(self, path: str) -> bool:
         """Whether a `cd` there is sure to fail."""
-        if not (self.untouched and _is_exact(path)):
+        if not (self.no_new_folders and _is_exact(path)):
             return False
-        return not _is_folder(path) and _is_folder(Path(*self._boundary.folders.project))
+        return not _is_folder(path) and _is_folder(Path(*self._paths.folders.project))
 
     def touch(self, touch: Touch, directory: str) -> None:
-        """Raises `Denied`."""
+        """Checks one access, and remembers what it changes. Raises `Denied`."""
         if not touch.path:
             return
-        effect, path = touch.effect, join(directory, touch.path)
+        access, path = touch.access, join(directory, touch.path)
         self._budget.spend(len(path) // 64)
-        if effect is Effect.CHECKOUT:
+        if access is Access.CHECKOUT:
             if _is_exact(touch.path) and not os.path.lexists(path):
                 return
-            effect = Effect.RESTORE
-        if effect is Effect.MOVE and touch.destination:
+            access = Access.RESTORE
+        if access is Access.MOVE and touch.destination:
             destination = join(directory, touch.destination)
-            if not is_unknown(path) and self._boundary.leaves_project(destination, self._budget):
-                effect = Effect.WIPE  # For the project, it is as good as deleted.
+            if not is_unknown(path) and self._paths.leaves_project(destination, self._budget):
+                access = Access.WIPE  # For the project, it is as good as deleted.
         if self._new_links:
-            path = self._through_new_links(path, follow=effect is Effect.WRITE)
-        self._boundary.check(Touch(effect, path, touch.sources, loss=touch.loss), self._budget)
-        self.restores_files |= effect is Effect.RESTORE
-        if effect is Effect.LINK:
+            path = self._through_new_links(path, follow=access is Access.WRITE)
+        self._paths.check(Touch(access, path, touch.sources, loss=touch.loss), self._budget)
+        self.restores_files |= access is Access.RESTORE
+        if access is Access.LINK:
             self._add_links(path, touch.sources)
 
     def _add_links(self, path: str, targets: Sequence[str]) -> None:

@@ -3,13 +3,13 @@
 Each is known by its last name, by its last two, or, as in `.remove`, by a name with nothing before it.
 """
 
-from goaltui.guard.safety.actions import Effect
+from goaltui.guard.safety.touches import Access
 
-WRITE, DELETE, WIPE, MOVE = Effect.WRITE, Effect.DELETE, Effect.WIPE, Effect.MOVE
+WRITE, DELETE, WIPE, MOVE = Access.WRITE, Access.DELETE, Access.WIPE, Access.MOVE
 
 
-def _each(names: str, *effects: Effect | None) -> dict[str, tuple[Effect | None, ...]]:
-    return dict.fromkeys(names.split(), effects)
+def _each(names: str, *accesses: Access | None) -> dict[str, tuple[Access | None, ...]]:
+    return dict.fromkeys(names.split(), accesses)
 
 
 def _names(names: str) -> frozenset[str]:
@@ -26,19 +26,19 @@ FUNCTIONS = {
     **_each("shutil.copy .copy copy2 copyfile copytree", None, WRITE),
     **_each("copyFile copyFileSync cpSync fs.cp promises.cp .cp", None, WRITE),
     **_each("urlretrieve torch.save joblib.dump unpack_archive", None, WRITE),
-    **_each("symlink symlinkSync os.link", None, Effect.LINK),
+    **_each("symlink symlinkSync os.link", None, Access.LINK),
     **_each("shutil.move os.rename os.replace fs.rename promises.rename renameSync", MOVE, WRITE),
     **_each(".move .rename", MOVE, WRITE),
 }
-"""The effect on each argument in turn."""
+"""What each function does to its arguments, in their order."""
 
 PATH_METHODS = {
     **_each("write_text write_bytes touch mkdir chmod", WRITE),
     **_each("unlink rmdir", DELETE),
-    **_each("symlink_to", Effect.LINK),
+    **_each("symlink_to", Access.LINK),
     **_each("rename", MOVE, WRITE),
 }
-"""The effect on the path itself, then on each argument."""
+"""What each method does to the path itself, and then to its arguments."""
 
 OPENERS = _names("open openSync ZipFile")
 JOINERS = _names("Path PosixPath path.join path.resolve joinpath abspath realpath resolve absolute str")

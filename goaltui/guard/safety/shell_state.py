@@ -1,17 +1,17 @@
-"""One way in which a shell may stand at some point of a command."""
+"""A shell's folder, variables and streams at one point of a command."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from goaltui.guard.safety.values import UNKNOWN
+from goaltui.guard.safety.placeholders import UNKNOWN
 from goaltui.guard.shell.syntax import Node
 
 MAX_STATES = 16
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class ShellState:
     directory: str
     variables: Mapping[str, tuple[str, ...]]
     """Every variable is an array. `@` holds the arguments; a name that is missing is unknown."""
@@ -23,8 +23,8 @@ class State:
     """What has been printed so far, or None where nothing reads it."""
     failed: bool = False
     """The last command is known to have failed."""
-    left: bool = False
-    """The last command was `exit` or one of its kin."""
+    exited: bool = False
+    """The last command was `exit`, `return`, `break` or `continue`."""
 
     def value(self, name: str) -> str:
         values = self.variables.get(name, (UNKNOWN,))
@@ -40,10 +40,10 @@ class State:
         return self if self.output is None else replace(self, output=self.output + text)
 
 
-def merge(states: Iterable[State]) -> list[State]:
-    """Where branches meet. Those that left the shell count only if all did."""
-    distinct: list[State] = []
+def merge(states: Iterable[ShellState]) -> list[ShellState]:
+    """Joins the states of several branches. A branch that exited counts only if all of them did."""
+    distinct: list[ShellState] = []
     for state in states:
         if len(distinct) < MAX_STATES and state not in distinct:
             distinct.append(state)
-    return [state for state in distinct if not state.left] or distinct
+    return [state for state in distinct if not state.exited] or distinct

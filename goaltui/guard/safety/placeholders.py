@@ -19,7 +19,7 @@ def is_unknown(text: str) -> bool:
 
 
 def join(*paths: str) -> str:
-    """Each path is relative to the one before, unless it is absolute, or may be."""
+    """Joins paths. One that is absolute, or starts with unknown text, replaces those before it."""
     start = max((index for index, path in enumerate(paths) if _ABSOLUTE.match(path)), default=0)
     return posixpath.join("", *paths[start:])
 
@@ -29,6 +29,6 @@ def last_name(path: str) -> str:
 
 
 def show(text: str) -> str:
-    """For a reason: short, printable and on one line."""
+    """Makes text fit for a denial: short, printable and on one line."""
     text = _PLACEHOLDER.sub("…", text if len(text) <= 200 else text[:200] + SOME)
     return "".join(character if character.isprintable() else "?" for character in text)

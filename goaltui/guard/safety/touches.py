@@ -1,4 +1,4 @@
-"""What a program does, as far as safety goes. Modules that know programs yield these; the walker acts."""
+"""What a program does, as far as safety goes. The analysis checks or follows each action."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -11,7 +11,7 @@ class Denied(Exception):  # noqa: N818
 RUNS_DOWNLOAD = "it runs code straight from the network; save the code to a file and read it first"
 
 
-class Effect(Enum):
+class Access(Enum):
     WRITE = auto()
     LINK = auto()
     """Makes a link there, replacing any old one rather than following it."""
@@ -19,9 +19,9 @@ class Effect(Enum):
     WIPE = auto()
     """Deletes recursively."""
     MOVE = auto()
-    """Moves it away."""
+    """Moves the path elsewhere."""
     RESTORE = auto()
-    """Has git discard the changes to it."""
+    """Has git discard the changes to the path."""
     CHECKOUT = auto()
     """`RESTORE` if there is such a path. Otherwise the word names a branch."""
     COMMIT = auto()
@@ -32,7 +32,7 @@ class Effect(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Touch:
-    effect: Effect
+    access: Access
     path: str
     sources: tuple[str, ...] = ()
     """What is copied, moved or linked to `path`."""
@@ -43,7 +43,7 @@ class Touch:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class RunProgram:
     argv: tuple[str, ...]
 
 
@@ -51,8 +51,8 @@ class Run:
 class RunShell:
     code: str
     arguments: tuple[str, ...] = ()
-    """From `$0` on."""
+    """The script's arguments, starting with `$0`."""
     directory: str = "."
 
 
-Action = Touch | Run | RunShell
+ProgramAction = Touch | RunProgram | RunShell

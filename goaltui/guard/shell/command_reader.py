@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from goaltui.guard.shell.syntax import Assignment, Command, Redirect, Text, Unparsable, Word
-from goaltui.guard.shell.words import Budget, WordReader
+from goaltui.guard.shell.words import StepBudget, WordReader
 
 BLANKS = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")
 BLANK_LINES = re.compile(r"(?:[ \t\n]++|\\\n|#[^\n]*+)*+")
@@ -14,7 +14,7 @@ DECLARERS = frozenset({"declare", "export", "local", "readonly", "typeset"})
 
 
 @dataclass
-class Draft:
+class CommandDraft:
     """A command that may still be waiting for the bodies of its heredocs."""
 
     words: list[Word] = field(default_factory=list)
@@ -26,13 +26,13 @@ class Draft:
 
 
 class CommandReader(WordReader):
-    def __init__(self, source: str, budget: Budget) -> None:
+    def __init__(self, source: str, budget: StepBudget) -> None:
         super().__init__(source, budget)
-        self.heredocs: list[tuple[Draft, int]] = []
+        self.heredocs: list[tuple[CommandDraft, int]] = []
 
-    def command(self) -> Draft:
-        """The assignments after `export` and its kin count as assignments, not as words."""
-        draft, assigning = Draft(), True
+    def command(self) -> CommandDraft:
+        """Reads one simple command. `A=1` after `export` or `local` is an assignment, not a word."""
+        draft, assigning = CommandDraft(), True
         while True:
             self.take(BLANKS)
             if found := self.take(_REDIRECT):
@@ -53,12 +53,12 @@ class CommandReader(WordReader):
         return words
 
     def read_heredocs(self, *, in_brackets: bool) -> None:
-        """Call at the start of a line. As in bash, a body without its delimiter runs to the end."""
+        """Reads the bodies that start on this line. As in bash, one with no delimiter runs to the end."""
         waiting, self.heredocs = self.heredocs, []
         for draft, index in waiting:
             opening = draft.redirects[index]
             delimiter = opening.target.text
-            self.budget.spend(100 + 5 * len(delimiter))  # Compiling a pattern is dear.
+            self.budget.spend(100 + 5 * len(delimiter))  # Compiling a pattern is slow.
             indent = r"\t*+" if opening.operator == "<<-" else ""
             ending = r"(?=\)|$)" if in_brackets else "$"
             last_line = re.compile(f"^{indent}{re.escape(delimiter)}{ending}", re.MULTILINE)
@@ -76,7 +76,7 @@ class CommandReader(WordReader):
                 text = self.inner(body).heredoc_text()
             draft.redirects[index] = Redirect("<<", text, opening.descriptor)
 
-    def _redirect(self, draft: Draft, *, operator: str, descriptor: str) -> None:
+    def _redirect(self, draft: CommandDraft, *, operator: str, descriptor: str) -> None:
         self.take(BLANKS)
         if not (target := self.word()):
             raise Unparsable(f"nothing follows {operator}")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from goaltui.guard.safety.actions import Denied, Effect, RunShell, Touch
+from goaltui.guard.safety.placeholders import join
 from goaltui.guard.safety.programs import PROGRAMS
-from goaltui.guard.safety.values import join
+from goaltui.guard.safety.touches import Access, Denied, RunShell, Touch
 from goaltui.guard.shell.options import Arguments, split_arguments
 
 _UNCOMMITTED = "it discards uncommitted work wholesale; restore named files, or use `git stash`"
@@ -79,10 +79,10 @@ def _actions(subcommand: str, words: Sequence[str], home: str) -> Iterator[Touch
         yield from program.touches(words)
     lists = present & _LISTING or (subcommand in _LISTS_WHEN_BARE and not arguments.operands)
     if subcommand in _CHANGES and not lists:
-        yield Touch(Effect.COMMIT, ".")
+        yield Touch(Access.COMMIT, ".")
     for name, groups, loss in _LOSSES:
         if name == subcommand and all(present.intersection(group.split()) for group in groups):
-            yield Touch(Effect.DISCARD, ".", loss=loss)
+            yield Touch(Access.DISCARD, ".", loss=loss)
     match subcommand, *arguments.operands:
         case "push", *refs:
             if arguments.has(*_REWRITES_REMOTE) or any(ref.startswith(("+", ":")) for ref in refs):
@@ -99,28 +99,28 @@ def _actions(subcommand: str, words: Sequence[str], home: str) -> Iterator[Touch
             command = split_arguments(words[words.index("foreach") + 1 :], mixed=False).operands
             yield RunShell(" ".join(command))
         case ("worktree", "add", path, *_) | ("worktree", "move", _, path) | ("bundle", "create", path, *_):
-            yield Touch(Effect.WRITE, path)
+            yield Touch(Access.WRITE, path)
         case "worktree", "remove", path:
-            yield Touch(Effect.DISCARD if arguments.has(*_FORCE) else Effect.DELETE, path, loss=_UNCOMMITTED)
+            yield Touch(Access.DISCARD if arguments.has(*_FORCE) else Access.DELETE, path, loss=_UNCOMMITTED)
 
 
 def _checkout(words: Sequence[str], arguments: Arguments) -> Iterator[Touch]:
     if "--" in words and (paths := words[words.index("--") + 1 :]):
         yield from _restore(paths)
     elif arguments.has(*_FORCE) and len(arguments.operands) < 2:
-        yield Touch(Effect.DISCARD, ".", loss=_UNCOMMITTED)
+        yield Touch(Access.DISCARD, ".", loss=_UNCOMMITTED)
     elif len(arguments.operands) > 1:
         yield from _restore(arguments.operands)
     elif not arguments.has("-b", "-B", "--orphan"):
-        yield from _restore(arguments.operands, Effect.CHECKOUT)
+        yield from _restore(arguments.operands, Access.CHECKOUT)
 
 
-def _restore(paths: Sequence[str], effect: Effect = Effect.RESTORE) -> Iterator[Touch]:
+def _restore(paths: Sequence[str], access: Access = Access.RESTORE) -> Iterator[Touch]:
     for path in paths:
         if path.rstrip("/") in (".", "..", "*", ":", ":/.", ":/*", ":(top)") or path.startswith((":!", ":^")):
-            yield Touch(Effect.DISCARD, ".", loss=_UNCOMMITTED)
+            yield Touch(Access.DISCARD, ".", loss=_UNCOMMITTED)
         else:
-            yield Touch(effect, path)
+            yield Touch(access, path)
 
 
 def _config(arguments: Arguments, present: set[str], home: str) -> Iterator[Touch]:
@@ -130,4 +130,4 @@ def _config(arguments: Arguments, present: set[str], home: str) -> Iterator[Touc
         files += [join(home, ".gitconfig")] * ("--global" in present) + ["/etc/gitconfig"] * (
             "--system" in present
         )
-        yield from [Touch(Effect.WRITE, file) for file in files] or [Touch(Effect.COMMIT, ".")]
+        yield from [Touch(Access.WRITE, file) for file in files] or [Touch(Access.COMMIT, ".")]
