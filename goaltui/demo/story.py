@@ -6,7 +6,7 @@ from pathlib import Path
 
 from goaltui.demo import projects
 from goaltui.demo.script import Script, fail, say, shell, think, tool, write
-from goaltui.guard.execution.processes import run_shell
+from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.proof import CallState
 from goaltui.guard.runtime.host import ToolResult
 from goaltui.guard.simulation.turn import Model, Turn
@@ -92,7 +92,7 @@ def rebuild_index(output: Path) -> Model:
     async def model(turn: Turn) -> None:
         async def process() -> ToolResult:
             try:
-                finished = await run_shell(f'{command} > "{output}"', directory, timeout=None)
+                finished = await Execution(directory).run(f'{command} > "{output}"')
             except asyncio.CancelledError:
                 return ToolResult(output="The shell was ended.", state=CallState.FAILED)
             return ToolResult(output=finished.output, exit=finished.exit)

@@ -10,7 +10,7 @@ import time
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
@@ -18,10 +18,10 @@ import psutil
 from goaltui.text import duration
 
 MAX_OUTPUT_BYTES = 256 * 2**20
-KEPT_BYTES = 64 * 2**10
 _DRAIN_SECONDS = 1.0
 # Descendants inherit this variable, which finds them after they have left the process group.
 _MARK = "GOALTUI_RUN"
+_SHELL = ("cmd", "/c") if sys.platform == "win32" else (shutil.which("bash") or "sh", "-c")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Finished:
 
 
 class _Watcher(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
+    def __init__(self, kept_bytes: int) -> None:
+        self.kept_bytes = kept_bytes
         self.tail = bytearray()
         self.size = 0
         self.over = asyncio.Event()
@@ -42,7 +43,7 @@ class _Watcher(asyncio.SubprocessProtocol):
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.size += len(data)
         self.tail += data
-        del self.tail[:-KEPT_BYTES]
+        del self.tail[: -self.kept_bytes]
         if self.size > MAX_OUTPUT_BYTES:
             self.over.set()
 
@@ -53,52 +54,51 @@ class _Watcher(asyncio.SubprocessProtocol):
         self.closed.set()
 
 
-async def run_shell(
-    command: str,
-    directory: Path,
-    *,
-    timeout: float | None,  # noqa: ASYNC109 - a time-out is a result here, with the output so far.
-    stdin: bytes = b"",
-    environment: Mapping[str, str] = os.environ,
-) -> Finished:
-    """However this ends, cancellation included, no process that the command started is left.
+@dataclass(frozen=True)
+class Execution:
+    """Where and how commands run. `dataclasses.replace` gives the same for another folder or time limit."""
 
-    A `timeout` of 0 or None waits for ever.
-    """
-    started, mark = time.monotonic(), f"{os.getpid()}:{uuid.uuid4().hex}"
-    try:
-        transport, watcher = await asyncio.get_running_loop().subprocess_shell(
-            _Watcher,
-            command,
-            stderr=subprocess.STDOUT,
-            cwd=directory,
-            env={**environment, _MARK: mark},
-            # Commands are written for bash more often than for the plain sh of Debian.
-            executable=None if sys.platform == "win32" else shutil.which("bash"),
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        return Finished(None, f"could not start: {error}", "", 0.0)
-    try:
-        feed = transport.get_pipe_transport(0)
-        assert isinstance(feed, asyncio.WriteTransport)
-        feed.write(stdin)
-        feed.write_eof()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(watcher.over.wait(), timeout or None)
-        code, seconds = transport.get_returncode(), time.monotonic() - started
-    finally:
+    directory: Path
+    environment: Mapping[str, str] = field(default_factory=os.environ.copy, repr=False)
+    timeout: float | None = None  # 0 and None wait for ever.
+    entry: tuple[str, ...] = ()  # A program that prepares something, such as a mount, and then runs the rest.
+    writable: tuple[Path, ...] = ()  # Folders that a sandbox must open too.
+    kept_bytes: int = 64 * 2**10  # How much of the end of the output is kept.
+
+    async def run(self, command: str, variables: Mapping[str, str] = {}, stdin: bytes = b"") -> Finished:
+        """Runs a command. However that ends, cancellation included, no process that it started is left."""
+        started, mark = time.monotonic(), f"{os.getpid()}:{uuid.uuid4().hex}"
         try:
-            running = transport.get_returncode() is None
-            await asyncio.shield(asyncio.to_thread(_end_tree, transport.get_pid(), mark, running=running))
+            transport, watcher = await asyncio.get_running_loop().subprocess_exec(
+                lambda: _Watcher(self.kept_bytes),
+                *(*self.entry, *_SHELL, command),
+                stderr=subprocess.STDOUT,
+                cwd=self.directory,
+                env={**self.environment, **variables, _MARK: mark},
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return Finished(None, f"could not start: {error}", "", 0.0)
+        try:
+            feed = transport.get_pipe_transport(0)
+            assert isinstance(feed, asyncio.WriteTransport)
+            feed.write(stdin)
+            feed.write_eof()
             with suppress(TimeoutError):
-                await asyncio.wait_for(watcher.closed.wait(), _DRAIN_SECONDS)
+                await asyncio.wait_for(watcher.over.wait(), self.timeout or None)
+            code, seconds = transport.get_returncode(), time.monotonic() - started
         finally:
-            transport.close()
-    output = watcher.tail.decode(errors="replace")
-    if watcher.size > MAX_OUTPUT_BYTES:
-        return Finished(None, f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB", output, seconds)
-    return Finished(code, f"timed out after {duration(seconds)}" if code is None else "", output, seconds)
+            try:
+                running = transport.get_returncode() is None
+                await asyncio.shield(asyncio.to_thread(_end_tree, transport.get_pid(), mark, running=running))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(watcher.closed.wait(), _DRAIN_SECONDS)
+            finally:
+                transport.close()
+        output = watcher.tail.decode(errors="replace")
+        if watcher.size > MAX_OUTPUT_BYTES:
+            return Finished(None, f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB", output, seconds)
+        return Finished(code, f"timed out after {duration(seconds)}" if code is None else "", output, seconds)
 
 
 def _end_tree(pid: int, mark: str, *, running: bool) -> None:

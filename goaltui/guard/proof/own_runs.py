@@ -4,10 +4,9 @@ import time
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from goaltui.guard.execution.processes import Finished, run_shell
+from goaltui.guard.execution.processes import Execution, Finished
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.proof import CheckRun
@@ -20,9 +19,7 @@ Shell = Callable[[str], Awaitable[Finished]]
 
 
 def shell_for(goal: Goal, options: Options, environment: Mapping[str, str]) -> Shell:
-    return partial(
-        run_shell, directory=Path(goal.directory), timeout=options.check_timeout_sec, environment=environment
-    )
+    return Execution(Path(goal.directory), environment, options.check_timeout_sec).run
 
 
 def commands_of(goal: Goal) -> list[str]:

@@ -10,7 +10,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine.effects import Notify
-from goaltui.guard.execution.processes import run_shell
+from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.options import Options
 from goaltui.guard.wording.masking import mask
@@ -52,7 +52,7 @@ async def _deliver(option: str, send: Callable[[], Awaitable[str]]) -> str:
 
 
 async def _run(command: str, body: bytes) -> str:
-    finished = await run_shell(command, Path.home(), timeout=TIMEOUT_SECONDS, stdin=body + b"\n")
+    finished = await Execution(Path.home(), timeout=TIMEOUT_SECONDS).run(command, stdin=body + b"\n")
     return "" if finished.exit == 0 else finished.problem or f"exit code {finished.exit}"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from goaltui.guard.engine import events
-from goaltui.guard.execution.processes import run_shell
+from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.host_state import Ask, Fault, Work
 from goaltui.guard.model.proof import CallState
 from goaltui.guard.runtime.host import Role, ToolResult, ToolUse
@@ -75,7 +75,7 @@ class Turn:
         """Really runs the command, unless a `process` stands in for it. `file` is where it prints."""
 
         async def really() -> ToolResult:
-            finished = await run_shell(command, Path(self._place.directory), timeout=None)
+            finished = await Execution(Path(self._place.directory)).run(command)
             return ToolResult(output=finished.output, exit=finished.exit)
 
         work = self._work("shell", self._host.new_id("sh"), self._place.session, command, file)

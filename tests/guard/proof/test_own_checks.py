@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from goaltui.guard.execution import processes
-from goaltui.guard.execution.processes import run_shell
+from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.proof import GateState
 from goaltui.guard.proof.examine import run_checks
 from tests.guard.proof import projects as p
@@ -100,12 +100,12 @@ async def test_a_check_that_floods_is_ended_and_little_is_kept(start, monkeypatc
 
 @pytest.mark.parametrize("command", ["sleep 600 & echo $! > pid", LEAVES_A_DAEMON])
 async def test_no_child_outlives_a_command(tmp_path, command):
-    assert (await run_shell(command, tmp_path, timeout=None)).exit == 0
+    assert (await Execution(tmp_path).run(command)).exit == 0
     assert await ended(tmp_path / "pid")
 
 
 async def test_cancelling_ends_the_command(tmp_path):
-    task = asyncio.create_task(run_shell("echo $$ > new; mv new pid; sleep 600", tmp_path, timeout=0))
+    task = asyncio.create_task(Execution(tmp_path).run("echo $$ > new; mv new pid; sleep 600"))
     while not (tmp_path / "pid").exists():  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     task.cancel()
@@ -115,10 +115,10 @@ async def test_cancelling_ends_the_command(tmp_path):
 
 
 async def test_input_is_fed_and_both_outputs_are_kept(tmp_path):
-    finished = await run_shell(r"cat; printf '\377' >&2; exit 3", tmp_path, timeout=0, stdin=b"fed")
+    finished = await Execution(tmp_path).run(r"cat; printf '\377' >&2; exit 3", stdin=b"fed")
     assert (finished.exit, finished.output) == (3, "fed\ufffd")
-    assert (await run_shell("true", tmp_path, timeout=0, stdin=b"unread" * 100_000)).exit == 0
+    assert (await Execution(tmp_path).run("true", stdin=b"unread" * 100_000)).exit == 0
 
 
 async def test_a_folder_that_is_gone_is_reported(tmp_path):
-    assert (await run_shell("true", tmp_path / "gone", timeout=0)).problem.startswith("could not start")
+    assert (await Execution(tmp_path / "gone").run("true")).problem.startswith("could not start")
