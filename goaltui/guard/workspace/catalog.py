@@ -1,4 +1,4 @@
-"""What is known about one project's trees. Its transaction is also the lock, which dies with its holder."""
+"""A database of the stored trees. Its transaction is also the store's lock, which dies with its holder."""
 
 import os
 import sqlite3
@@ -42,17 +42,11 @@ class Catalog:
         return dict(self._database.execute("SELECT name, value FROM memory WHERE view = ?", [view]))
 
     def memorize(self, view: str, values: Mapping[str, bytes]) -> None:
-        rows = [(view, name, value) for name, value in values.items()]
+        rows = [(view, name, value) for name, value in values.items() - self.recall(view).items()]
         self._database.executemany("REPLACE INTO memory VALUES (?, ?, ?)", rows)
 
-    def remembered(self, name: str) -> set[bytes]:
-        """The value of this name in every view."""
-        return {
-            value for (value,) in self._database.execute("SELECT value FROM memory WHERE name = ?", [name])
-        }
-
     def note_taken(self, tree: str, omitted: Iterable[str]) -> None:
-        # To the minute, so that a repeat usually writes nothing.
+        # The time is updated once a minute at most, so that a repeat usually writes nothing.
         self._database.execute(
             "INSERT INTO taken VALUES (?1, ?2) ON CONFLICT (tree) DO UPDATE SET at = ?2 WHERE at < ?2 - 60",
             [tree, time.time()],
@@ -61,7 +55,7 @@ class Catalog:
         self._database.executemany("INSERT OR IGNORE INTO omitted VALUES (?, ?)", rows)
 
     def omitted(self, tree: str) -> set[str]:
-        """Paths that existed when the tree was taken, and that it left out for more than their name."""
+        """Return the paths that existed when the tree was taken, but were too large or unreadable."""
         rows = self._database.execute("SELECT path FROM omitted WHERE tree = ?", [tree])
         return {os.fsdecode(path) for (path,) in rows}
 
@@ -71,7 +65,7 @@ class Catalog:
         self._database.executemany("INSERT INTO overwritten VALUES (?, ?, ?, ?)", rows)
 
     def overwritten(self, tree: str) -> dict[str, Entry]:
-        """What the latest restore away from this tree wrote."""
+        """Return what the latest restore wrote over this tree's files."""
         rows = self._database.execute("SELECT path, mode, blob FROM overwritten WHERE tree = ?", [tree])
         return {os.fsdecode(path): Entry(mode, blob) for path, mode, blob in rows}
 
@@ -88,7 +82,7 @@ class Catalog:
         self._database.execute("DELETE FROM pins WHERE owner = ?", [owner])
 
     def expire(self, taken_before: float) -> None:
-        """Forget the unpinned trees from before that time, and all that builds on them."""
+        """Forget the unpinned trees from before that time, and all that is recorded about them."""
         execute = self._database.execute
         execute("DELETE FROM taken WHERE at <= ? AND tree NOT IN (SELECT tree FROM pins)", [taken_before])
         execute("DELETE FROM omitted WHERE tree NOT IN (SELECT tree FROM taken)")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,12 @@ class Entry(NamedTuple):
 
     mode: str
     blob: str
+
+    @classmethod
+    def of(cls, mode: str, content: bytes) -> "Entry":
+        digest = hashlib.sha1(b"blob %d\0" % len(content), usedforsecurity=False)
+        digest.update(content)
+        return cls(mode, digest.hexdigest())
 
 
 class Disk:
@@ -37,17 +44,32 @@ class Disk:
             self._folders[path] = status is not None and stat.S_ISDIR(status.st_mode)
         return self._folders[path]
 
-    def read(self, path: str, status: os.stat_result) -> tuple[Entry, bytes]:
+    def unchanged(self, signatures: Mapping[str, int]) -> set[str]:
+        """Return the paths that still have these signatures."""
+        same = set()
+        for path, signature in signatures.items():
+            try:
+                if signature_of(os.lstat(self._prefix + path)) == signature:
+                    same.add(path)
+            except OSError:
+                continue
+        # A folder that was moved away and linked back holds the same files, but no longer in the project.
+        folders = {path.rpartition("/")[0] for path in same}
+        linked = tuple(f"{folder}/" for folder in folders if not self.is_folder(folder))
+        return {path for path in same if not path.startswith(linked)} if linked else same
+
+    def read(self, path: str, status: os.stat_result) -> tuple[str, bytes]:
+        """Return git's mode for the file, and its content."""
         if stat.S_ISLNK(status.st_mode):
             # Path.readlink would tidy the target.
-            mode, content = SYMLINK, os.readlink(os.fsencode(self._prefix + path))  # noqa: PTH115
-        else:
-            mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
-            with open(self._prefix + path, "rb", buffering=0) as file:  # noqa: PTH123
-                content = file.readall()
-        digest = hashlib.sha1(b"blob %d\0" % len(content), usedforsecurity=False)
-        digest.update(content)
-        return Entry(mode, digest.hexdigest()), content
+            return SYMLINK, os.readlink(os.fsencode(self._prefix + path))  # noqa: PTH115
+        with open(self._prefix + path, "rb", buffering=0) as file:  # noqa: PTH123
+            return EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE, file.readall()
+
+
+def signature_of(status: os.stat_result) -> int:
+    """Return a number that changes whenever the file does."""
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_mode))
 
 
 def is_storable(status: os.stat_result) -> bool:

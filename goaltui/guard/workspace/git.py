@@ -51,16 +51,15 @@ class Git:
     environment: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def own(cls, repository: Path, work_tree: Path | None = None, index: Path | None = None) -> Self:
-        """For a repository of ours. None of the user's configuration applies."""
+    def own(cls, repository: Path, work_tree: Path | None = None) -> Self:
+        """Bind git to a repository of ours. None of the user's configuration applies."""
         options = [f"--git-dir={repository}", "--work-tree=." if work_tree else "--bare"]
         options += [word for setting in _OWN_SETTINGS for word in ("-c", setting)]
-        environment = _OWN_ENVIRONMENT | ({"GIT_INDEX_FILE": str(index)} if index else {})
-        return cls(work_tree or repository, options, environment)
+        return cls(work_tree or repository, options, _OWN_ENVIRONMENT)
 
     @classmethod
     def users(cls, work_tree: Path, repository: Path | None = None) -> Self:
-        """For questions that the user's configuration must answer. It runs no hook and fetches nothing."""
+        """Bind git to the user's repository and configuration. It runs no hook and fetches nothing."""
         options = [f"--git-dir={repository or '.git'}", "--work-tree=.", "-c", "core.fsmonitor="]
         return cls(work_tree, options, {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"})
 
@@ -113,7 +112,7 @@ class Git:
 
     @contextmanager
     def answers(self, *arguments: str, questions: bytes, ok: Sequence[int] = (0,)) -> Iterator[IO[bytes]]:
-        """The output of a command that prints while it reads, so that two pipes could deadlock."""
+        """Run a command that prints while it reads. Its input is a file, as two pipes could deadlock."""
         with tempfile.TemporaryFile() as stdin:
             stdin.write(questions)
             stdin.seek(0)

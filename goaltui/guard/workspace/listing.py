@@ -57,7 +57,7 @@ class Lister:
         return Listing(tracked, untracked, {prefix + folder: why for folder, why in skipped.items()})
 
     def ignored(self, prefix: str) -> list[str]:
-        """What `files` passes over, with whole folders as one path that ends in a slash."""
+        """List what `files` passes over. A whole folder is one path, which ends in a slash."""
         paths = split_paths(self._ls_files(prefix, "--ignored", "--directory").data)
         # Git also names a folder that no rule matches, if rules match all that it holds.
         return [
@@ -73,7 +73,7 @@ class Lister:
     def _ls_files(self, prefix: str, *options: str) -> Output:
         folder = self.root / prefix
         patterns = list(rules.CACHES)
-        # Only a shortcut: the scan applies `ignore` to whatever is listed. Here "!" would beat .gitignore.
+        # This only saves time, as the scan applies `ignore` too. A "!" given here would overrule .gitignore.
         if not prefix and not any(pattern.startswith("!") for pattern in self.ignore):
             patterns += self.ignore
         excludes = [f"--exclude={pattern}" for pattern in patterns]

@@ -21,7 +21,7 @@ _KINDS: dict[str, Kind] = {"A": "added", "D": "deleted"}
 
 @dataclass(frozen=True)
 class Change:
-    """A binary file counts no lines."""
+    """How one file differs between two trees. A binary file counts no lines."""
 
     path: str
     kind: Kind
@@ -52,7 +52,7 @@ class Objects:
             head.write_bytes(b"ref: refs/heads/none\n")
 
     def write(self, base: str, edits: Iterator[Edit]) -> str:
-        """The tree that the edits make of `base`. One process stores what is new, as one pack."""
+        """Apply the edits to `base` and return the new tree. What is new is stored as one pack."""
         first = next(edits, None)
         if first is None:
             return base
@@ -69,10 +69,9 @@ class Objects:
         wanted = [f"{tree}\n".encode() for tree in trees]
         packed = self._git.run("pack-objects", "--revs", "-q", str(self._packs / "pack"), feed=wanted)
         kept = {f"pack-{name}" for name in packed.data.decode().split()}
+        strays = [*self.folder.glob("fast_import_crash_*"), *self.folder.glob("stat-*")]
         # An index goes before its pack, so that git never counts on a pack that is gone.
-        for file in sorted(
-            [*old, *self.folder.glob("fast_import_crash_*")], key=lambda file: file.suffix != ".idx"
-        ):
+        for file in sorted([*old, *strays], key=lambda file: file.suffix != ".idx"):
             if file.stem not in kept:
                 file.chmod(0o600)  # Windows deletes no read-only file.
                 file.unlink()
@@ -80,14 +79,6 @@ class Objects:
     def entries(self, tree: str) -> dict[str, Entry]:
         lines = split_paths(self._query(["ls-tree", "-r", "-z"], [tree]))
         return {line[53:]: Entry(line[:6], line[12:52]) for line in lines}  # "<mode> blob <id>\t<path>"
-
-    def read(self, tree: str, path: str) -> bytes | None:
-        if not path or path.startswith("/") or ".." in path.split("/"):
-            return None
-        for line in split_paths(self._query(["ls-tree", "-z"], [tree], [path])):
-            if line[7:11] == "blob" and line[53:] == path:
-                return self._git.run("cat-file", "blob", line[12:52]).data
-        return None
 
     def contents(self, entries: Iterable[Entry]) -> Iterator[bytes]:
         questions = "".join(f"{entry.blob}\n" for entry in entries).encode()
@@ -111,7 +102,7 @@ class Objects:
         return changes
 
     def patch(self, old: str, new: str) -> bytes:
-        """Whole, with the content of binary files, so that it applies."""
+        """Return a patch that `git apply` takes, with the content of binary files."""
         return self._query(["diff-tree", "-r", "--patch", "--binary"], [old, new])
 
     def diff(self, old: str, new: str, paths: Sequence[str], limit: int | None) -> bytes:

@@ -1,38 +1,29 @@
 """Project-relative patterns, read the way `.gitignore` reads them."""
 
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 
 def matches(path: str, patterns: Sequence[str]) -> bool:
-    """Whether the patterns cover `path`, which is relative and has forward slashes.
+    """Tell whether the patterns cover `path`, which is relative and has forward slashes.
 
-    A pattern without an inner slash matches at any depth, `**` spans folders, a folder covers all that is
-    under it, and a later `!pattern` takes paths out again.
+    A pattern that fits a folder covers all that is under it. The last pattern that fits decides, so a later
+    `!pattern` takes paths out again.
     """
-    names = _names(path)
-    for pattern in reversed(patterns):
-        if (glob := pattern.removeprefix("!")) and _covers(_steps(glob), names):
-            return not pattern.startswith("!")
-    return False
+    return next((covers for regex, covers in _compiled(tuple(patterns)) if regex.search(path)), False)
 
 
-def _names(path: str) -> list[str]:
-    return [name for name in path.split("/") if name not in ("", ".")]
-
-
-def _steps(pattern: str) -> list[str]:
-    anchored = "/" in pattern.rstrip("/")
-    return _names(pattern) if anchored else ["**", *_names(pattern)]
-
-
-def _covers(steps: list[str], names: list[str]) -> bool:
-    used = {0}  # How many names the steps so far can account for.
-    for step in steps:
-        if step == "**":
-            used = set(range(min(used), len(names) + 1))
-        else:
-            used = {count + 1 for count in used if count < len(names) and fnmatchcase(names[count], step)}
-        if not used:
-            return False
-    return True
+@lru_cache(maxsize=256)
+def _compiled(patterns: Iterable[str]) -> list[tuple[re.Pattern[str], bool]]:
+    """Return the expression and the verdict of each pattern, last first."""
+    compiled = []
+    for pattern in patterns:
+        with suppress(ValueError, re.error):  # Git also passes over a malformed pattern.
+            regex, covers = GitIgnoreSpecPattern.pattern_to_regex(re.sub(r"^(!?)\./", r"\1/", pattern))
+            if regex:
+                compiled.append((re.compile(regex, re.DOTALL), bool(covers)))
+    return compiled[::-1]

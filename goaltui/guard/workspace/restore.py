@@ -4,6 +4,7 @@ A file is replaced or deleted only while its content is what a snapshot holds. A
 """
 
 from collections.abc import Callable, Iterator, Mapping
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from goaltui.guard.workspace import rules
 from goaltui.guard.workspace.disk import Disk, Entry, is_storable, parents
 from goaltui.guard.workspace.objects import Edit
+from goaltui.guard.workspace.path_patterns import matches
 from goaltui.guard.workspace.snapshots import LeftOut, Snapshots
 from goaltui.guard.workspace.writing import files_in, tidy, write_file
 
@@ -122,14 +124,20 @@ class _Restoration:
                 yield Edit(path, written.mode, content)
 
     def _left_out_of_target(self, paths: set[str]) -> set[str]:
-        """Those that may have existed at the checkpoint, although it doesn't hold them."""
+        """Return the paths that may have existed at the checkpoint, although it doesn't hold them."""
         files = {path: entry for path, entry in self._target.items() if Path(path).name == ".gitignore"}
-        objects = self._snapshots.objects
-        ignore_files = dict(zip(files, objects.contents(files.values()), strict=True))
-        return rules.matching(objects.folder, paths, rules.CACHES, ignore_files) | {
+        ignore_files = {
+            path.removesuffix(".gitignore"): os.fsdecode(content).splitlines()
+            for path, content in zip(files, self._snapshots.objects.contents(files.values()), strict=True)
+        }
+        return {
             path
             for path in paths
-            if rules.reason_by_name(path)
+            if rules.reason_for_ignored(path) is not rules.Reason.IGNORED
+            or any(
+                path.startswith(folder) and matches(path.removeprefix(folder), patterns)
+                for folder, patterns in ignore_files.items()
+            )
             or not self._omitted.isdisjoint([path, *(f"{folder}/" for folder in parents(path))])
         }
 
@@ -155,7 +163,8 @@ def _on_disk(disk: Disk, path: str) -> tuple[Entry | None, bytes]:
     with suppress(OSError):
         status = disk.status(path)
         if status and is_storable(status) and status.st_size <= rules.MAX_TRACKED_BYTES:
-            return disk.read(path, status)
+            mode, content = disk.read(path, status)
+            return Entry.of(mode, content), content
     return None, b""
 
 

@@ -1,14 +1,12 @@
 """What a snapshot leaves out, and how much it takes on."""
 
-import fnmatch
 import os
 import re
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 
-from goaltui.guard.workspace.git import Git, join_paths, split_paths
+from goaltui.guard.workspace.path_patterns import matches
 
 MAX_UNTRACKED_BYTES = 10 * 2**20
 MAX_TRACKED_BYTES = 250 * 2**20
@@ -50,7 +48,7 @@ _CREDENTIALS = re.compile(
 
 
 def reason_by_name(path: str) -> Reason | None:
-    """Why an untracked file of this name is left out, if it is."""
+    """Say why an untracked file of this name is left out, if it is."""
     name = path.rpartition("/")[2]
     if _CREDENTIALS.fullmatch(name):
         return Reason.CREDENTIALS
@@ -58,37 +56,17 @@ def reason_by_name(path: str) -> Reason | None:
 
 
 def reason_for_ignored(path: str) -> Reason:
-    """The best name for a path that git skipped. A folder's path ends in a slash."""
-    name = re.sub(r"(?s).*/(?=.)", "", path)
-    if any(fnmatch.fnmatchcase(name, pattern) for pattern in CACHES):
+    """Say why git skipped a path. A folder's path ends in a slash."""
+    if matches(path, CACHES):
         return Reason.CACHE
     return reason_by_name(path) or Reason.IGNORED
 
 
 def ignore_patterns(root: Path, globs: Iterable[str], own_folders: Iterable[Path]) -> tuple[str, ...]:
-    """Globs as people type them, in gitignore syntax, and our own folders if they lie in the project."""
+    """Turn globs as people type them into gitignore patterns, and add our own folders in the project."""
     patterns = []
     for typed in filter(None, map(str.strip, globs)):
         glob = re.sub(rf"^(\.|{re.escape(root.as_posix())})/", "/", typed.replace(os.sep, "/"))
         patterns.append("\\" + glob if glob.startswith("#") else glob)
     inside = [folder.relative_to(root).as_posix() for folder in own_folders if root in folder.parents]
     return (*patterns, *("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", folder) for folder in inside))
-
-
-def matching(
-    repository: Path, paths: Iterable[str], patterns: Sequence[str], ignore_files: Mapping[str, bytes]
-) -> set[str]:
-    """The paths that git would ignore, given only these patterns and these `.gitignore` files."""
-    questions = join_paths(f"./{path}" for path in paths)  # The prefix keeps a leading colon plain.
-    if not questions:
-        return set()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        rules = dict(ignore_files)
-        rules[".gitignore"] = rules.get(".gitignore", b"") + os.fsencode("\n".join(["", *patterns, ""]))
-        for path, content in rules.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
-        arguments = ("check-ignore", "--no-index", "--stdin", "-z")
-        with Git.own(repository, folder).answers(*arguments, questions=questions, ok=(0, 1)) as output:
-            return {path.removeprefix("./") for path in split_paths(output.read())}

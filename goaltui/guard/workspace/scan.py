@@ -1,83 +1,92 @@
-"""One pass over the project, from the last tree to the present one.
+"""One pass over the project, which turns the last tree into the present one.
 
-While the user's git lists the files, the stat cache vouches for the untouched ones. Only the rest are
-looked at here, and only new content is stored.
+The user's git lists the files. Only those whose status has changed since the last pass are read.
 """
 
 import os
 import stat
 import time
+from array import array
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Self
 
 from goaltui.guard.workspace import rules
-from goaltui.guard.workspace.disk import Disk, is_storable
-from goaltui.guard.workspace.git import GitError
+from goaltui.guard.workspace.disk import Disk, is_storable, signature_of
+from goaltui.guard.workspace.git import GitError, join_paths, split_paths
 from goaltui.guard.workspace.listing import Lister, too_big
-from goaltui.guard.workspace.memory import Memory, Seen
-from goaltui.guard.workspace.objects import Edit, Objects
+from goaltui.guard.workspace.objects import EMPTY_TREE, Edit, Objects
+from goaltui.guard.workspace.path_patterns import matches
 from goaltui.guard.workspace.rules import Reason
-from goaltui.guard.workspace.statcache import StatCache
 
 # File times can be as coarse as two seconds, so a younger file can change without showing it.
 REST_NANOSECONDS = 2_100_000_000
-# Looking at this many files costs less than rewriting the stat cache.
-MAX_WATCHED = 300
+READ_AGAIN = 0  # A signature that fits no file.
+
+
+@dataclass
+class Memory:
+    """A tree, and the signature that each of its files had when it was read."""
+
+    tree: str = EMPTY_TREE
+    signatures: dict[str, int] = field(default_factory=dict)
+    untracked: set[str] = field(default_factory=set)
+
+    @classmethod
+    def load(cls, stored: Mapping[str, bytes]) -> Self:
+        signatures = zip(split_paths(stored["paths"]), array("q", stored["signatures"]), strict=True)
+        return cls(stored["tree"].decode(), dict(signatures), set(split_paths(stored["untracked"])))
+
+    def dump(self) -> dict[str, bytes]:
+        return {
+            "tree": self.tree.encode(),
+            "paths": join_paths(self.signatures),
+            "signatures": array("q", self.signatures.values()).tobytes(),
+            "untracked": join_paths(sorted(self.untracked)),
+        }
 
 
 class Scan:
-    def __init__(self, lister: Lister, objects: Objects, stored: Mapping[str, bytes]) -> None:
-        self.memory = Memory(stored)
+    def __init__(self, lister: Lister, objects: Objects, memory: Memory) -> None:
+        self.memory = memory
         self.left_out: dict[str, Reason] = {}
         self.repositories: list[str] = []
-        self._root = lister.root
         self._lister = lister
         self._objects = objects
         self._disk = Disk(lister.root)
         self._started = time.time_ns()
-        self._tracked: list[str] = []
+        self._listed: set[str] = set()
         self._untracked: set[str] = set()
-        self._examined: dict[str, os.stat_result] = {}
+        self._to_read: dict[str, os.stat_result] = {}
 
-    def run(self) -> str:
+    def run(self) -> None:
+        known = self.memory.signatures
         with ThreadPoolExecutor(1) as pool:
-            touched_paths = pool.submit(self._stat_cache().touched)
-            listed = self._list("")
-            trusted = set(self.memory.cached) - self.memory.outdated
-            touched = touched_paths.result()
-        if touched is None and self.memory.stat_cache:
-            self.memory, trusted = Memory({}), set()
-        memory = self.memory
-        suspect = trusted.intersection(touched or ())
-        unlisted = trusted - listed
-        known_ignored, memory.ignored = memory.ignored, set()
-
-        while listed:
-            nested = self._examine((listed - trusted) | (listed & suspect), known_ignored)
-            listed = set().union(*map(self._list_nested, nested))
-            unlisted -= listed
-        if sum(status.st_size for status in self._examined.values()) > rules.MAX_PROJECT_BYTES:
-            raise too_big(self._root, f"{rules.MAX_PROJECT_BYTES // 2**30} GB")
-
-        doubted = suspect | unlisted
-        memory.outdated |= doubted
-        before = dict.fromkeys(doubted, Seen("", "")) | memory.watched
-        memory.watched = {}
-        memory.tree = self._objects.write(memory.tree, self._edits(before))
-        with suppress(GitError):  # A file went away meanwhile. The next scan tries again.
-            self._cache_files_at_rest()
-        return memory.tree
+            listing = pool.submit(self._list, "")
+            unchanged = self._disk.unchanged(known)
+            paths = listing.result()
+        while paths:
+            # A file that has left git's index may no longer count, although it has not changed.
+            unchanged -= self._untracked - self.memory.untracked
+            nested = [path for path in sorted(paths - unchanged) if self._examine(path)]
+            paths = set().union(*map(self._list_nested, nested))
+        if sum(status.st_size for status in self._to_read.values()) > rules.MAX_PROJECT_BYTES:
+            raise too_big(self._lister.root, f"{rules.MAX_PROJECT_BYTES // 2**30} GB")
+        gone = known.keys() - (unchanged & self._listed) - self._to_read.keys()
+        self.memory.tree = self._objects.write(self.memory.tree, self._edits(gone))
+        self.memory.untracked = self._untracked
 
     def _list(self, prefix: str) -> set[str]:
         listing = self._lister.files(prefix)
         self.repositories.append(prefix)
         self.left_out |= listing.skipped_folders
-        self._tracked += listing.tracked
         self._untracked.update(listing.untracked)
-        if len(self._tracked) + len(self._untracked) > rules.MAX_PROJECT_FILES:
-            raise too_big(self._root, f"{rules.MAX_PROJECT_FILES:,} files")
-        return {*listing.tracked, *listing.untracked}
+        paths = {*listing.tracked, *listing.untracked}
+        self._listed |= paths
+        if len(self._listed) > rules.MAX_PROJECT_FILES:
+            raise too_big(self._lister.root, f"{rules.MAX_PROJECT_FILES:,} files")
+        return paths
 
     def _list_nested(self, folder: str) -> set[str]:
         try:
@@ -86,90 +95,50 @@ class Scan:
             self.left_out[folder + "/"] = Reason.UNREADABLE
             return set()
 
-    def _examine(self, paths: set[str], known_ignored: set[str]) -> list[str]:
-        """Sort paths into files to store and files to leave out. Returns the repositories among them."""
-        ignored = paths & known_ignored
-        if self._lister.ignore:
-            new = paths.difference(ignored, self.memory.watched)
-            ignored |= rules.matching(self._objects.folder, new, self._lister.ignore, {})
-        self.memory.ignored |= ignored
-        repositories = []
-        for path in sorted(paths - ignored):
-            try:
-                status = self._disk.status(path)
-                if status is None:
-                    continue
+    def _examine(self, path: str) -> bool:
+        """Mark a path to be read or left out. Return whether it is a repository, to be listed in its turn."""
+        try:
+            if matches(path, self._lister.ignore):
+                self.left_out[path] = Reason.IGNORED
+            elif status := self._disk.status(path):
                 if stat.S_ISDIR(status.st_mode):
-                    if self._is_listed_apart(path):
-                        repositories.append(path)
-                elif reason := _reason_to_omit(path, status, untracked=path in self._untracked):
+                    return self._is_repository(path)
+                if reason := _reason_to_omit(path, status, untracked=path in self._untracked):
                     self.left_out[path] = reason
                 else:
-                    self._examined[path] = status
-            except OSError:
-                self.left_out[path] = Reason.UNREADABLE
-        return repositories
+                    self._to_read[path] = status
+        except OSError:
+            self.left_out[path] = Reason.UNREADABLE
+        return False
 
-    def _is_listed_apart(self, folder: str) -> bool:
+    def _is_repository(self, folder: str) -> bool:
         if self._disk.status(f"{folder}/.git"):
             return True
         # Either a tracked file has become a folder, or a submodule has files but no repository.
         prefix = max(filter(folder.startswith, self.repositories), key=len)
-        return any((self._root / folder).iterdir()) and self._lister.is_submodule(prefix, folder)
+        return any((self._lister.root / folder).iterdir()) and self._lister.is_submodule(prefix, folder)
 
-    def _edits(self, before: Mapping[str, Seen]) -> Iterator[Edit]:
-        # Removals come first, as a file may take the place of a folder.
-        yield from map(Edit, before.keys() - self._examined.keys())
-        for path, status in self._examined.items():
-            signature, last = self._signature(status), before.get(path)
-            if last and signature and last.signature == signature:
-                self.memory.watched[path] = last
-                continue
+    def _edits(self, gone: set[str]) -> Iterator[Edit]:
+        signatures = self.memory.signatures
+        for path in gone:  # Removals come first, as a file may take the place of a folder.
+            del signatures[path]
+            yield Edit(path)
+        for path, status in self._to_read.items():
             try:
-                entry, content = self._disk.read(path, status)
+                edit = Edit(path, *self._disk.read(path, status))
             except OSError as error:
                 if not isinstance(error, FileNotFoundError):
                     self.left_out[path] = Reason.UNREADABLE
-                if last:
-                    yield Edit(path)
-                continue
-            seen = self.memory.watched[path] = Seen(signature, entry.mode + entry.blob)
-            if not last or last.content != seen.content:
-                yield Edit(path, entry.mode, content)
-
-    def _cache_files_at_rest(self) -> None:
-        memory = self.memory
-        if len(memory.watched) + len(memory.outdated) <= MAX_WATCHED:
-            return
-        ready = [
-            path
-            for path, seen in memory.watched.items()
-            if seen.signature and _counts_either_way(path, self._examined[path])
-        ]
-        if len(ready) + len(memory.outdated) <= MAX_WATCHED:
-            return
-        memory.stat_cache = self._stat_cache().updated(ready, memory.outdated).name
-        memory.cached = [*(set(memory.cached) - memory.outdated), *ready]
-        memory.outdated = set()
-        for path in ready:
-            # If it changed after we read it, git has recorded a status for content that we don't have.
-            status = self._disk.status(path)
-            if status and self._signature(status) == memory.watched[path].signature:
-                del memory.watched[path]
+                signatures.pop(path, None)
+                yield Edit(path)
             else:
-                memory.outdated.add(path)
+                signatures[path] = signature_of(status) if self._is_settled(status) else READ_AGAIN
+                yield edit
 
-    def _stat_cache(self) -> StatCache:
-        return StatCache(self._objects.folder, self._root, self.memory.stat_cache)
-
-    def _signature(self, status: os.stat_result) -> str:
-        # An archive can date its files in the future; they are at rest all the same.
-        if (
-            min(self._started - status.st_ctime_ns, abs(self._started - status.st_mtime_ns))
-            < REST_NANOSECONDS
-        ):
-            return ""
-        return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino} {status.st_mode}"
+    def _is_settled(self, status: os.stat_result) -> bool:
+        """Tell whether any later change to the file will show in its status."""
+        age = min(self._started - status.st_ctime_ns, abs(self._started - status.st_mtime_ns))
+        return age >= REST_NANOSECONDS
 
 
 def _reason_to_omit(path: str, status: os.stat_result, *, untracked: bool) -> Reason | None:
@@ -180,8 +149,3 @@ def _reason_to_omit(path: str, status: os.stat_result, *, untracked: bool) -> Re
     return rules.reason_by_name(path) or (
         Reason.LARGE if status.st_size > rules.MAX_UNTRACKED_BYTES else None
     )
-
-
-def _counts_either_way(path: str, status: os.stat_result) -> bool:
-    """Whether the file counts even untracked, and is one that an index always accepts."""
-    return not _reason_to_omit(path, status, untracked=True) and ".gitmodules" not in path.lower()

@@ -15,14 +15,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from goaltui.guard.workspace import catalog, rules, statcache
+from goaltui.guard.workspace import catalog, rules
 from goaltui.guard.workspace.disk import parents
 from goaltui.guard.workspace.git import Git, GitError, SnapshotError, split_paths
 from goaltui.guard.workspace.listing import Lister
 from goaltui.guard.workspace.objects import Change, Objects
 from goaltui.guard.workspace.project import is_repository
 from goaltui.guard.workspace.rules import Reason
-from goaltui.guard.workspace.scan import Scan
+from goaltui.guard.workspace.scan import Memory, Scan
 from goaltui.paths import state_folder
 
 __all__ = ["Change", "LeftOut", "SnapshotError", "Snapshots", "digest_of"]
@@ -33,33 +33,35 @@ GRACE_SECONDS = 24 * 3600
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A folder's path ends in a slash."""
+    """A path that a snapshot doesn't hold, and why. A folder's path ends in a slash."""
 
     path: str
     reason: str
 
 
 class Snapshots:
-    def __init__(self, root: Path, storage: Path, ignore: Sequence[str] = ()) -> None:
+    """The snapshots of one working folder. Folders with the same `key` share their stored objects."""
+
+    def __init__(self, root: Path, storage: Path, ignore: Sequence[str] = (), key: str = "") -> None:
         self.root = root.resolve()
         self._storage = storage.resolve()
-        self.objects = Objects(self._storage / digest_of([str(self.root)]))
+        self.objects = Objects(self._storage / digest_of([key or str(self.root)]))
         patterns = rules.ignore_patterns(self.root, ignore, [self._storage, state_folder().resolve()])
         self._lister = Lister(self.root, self.objects.folder, patterns)
-        self._view = digest_of(patterns)
+        self._view = digest_of([str(self.root), *patterns])
 
     def take(self) -> str:
         """Store the project's files as they are, and return the tree id, which depends on nothing else."""
         return self._scan().memory.tree
 
     def left_out(self) -> list[LeftOut]:
-        """What a snapshot taken now would not hold."""
+        """List what a snapshot taken now would not hold."""
         scan = self._scan()
         ignored = [path for prefix in scan.repositories for path in self._lister.ignored(prefix)]
         reasons = {path: rules.reason_for_ignored(path) for path in ignored}
-        reasons |= dict.fromkeys(scan.memory.ignored, Reason.IGNORED) | scan.left_out
-        occupied = {folder for path in self.paths(scan.memory.tree) for folder in parents(path)}
-        for path in scan.memory.ignored:
+        reasons |= scan.left_out
+        occupied = {folder for path in scan.memory.signatures for folder in parents(path)}
+        for path in (path for path, reason in scan.left_out.items() if reason is Reason.IGNORED):
             if folder := next((folder for folder in parents(path) if folder not in occupied), None):
                 reasons[folder + "/"] = Reason.IGNORED
         return [
@@ -75,15 +77,8 @@ class Snapshots:
         """A unified patch, of these paths if any are given, cut after `limit` bytes."""
         return self.objects.diff(old, new, paths, limit).decode(errors="replace")
 
-    def read(self, tree: str, path: str) -> bytes | None:
-        """The file's content, a symlink's target, or None if the tree has no such file."""
-        return self.objects.read(tree, path)
-
-    def paths(self, tree: str) -> list[str]:
-        return list(self.objects.entries(tree))
-
     def tracked(self, paths: Iterable[str]) -> set[str]:
-        """Those of the paths that the user's git tracks, each in the repository nearest to it."""
+        """Return the paths that the user's git tracks, each in the repository nearest to it."""
         by_folder = defaultdict(set)
         for path in paths:
             by_folder[path[: path.rfind("/") + 1]].add(path)
@@ -130,11 +125,10 @@ class Snapshots:
             known.expire(time.time() - grace_seconds)
         with self.locked() as known:
             self.objects.retain(known.trees())
-            statcache.remove_unused(self.objects.folder, known.remembered("stat_cache"))
 
     @contextmanager
     def locked(self) -> Iterator[catalog.Catalog]:
-        """Sole use of this project's storage. Not reentrant."""
+        """Wait for sole use of the store. The lock is not reentrant."""
         try:
             for folder in (self._storage, self.objects.folder):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -156,14 +150,12 @@ class Snapshots:
                 "own folder, and run `git init` there if your home folder is a repository."
             )
         with self.locked() as known:
-            scan = Scan(self._lister, self.objects, known.recall(self._view))
-            tree = scan.run()
-            unsaved = scan.memory.unsaved()
-            if "stat_cache" in unsaved:
-                in_use = {unsaved["stat_cache"], *known.remembered("stat_cache")}
-                statcache.remove_unused(self.objects.folder, in_use)
-            known.memorize(self._view, unsaved)
-            known.note_taken(tree, (path for path in scan.left_out if not rules.reason_by_name(path)))
+            stored = known.recall(self._view)
+            scan = Scan(self._lister, self.objects, Memory.load(stored) if stored else Memory())
+            scan.run()
+            known.memorize(self._view, scan.memory.dump())
+            by_rule = (Reason.IGNORED, Reason.LOG, Reason.CREDENTIALS)
+            known.note_taken(scan.memory.tree, (p for p, why in scan.left_out.items() if why not in by_rule))
         return scan
 
 
