@@ -72,6 +72,12 @@ def picture(folder):
     return files
 
 
+def stored(snapshots, tree):
+    """The content of every file in a stored tree."""
+    entries = snapshots.objects.entries(tree)
+    return dict(zip(entries, snapshots.objects.contents(entries.values()), strict=True))
+
+
 def reasons(left_out):
     return {each.path: each.reason for each in left_out}
 

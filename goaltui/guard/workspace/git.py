@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,77 +64,54 @@ class Git:
         options = [f"--git-dir={repository or '.git'}", "--work-tree=.", "-c", "core.fsmonitor="]
         return cls(work_tree, options, {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"})
 
-    def run(
-        self, *arguments: str, feed: Iterable[bytes] = (), limit: int | None = None, ok: Sequence[int] = (0,)
-    ) -> Output:
-        """Run to the end, or until it has printed `limit` bytes. Git must read all of `feed` first."""
-        with self.start(*arguments, ok=ok) as running:
-            running.send(feed)
-            data = running.stdout.read(-1 if limit is None else limit)
-            running.abandoned = len(data) == limit
-        return Output(data, running.warnings)
+    def run(self, *arguments: str, feed: Iterable[bytes] = (), limit: int | None = None) -> Output:
+        """Run git to its end, or until it has printed `limit` bytes."""
+        with self.start(*arguments, feed=feed) as (output, errors):
+            data = output.read(-1 if limit is None else limit)
+            errors.seek(0)
+            return Output(data, os.fsdecode(errors.read()))
 
     @contextmanager
-    def start(
-        self, *arguments: str, stdin: IO[bytes] | int = subprocess.PIPE, ok: Sequence[int] = (0,)
-    ) -> Iterator["Running"]:
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        with tempfile.TemporaryFile() as stderr:
-            try:
-                process = subprocess.Popen(
-                    ["git", *self.options, *arguments],
-                    cwd=self.folder,
-                    env={**inherited, "LC_ALL": "C", **self.environment},
-                    stdin=stdin,
-                    stdout=subprocess.PIPE,
-                    stderr=stderr,
-                )
-            except OSError as error:
-                if not self.folder.is_dir():
-                    raise SnapshotError(f"The folder {self.folder} is gone. Put it back.") from error
-                raise SnapshotError(
-                    f"Cannot run git ({error.strerror}). Install git 2.32 or later, and put it on the PATH."
-                ) from error
-            running = Running(process)
-            with process:
+    def start(self, *arguments: str, feed: Iterable[bytes] = ()) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Yield git's output and its errors. Git is ended if its output is not read to the end."""
+        with tempfile.TemporaryFile() as errors:
+            with self._spawn(arguments, errors) as process, ThreadPoolExecutor(1) as pool:
+                assert process.stdin
+                assert process.stdout
+                sent = pool.submit(_send, feed, process.stdin)
                 try:
-                    yield running
-                except BaseException:
-                    running.abandoned = True
-                    raise
+                    yield process.stdout, errors
                 finally:
-                    if running.abandoned:
+                    if abandoned := bool(process.stdout.read(1)):
                         process.kill()
-                        running.send(())
-            stderr.seek(0)
-            running.warnings = os.fsdecode(stderr.read())
-        if not running.abandoned and process.returncode not in ok:
-            raise GitError(f"git {arguments[0]} failed in {self.folder}: {running.warnings.strip()[-500:]}")
+            sent.result()
+            if process.returncode and not abandoned:
+                errors.seek(0)
+                message = os.fsdecode(errors.read()).strip()[-500:]
+                raise GitError(f"git {arguments[0]} failed in {self.folder}: {message}")
 
-    @contextmanager
-    def answers(self, *arguments: str, questions: bytes, ok: Sequence[int] = (0,)) -> Iterator[IO[bytes]]:
-        """Run a command that prints while it reads. Its input is a file, as two pipes could deadlock."""
-        with tempfile.TemporaryFile() as stdin:
-            stdin.write(questions)
-            stdin.seek(0)
-            with self.start(*arguments, stdin=stdin, ok=ok) as running:
-                yield running.stdout
+    def _spawn(self, arguments: Sequence[str], errors: IO[bytes]) -> subprocess.Popen[bytes]:
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        try:
+            return subprocess.Popen(
+                ["git", *self.options, *arguments],
+                cwd=self.folder,
+                env={**inherited, "LC_ALL": "C", **self.environment},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
+        except OSError as error:
+            if not self.folder.is_dir():
+                raise SnapshotError(f"The folder {self.folder} is gone. Put it back.") from error
+            raise SnapshotError(
+                f"Cannot run git ({error.strerror}). Install git 2.32 or later, and put it on the PATH."
+            ) from error
 
 
-class Running:
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdout
-        self._stdin = process.stdin
-        self.stdout = process.stdout
-        self.abandoned = False
-        self.warnings = ""
-
-    def send(self, chunks: Iterable[bytes]) -> None:
-        """Write and close the input. If git has stopped reading, its exit code will say why."""
-        if self._stdin:
-            with suppress(BrokenPipeError), self._stdin as stdin:
-                self._stdin = None
-                stdin.writelines(chunks)
+def _send(chunks: Iterable[bytes], pipe: IO[bytes]) -> None:
+    with suppress(BrokenPipeError), pipe:  # If git has stopped reading, its exit code will say why.
+        pipe.writelines(chunks)
 
 
 def split_paths(data: bytes) -> list[str]:

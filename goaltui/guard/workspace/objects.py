@@ -82,7 +82,7 @@ class Objects:
 
     def contents(self, entries: Iterable[Entry]) -> Iterator[bytes]:
         questions = "".join(f"{entry.blob}\n" for entry in entries).encode()
-        with self._git.answers("cat-file", "--batch=%(objectsize)", questions=questions) as output:
+        with self._git.start("cat-file", "--batch=%(objectsize)", feed=[questions]) as (output, _):
             for header in output:
                 size = int(header) if header.strip().isdigit() else -1
                 content = output.read(size) if size >= 0 else b""

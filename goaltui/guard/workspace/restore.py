@@ -3,8 +3,8 @@
 A file is replaced or deleted only while its content is what a snapshot holds. All else is left alone.
 """
 
-from collections.abc import Callable, Iterator, Mapping
 import os
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path

@@ -8,6 +8,7 @@ from goaltui.guard.model.goal import Turn
 from goaltui.guard.model.request import Request
 from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.workspace.snapshots import SnapshotError
+from tests.support.builder import stored
 
 
 def test_restoring_an_earlier_goal_can_be_undone_and_leaves_its_story(builder):
@@ -56,9 +57,9 @@ def test_pruning_spares_what_other_goals_need(builder):
     assert not builder.store.checkpoints.of(old.id)
     snapshots = checkpoint_history.snapshots_of(builder.store, old)
     snapshots.collect(grace_seconds=0)
-    assert snapshots.read(old.tree, "app") == b"two\n"  # The paused goal began there.
+    assert stored(snapshots, old.tree)["app"] == b"two\n"  # The paused goal began there.
     with pytest.raises(SnapshotError):
-        snapshots.paths(old.base_tree)
+        stored(snapshots, old.base_tree)
 
 
 def test_pruning_spares_an_inherited_first_checkpoint(builder):
@@ -67,7 +68,7 @@ def test_pruning_spares_an_inherited_first_checkpoint(builder):
     checkpoint_history.prune(builder.store, builder.now + 1)
     snapshots = checkpoint_history.snapshots_of(builder.store, old)
     snapshots.collect(grace_seconds=0)
-    assert snapshots.read(old.base_tree, "app") == b"one\n"
+    assert stored(snapshots, old.base_tree)["app"] == b"one\n"
 
 
 def test_pruning_the_last_goal_frees_its_snapshots_even_if_the_project_is_gone(builder):
@@ -77,4 +78,4 @@ def test_pruning_the_last_goal_frees_its_snapshots_even_if_the_project_is_gone(b
     assert checkpoint_history.prune(builder.store, builder.now) == []
     assert checkpoint_history.prune(builder.store, builder.now + 1) == [goal]
     with pytest.raises(SnapshotError):
-        checkpoint_history.snapshots_of(builder.store, goal).paths(goal.tree)
+        stored(checkpoint_history.snapshots_of(builder.store, goal), goal.tree)

@@ -12,6 +12,7 @@ from goaltui.guard.engine.actions import Resume
 from goaltui.guard.model.goal import Status
 from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.store.store import Store
+from tests.support.builder import stored
 
 
 def contents(store):
@@ -57,7 +58,6 @@ def test_it_opens_whole(store):
 
 def test_its_checkpoints_can_be_read_and_its_goals_go_on(store):
     [done], [paused] = store.goals.with_status(Status.COMPLETED), store.goals.with_status(Status.PAUSED)
-    assert (
-        checkpoint_history.snapshots_of(store, done).read(done.tree, "notes.md") == "Résumé 完了\n".encode()
-    )
+    files = stored(checkpoint_history.snapshots_of(store, done), done.tree)
+    assert files["notes.md"] == "Résumé 完了\n".encode()
     assert Control(store).apply(paused.id, Resume()).goal.active

@@ -8,11 +8,11 @@ import pytest
 from goaltui.guard.workspace import rules
 from goaltui.guard.workspace.project import project_root
 from goaltui.guard.workspace.snapshots import SnapshotError, Snapshots
-from tests.support.builder import commit, git, make_large, reasons, write
+from tests.support.builder import commit, git, make_large, reasons, stored, write
 
 
 def held(snapshots):
-    return set(snapshots.paths(snapshots.take()))
+    return set(stored(snapshots, snapshots.take()))
 
 
 def test_a_plain_folder_leaves_out_caches_logs_and_credentials(project, snapshots):
@@ -97,7 +97,7 @@ def test_a_submodules_files_count_with_or_without_its_repository(project, snapsh
     git(project, "submodule", "add", str(tmp_path / "library"), "sub")
     write(project, {"sub/code": "2"})
     tree = snapshots.take()
-    assert snapshots.read(tree, "sub/code") == b"2"
+    assert stored(snapshots, tree)["sub/code"] == b"2"
     shutil.rmtree(project / ".git/modules")
     assert snapshots.take() == tree
     assert snapshots.tracked(["sub/code"]) == set()

@@ -13,6 +13,7 @@ from goaltui.guard.workspace.path_patterns import matches
         ("*.lock", "a/.b.lock", "a.lock.txt"),
         ("src/*.py", "src/a.py", "src/pkg/a.py"),
         ("src/**/test_?.py", "src/test_a.py", "lib/src/test_a.py"),
+        ("[^a].py", "b.py", "a.py"),
         ("tests/**", "tests/a/b", "src/a"),
     ],
 )
@@ -27,4 +28,4 @@ def test_the_last_pattern_that_fits_decides():
 
 
 def test_no_pattern_covers_nothing():
-    assert not matches("a", ["", "!"])
+    assert not matches("a", ["", "!", "\\", "[z-a]"])

@@ -184,8 +184,8 @@ def test_nothing_is_touched_without_a_way_back(project, snapshots):
 KILLED_RESTORE = """
 import os, sys
 from pathlib import Path
-from goaltui.guard.files.restore import restore
-from goaltui.guard.files.snapshots import Snapshots
+from goaltui.guard.workspace.restore import restore
+from goaltui.guard.workspace.snapshots import Snapshots
 
 def die(event, arguments):
     if event == "os.rename" and arguments[1].endswith(sys.argv[4]):

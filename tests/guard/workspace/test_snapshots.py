@@ -7,9 +7,8 @@ from random import Random
 
 import pytest
 
-from goaltui.guard.workspace import scan
 from goaltui.guard.workspace.snapshots import Change, SnapshotError, Snapshots
-from tests.support.builder import ODD_NAMES, commit, git, let_files_rest, picture, scramble, write
+from tests.support.builder import ODD_NAMES, commit, git, let_files_rest, picture, scramble, stored, write
 
 
 def test_staging_and_committing_change_nothing(project, snapshots):
@@ -61,17 +60,11 @@ def test_odd_names_come_back_as_they_went_in(project, storage):
     files = {name: os.fsencode(name) for name in ODD_NAMES}
     write(project, files)
     tree = snapshots.take()
-    assert {path: snapshots.read(tree, path) for path in snapshots.paths(tree)} == files
+    assert stored(snapshots, tree) == files
     assert {change.path for change in snapshots.changes(empty, tree)} == files.keys()
     commit(project)
     assert snapshots.tracked(files) == files.keys()
     assert snapshots.take() == tree
-
-
-@pytest.mark.parametrize("path", ["missing", "d", "d/", "", ".", "../d/a", "/d/a", "d/*"])
-def test_only_files_can_be_read(project, snapshots, path):
-    write(project, {"d/a": "x", "b": "x"})
-    assert snapshots.read(snapshots.take(), path) is None
 
 
 def test_the_users_git_neither_interferes_nor_is_touched(project, snapshots, home, tmp_path, monkeypatch):
@@ -87,7 +80,7 @@ def test_the_users_git_neither_interferes_nor_is_touched(project, snapshots, hom
     before = picture(project)
 
     old = snapshots.take()
-    assert snapshots.read(old, "a") == content
+    assert stored(snapshots, old)["a"] == content
     assert snapshots.tracked(["a", "staged"]) == {"staged"}
     assert snapshots.left_out() == []
     assert picture(project) == before
@@ -100,12 +93,11 @@ def test_a_quick_edit_of_the_same_size_and_date_is_seen(project, snapshots):
     for number in range(10):
         write(project, {"a": str(number)})
         os.utime(project / "a", (1e9, 1e9))
-        assert snapshots.read(snapshots.take(), "a") == b"%d" % number
+        assert stored(snapshots, snapshots.take())["a"] == b"%d" % number
 
 
-def test_a_repeat_agrees_with_a_first_take_whatever_happens(tmp_path, monkeypatch):
-    """With files old enough for the stat cache, which is built, updated and lost on the way."""
-    monkeypatch.setattr(scan, "MAX_WATCHED", 0)
+def test_a_repeat_agrees_with_a_first_take_whatever_happens(tmp_path):
+    """The files are old enough for their status to be trusted."""
     random = Random(1)
     fresh = (tmp_path / f"fresh{number}" for number in itertools.count())
     projects = [Snapshots(tmp_path / name, tmp_path / "storage") for name in ("plain", "git", "nested")]
@@ -122,7 +114,6 @@ def test_a_repeat_agrees_with_a_first_take_whatever_happens(tmp_path, monkeypatc
         let_files_rest()
         for each in projects:
             check(each)
-            assert list(each.objects.folder.glob("stat-*"))
             for file in (each.root / "still", each.root / "lib/still"):
                 status = file.stat()
                 file.write_text(str(round_number))
@@ -133,11 +124,9 @@ def test_a_repeat_agrees_with_a_first_take_whatever_happens(tmp_path, monkeypatc
                 check(each)
     git(tmp_path / "git", "rm", "--cached", "tracked.log")
     check(projects[1])
-    for each, damage in zip(projects, [os.unlink, lambda file: file.write_text("x" * 99)], strict=False):
-        for file in each.objects.folder.glob("stat-*"):
-            damage(file)
-        write(each.root, {"-dash": "y"})
-        check(each)
+    (tmp_path / "nested/lib").rename(tmp_path / "outside")
+    (tmp_path / "nested/lib").symlink_to(tmp_path / "outside")
+    check(projects[2])
 
 
 def test_missing_git_is_named(snapshots, monkeypatch, tmp_path):
@@ -153,13 +142,13 @@ def test_checkpoints_outlive_their_project(project, snapshots):
     with pytest.raises(SnapshotError, match="is gone"):
         snapshots.take()
     snapshots.collect()
-    assert snapshots.read(tree, "a") == b"x"
+    assert stored(snapshots, tree)["a"] == b"x"
 
 
 @pytest.mark.parametrize("tree", ["1" * 40, "--help", ""])
 def test_an_unknown_tree_is_an_error(snapshots, tree):
     known = snapshots.take()
-    for ask in (lambda: snapshots.read(tree, "a"), lambda: snapshots.changes(known, tree)):
+    for ask in (lambda: stored(snapshots, tree)["a"], lambda: snapshots.changes(known, tree)):
         with pytest.raises(SnapshotError, match="No snapshot"):
             ask()
     with pytest.raises(SnapshotError, match="No snapshot"):

@@ -10,7 +10,7 @@ import pytest
 
 from goaltui.guard.workspace import objects
 from goaltui.guard.workspace.snapshots import SnapshotError, Snapshots
-from tests.support.builder import write
+from tests.support.builder import stored, write
 
 
 def size(folder):
@@ -35,17 +35,26 @@ def test_disk_follows_what_changed_and_what_is_pinned(project, snapshots, storag
     for owner, tree in [("one", empty), ("one", first), ("two", first)]:
         snapshots.keep(owner, tree)
     snapshots.collect()
-    assert snapshots.read(second, "a") == b"2"
+    assert stored(snapshots, second)["a"] == b"2"
     snapshots.forget("two")
     snapshots.collect(grace_seconds=0)
-    assert snapshots.read(first, "a") == b"1"
+    assert stored(snapshots, first)["a"] == b"1"
     with pytest.raises(SnapshotError, match="pruned"):
-        snapshots.read(second, "a")
+        stored(snapshots, second)["a"]
     snapshots.forget("one")
     snapshots.collect(grace_seconds=0)
     assert size(storage) < 100_000
     assert snapshots.take() == second
-    assert len(snapshots.read(second, "moved")) == 1_000_000
+    assert len(stored(snapshots, second)["moved"]) == 1_000_000
+
+
+def test_folders_with_one_key_share_their_objects(tmp_path, storage):
+    one, two = (Snapshots(tmp_path / name, storage, key="shared") for name in ("one", "two"))
+    for each in (one, two):
+        write(each.root, {"bulk": Random(1).randbytes(1_000_000), "name": each.root.name})
+    trees = [one.take(), two.take(), one.take()]
+    assert [stored(two, tree)["name"] for tree in trees] == [b"one", b"two", b"one"]
+    assert size(storage) < 1_200_000
 
 
 def test_many_packs_are_merged_without_loss(project, snapshots, storage, monkeypatch):
@@ -55,7 +64,7 @@ def test_many_packs_are_merged_without_loss(project, snapshots, storage, monkeyp
         write(project, {"a": str(number)})
         trees.append(snapshots.take())
     assert len(list(storage.rglob("*.pack"))) <= 4
-    assert [snapshots.read(tree, "a") for tree in trees] == [b"%d" % number for number in range(12)]
+    assert [stored(snapshots, tree)["a"] for tree in trees] == [b"%d" % number for number in range(12)]
 
 
 def test_takes_reads_and_collections_run_side_by_side(project, storage):
@@ -65,7 +74,7 @@ def test_takes_reads_and_collections_run_side_by_side(project, storage):
             write(project, {name: str(number)})
             tree = snapshots.take()
             snapshots.collect()
-            assert snapshots.read(tree, name) == b"%d" % number
+            assert stored(snapshots, tree)[name] == b"%d" % number
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(work, "abcd"))
@@ -74,8 +83,8 @@ def test_takes_reads_and_collections_run_side_by_side(project, storage):
 STUCK_TAKE = """
 import sys
 from pathlib import Path
-from goaltui.guard.files.disk import Disk
-from goaltui.guard.files.snapshots import Snapshots
+from goaltui.guard.workspace.disk import Disk
+from goaltui.guard.workspace.snapshots import Snapshots
 
 def read(self, path, status, read=Disk.read):
     if path == "c":
@@ -99,4 +108,4 @@ def test_a_process_killed_in_a_take_holds_nobody_up(project, storage, snapshots)
             process.kill()
     tree = waiting.result()
     snapshots.collect()
-    assert {path: snapshots.read(tree, path) for path in snapshots.paths(tree)} == files
+    assert stored(snapshots, tree) == files
