@@ -4,12 +4,10 @@ import asyncio
 import contextlib
 import signal
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
-from goaltui.config import Config
+from goaltui.config import configured_control
 from goaltui.errors import GoaltuiError
-from goaltui.guard.control import Control
 from goaltui.guard.runtime.supervisor import Supervisor
 from goaltui.guard.store.store import Store
 from goaltui.opencode.bridge.await_restart import await_restart
@@ -18,28 +16,28 @@ from goaltui.opencode.bridge.host import OpenCodeHost
 from goaltui.opencode.bridge.plugin import PluginApi
 from goaltui.opencode.bridge.rpc import Channel
 from goaltui.opencode.service.records import Json
+from goaltui.setup.install import refresh
 
 BEAT_SECONDS = 2  # The bridge replaces a guard that misses too many.
 
 
-def serve(refresh: Callable[[Path], object]) -> None:
-    """`refresh` brings the installed bridge up to date with this version."""
+def serve() -> None:
     sys.setswitchinterval(0.001)  # A hook shouldn't wait long for a thread that is reading files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that running checks are ended.
     with Store(wal_checkpoints=True) as store:
-        asyncio.run(_serve(store, refresh))
+        asyncio.run(_serve(store))
 
 
-async def _serve(store: Store, refresh: Callable[[Path], object]) -> None:
+async def _serve(store: Store) -> None:
     channel = Channel()
     requests = channel.requests()
     if not (hello := await anext(requests, None)):
         return
-    about, config = hello["params"], Config(store)
+    about = hello["params"]
     api = PluginApi(channel)
     host = OpenCodeHost(api, about["pid"], about["started"] / 1000, about["version"])
     host.find_service()
-    control = Control(store, config.options, problems=config.problems)
+    control = configured_control(store)
     for location in about["locations"]:
         api.loaded.add(location["directory"])
         store.hosts.loaded(location["directory"], host.identity, location["options"])

@@ -2,11 +2,13 @@
 
 import re
 import time
+from itertools import pairwise
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
 # Controls but tab and newline, overrides of the writing direction, and halves of surrogate pairs.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
+_TIME_UNITS = ((86400, "d"), (3600, "h"), (60, "m"), (1, "s"))
 
 
 def plain(text: str) -> str:
@@ -32,21 +34,17 @@ def counted(number: int, noun: str) -> str:
 
 
 def compact(number: float) -> str:
-    """1500000 as 1.5M."""
+    """Write a number with a suffix, as in 1.5M."""
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if number >= size:
+        if round(number / size * 1000, 1) >= 1000:  # The next smaller unit would show 1000.
             return f"{round(number / size, 1):g}{suffix}"
     return f"{number:g}"
 
 
 def duration(seconds: float) -> str:
-    """The two largest units, as in 3m12s or 8h."""
+    """Write a length of time in its two largest units, as in 3m12s or 8h."""
     left = max(0, round(seconds))
-    for large, large_name, small, small_name in (
-        (86400, "d", 3600, "h"),
-        (3600, "h", 60, "m"),
-        (60, "m", 1, "s"),
-    ):
+    for (large, large_name), (small, small_name) in pairwise(_TIME_UNITS):
         if left >= large:
             rest = left % large // small
             return f"{left // large}{large_name}" + (f"{rest}{small_name}" if rest else "")
@@ -54,6 +52,6 @@ def duration(seconds: float) -> str:
 
 
 def clock_time(moment: float, now: float) -> str:
-    """Local time of day, with the date when it alone would mislead."""
+    """Write the local time of day, with the date unless that is obvious."""
     pattern = "%H:%M" if abs(moment - now) < 20 * 3600 else "%b %d %H:%M"
     return time.strftime(pattern, time.localtime(moment))

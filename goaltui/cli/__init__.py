@@ -16,8 +16,8 @@ COMMANDS = {
     "install": ("setup", "Put the bridge, agents and commands into OpenCode."),
     "uninstall": ("setup", "Take them out again."),
     "doctor": ("setup", "Check the set-up, and name the fix for each fault."),
-    "demo": ("programs", "Watch a scripted night. Needs no OpenCode."),
-    "guard": ("programs", ""),
+    "demo": ("demo", "Watch a scripted night. Needs no OpenCode."),
+    "guard": ("guard", ""),
     "start": ("start", "Start or queue a goal in this folder."),
     "status": ("status", "Show what each goal is doing."),
     "pause": ("steering", "Stop waking the model."),
@@ -25,23 +25,23 @@ COMMANDS = {
     "retry": ("steering", "Open a new phase of a stalled goal."),
     "clear": ("steering", "Drop a goal."),
     "log": ("log", "Print the guard's decisions."),
-    "report": ("morning", "Tell what happened, in Markdown."),
-    "diff": ("morning", "Print what a goal changed."),
-    "checkpoints": ("morning", "List a goal's checkpoints."),
-    "restore": ("morning", "Put the project's files back as a checkpoint has them."),
-    "prune": ("morning", "Remove old goals, with their logs and checkpoints."),
+    "report": ("report", "Tell what happened, in Markdown."),
+    "diff": ("checkpoints", "Print what a goal changed."),
+    "checkpoints": ("checkpoints", "List a goal's checkpoints."),
+    "restore": ("checkpoints", "Put the project's files back as a checkpoint has them."),
+    "prune": ("checkpoints", "Remove old goals, with their logs and checkpoints."),
     "explain": ("explain", "Say whether a shell command would be allowed."),
 }
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        # Imports leave little garbage, and searching them for it, now and at exit, slows a quick command.
+        # The garbage collector finds nothing among freshly imported modules, so it is kept off them.
         gc.disable()
         try:
             command: click.Command = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name][0]}"), cmd_name)
@@ -66,7 +66,7 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="goaltui", message="goaltui %(version)s")
 @click.pass_context

@@ -1,4 +1,4 @@
-"""What the commands share: the store, the meaning of an ID, and printing."""
+"""Helpers that the commands share: opening the store, finding a goal by its ID, and printing."""
 
 import json
 import tempfile
@@ -22,8 +22,8 @@ id_argument = click.argument("wanted", metavar="[ID]", required=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-class Verbatim(click.Command):
-    """Hands its arguments over as typed, because goal flags are read by the parser that OpenCode's get."""
+class VerbatimCommand(click.Command):
+    """Passes its arguments on as typed, so that one parser reads flags here and in slash commands."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if "--help" in args or "-h" in (args[:1] + args[-1:]):
@@ -42,7 +42,7 @@ class Verbatim(click.Command):
 
 @contextmanager
 def existing_store() -> Iterator[Store]:
-    """For commands that make no goal. Where there is no store yet, they leave none behind."""
+    """Open the store, or an empty temporary one if there is none, so that reading creates nothing."""
     if (paths.state_folder() / FILE_NAME).exists():
         with Store() as store:
             yield store
@@ -52,7 +52,7 @@ def existing_store() -> Iterator[Store]:
 
 
 def choose(store: Store, wanted: str | None, fits: Callable[[Goal], bool] = lambda goal: True) -> Goal:
-    """The goal that an ID names or, without one, the only goal that fits."""
+    """Find the goal that an ID names or, without one, the only goal that fits."""
     if wanted is None:
         goals = store.goals.all()
         if not goals:

@@ -31,7 +31,7 @@ def log(wanted: str | None, follow: bool, as_json: bool) -> None:
 
 
 def print_after(store: Store, goal_id: str | None, position: int, show: Callable[[Decision], str]) -> int:
-    """Returns the position to go on from."""
+    """Print the decisions after a position in the log, and return the new position."""
     while page := store.log.after(position, LogFilter(goal=goal_id), PAGE):
         say("\n".join(map(show, page)))
         position = page[-1].id

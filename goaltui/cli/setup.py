@@ -1,4 +1,4 @@
-"""Installing, uninstalling and checking the set-up."""
+"""`goaltui install`, `uninstall` and `doctor`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -51,10 +51,7 @@ def uninstall(project: bool, dry_run: bool) -> None:
 @click.command()
 def doctor() -> None:
     """Check OpenCode, the bridge, the guard, the store and the options. Exits 1 if anything fails."""
-    from goaltui.setup.doctor import (
-        Level,
-        examine,  # Installing needs no HTTP client.
-    )
+    from goaltui.setup.doctor import Level, examine  # Installing needs no HTTP client.
 
     failed = False
     for finding in examine(current_folder(), existing_store):

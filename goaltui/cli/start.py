@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import click
 
-from goaltui.cli.common import Verbatim, current_folder, say
+from goaltui.cli.common import VerbatimCommand, current_folder, say
 from goaltui.cli.log import POLL_SECONDS, print_after, text_line
-from goaltui.config import Config
+from goaltui.config import configured_control
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands.flag_parser import Flag, split
 from goaltui.guard.commands.flags import from_this_terminal, goal_flags, request_of
@@ -23,13 +23,13 @@ from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 from goaltui.opencode.service.client import Client
 from goaltui.setup import ensure_guard
-from goaltui.setup.liveness import absence
+from goaltui.setup.liveness import why_guard_is_absent
 from goaltui.text import duration, first_line, one_line
 
 UNATTENDED_SECONDS = 300  # Long enough for OpenCode to be restarted or upgraded.
 
 
-@click.command(cls=Verbatim, options_metavar="OBJECTIVE [FLAGS]")
+@click.command(cls=VerbatimCommand, options_metavar="OBJECTIVE [FLAGS]")
 def start(arguments: list[str]) -> None:
     """Start a goal in a new session in this folder, and OpenCode's service if need be.
 
@@ -52,11 +52,10 @@ def start(arguments: list[str]) -> None:
     directory = current_folder()
     given = split(arguments, {**goal_flags(time.time()), "queue": Flag(), "wait": Flag()})
     request = from_this_terminal(request_of(given, directory))
-    inputs.required(request.objective, "objective", inputs.LONG_TEXT)  # Before a session is made for it.
+    inputs.required(request.objective, "objective", inputs.LONG_TEXT)  # A refusal must leave no session.
     with Store() as store:
-        config = Config(store)
-        control = Control(store, config.options, problems=config.problems)
-        outcome = asyncio.run(_open(control, request, str(directory), "queue" in given.values))
+        control = configured_control(store)
+        outcome = asyncio.run(_start_on_service(control, request, str(directory), "queue" in given.values))
         say(outcome.reply)
         if "wait" not in given.values:
             say("`goaltui` shows it live.")
@@ -72,11 +71,11 @@ def start(arguments: list[str]) -> None:
     say(ending)
 
 
-async def _open(control: Control, request: Request, directory: str, queue: bool) -> Outcome:
+async def _start_on_service(control: Control, request: Request, directory: str, queue: bool) -> Outcome:
     async with Client(await ensure_guard.started_service()) as client:
         try:
-            await ensure_guard.bridges(client, directory)
-            await ensure_guard.service_guard(control.store, directory)
+            await ensure_guard.load_bridge(client, directory)
+            await ensure_guard.await_guard(control.store, directory)
         except ensure_guard.NoGuardError as error:
             raise ensure_guard.NoGuardError(f"{error} `goaltui doctor` checks the whole set-up.") from None
         if queue:
@@ -87,20 +86,20 @@ async def _open(control: Control, request: Request, directory: str, queue: bool)
 
 
 def _wait_for(control: Control, goal_id: str) -> Goal:
-    """Through pauses and the queue, until its last turn is over: that can still cost it its label."""
+    """Print the goal's log until it has ended and its last turn, which can change the label, is over."""
     store, position = control.store, 0
-    alone_since: float | None = None
+    unguarded_since: float | None = None
     while True:
         goal = control.goal(goal_id)
         position = print_after(store, goal_id, position, text_line)
         if goal.ended and not goal.turn:
             return goal
-        if goal.status is Status.PAUSED or not (cause := absence(store, goal, time.time())):
-            alone_since = None
-        elif alone_since is None:
-            alone_since = time.monotonic()
+        if goal.status is Status.PAUSED or not (cause := why_guard_is_absent(store, goal, time.time())):
+            unguarded_since = None
+        elif unguarded_since is None:
+            unguarded_since = time.monotonic()
             say(f"Waiting for OpenCode: {cause}.", err=True)
-        elif time.monotonic() - alone_since > UNATTENDED_SECONDS:
+        elif time.monotonic() - unguarded_since > UNATTENDED_SECONDS:
             raise GoaltuiError(
                 f"Gave up waiting after {duration(UNATTENDED_SECONDS)}: {cause}. The goal goes on when "
                 "OpenCode does. `goaltui doctor` checks the set-up."

@@ -23,19 +23,19 @@ def status(everything: bool, as_json: bool) -> None:
         rows = [(goal, why_unguarded(store, goal, now)) for goal in goals]
         older = not goals and store.goals.ids()
     if as_json:
-        say_json([_record(goal, neglected, now) for goal, neglected in rows])
+        say_json([_record(goal, unguarded, now) for goal, unguarded in rows])
     elif rows:
-        say("\n\n".join(_block(goal, neglected, now) for goal, neglected in rows))
+        say("\n\n".join(_block(goal, unguarded, now) for goal, unguarded in rows))
     elif older:
         say("No goals in the last day. `goaltui status --all` shows older ones.")
     else:
         say("No goals. Start one with `goaltui start <objective>`, or with /goal in OpenCode.")
 
 
-def _block(goal: Goal, neglected: str, now: float) -> str:
+def _block(goal: Goal, unguarded: str, now: float) -> str:
     situation = one_line(views.situation(goal, now))
-    if neglected:
-        situation = f"NOT RUNNING: {neglected}. Open OpenCode in this folder, or run `goaltui doctor`."
+    if unguarded:
+        situation = f"NOT RUNNING: {unguarded}. Open OpenCode in this folder, or run `goaltui doctor`."
     gates = views.gates(goal)
     lines = [
         situation,
@@ -52,7 +52,7 @@ def _block(goal: Goal, neglected: str, now: float) -> str:
     return "\n  ".join([f"{goal.id}  {views.status_word(goal)}  {first_line(goal.objective, 80)}", *lines])
 
 
-def _record(goal: Goal, neglected: str, now: float) -> dict[str, object]:
+def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
     return {
         "id": goal.id,
         "session": goal.session,
@@ -65,8 +65,8 @@ def _record(goal: Goal, neglected: str, now: float) -> dict[str, object]:
         "cost": goal.spend.cost,
         "verified": goal.verified,
         "label": goal.label,
-        "situation": neglected or views.situation(goal, now),
-        "unattended": bool(neglected),
+        "situation": unguarded or views.situation(goal, now),
+        "unattended": bool(unguarded),
         "needs_user": views.needs_user(goal),
         "started": goal.started,
         "changed": goal.changed,

@@ -1,17 +1,16 @@
-"""Pausing, resuming, retrying and clearing. They work on the store, so OpenCode need not run."""
+"""`goaltui pause`, `resume`, `retry` and `clear`. They work on the store, so OpenCode need not run."""
 
 import re
 import time
 
 import click
 
-from goaltui.cli.common import Verbatim, choose, existing_store, id_argument, say
-from goaltui.config import Config
+from goaltui.cli.common import VerbatimCommand, choose, existing_store, id_argument, say
+from goaltui.config import configured_control
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands.flag_parser import split
 from goaltui.guard.commands.flags import goal_flags, resume_of
 from goaltui.guard.commands.tokenizer import UsageError
-from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Action, Clear, Pause, Retry
 from goaltui.guard.engine.states import Move, RefusedError, allows
 from goaltui.guard.model.goal import Goal
@@ -26,7 +25,7 @@ def pause(wanted: str | None) -> None:
     _steer(wanted, Move.PAUSE, Pause())
 
 
-@click.command(cls=Verbatim, options_metavar="[ID] [CAPS]")
+@click.command(cls=VerbatimCommand, options_metavar="[ID] [CAPS]")
 def resume(arguments: list[str]) -> None:
     """Continue a goal that is paused, blocked or out of budget.
 
@@ -58,14 +57,13 @@ def clear(wanted: str | None) -> None:
 def _steer(wanted: str | None, move: Move, action: Action) -> None:
     with existing_store() as store:
         goal = choose(store, wanted, lambda goal: allows(goal, move) and not goal.replaced)
-        config = Config(store)
         try:
-            outcome = Control(store, config.options, problems=config.problems).apply(goal.id, action)
+            outcome = configured_control(store).apply(goal.id, action)
         except RefusedError as error:
             raise RefusedError(_in_our_words(str(error), goal)) from None
         say(f"{goal.id}: {_in_our_words(outcome.reply, goal)}")
         if outcome.goal.active:
-            _find_it_a_guard(store, goal)
+            _wake_guard(store, goal)
 
 
 def _in_our_words(reply: str, goal: Goal) -> str:
@@ -74,7 +72,7 @@ def _in_our_words(reply: str, goal: Goal) -> str:
     return re.sub(r"/goal (resume|retry|clear)", rf"`goaltui \1 {goal.id}`", reply)
 
 
-def _find_it_a_guard(store: Store, goal: Goal) -> None:
+def _wake_guard(store: Store, goal: Goal) -> None:
     from goaltui.setup import ensure_guard  # Pausing and clearing need no HTTP client.
 
     try:

@@ -1,63 +1,75 @@
-"""The options as the user wrote them: config.toml, overridden by the plugin's entry in OpenCode's config."""
+"""Reads the options from config.toml. The plugin's entry in OpenCode's config overrides them."""
 
 import json
+import time
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from goaltui import paths
 from goaltui.guard.model.options import Options
 from goaltui.guard.store.store import Store
 
+if TYPE_CHECKING:
+    from goaltui.guard.control import Control
+
 
 @dataclass(frozen=True)
 class _Layer:
-    """The good values of one source, by the names of `Options`, and what was wrong with the others."""
+    """One source of options: its valid values, by `Options` field, and a line about each invalid one."""
 
     values: Mapping[str, Any] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
 
 
 class Config:
-    """Always current, at the cost of one `stat` and one query a call."""
+    """Gives the current options. Each call checks, by one `stat` and one query, whether they changed."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._file = paths.config_file()
         self._stamp: object = None
         self._from_file = _Layer()
-        self._known: dict[str, tuple[str, Options]] = {}
+        self._by_directory: dict[str, tuple[str, Options]] = {}
 
     def options(self, directory: str) -> Options:
-        self._follow_file()
+        self._reload_if_changed()
         overrides = self._store.hosts.plugin_options(directory)
-        known = self._known.get(directory)
+        known = self._by_directory.get(directory)
         if known is None or known[0] != overrides:
             options = Options(**{**self._from_file.values, **_layer(json.loads(overrides)).values})
-            known = self._known[directory] = overrides, _anchored(options, directory)
+            known = self._by_directory[directory] = overrides, _with_absolute_folders(options, directory)
         return known[1]
 
     def problems(self) -> list[str]:
-        """One line for each setting that is ignored."""
-        self._follow_file()
+        """Describe each setting that is ignored, in one line."""
+        self._reload_if_changed()
         found = [f"{self._file}: {problem}" for problem in self._from_file.problems]
-        # A global entry reaches every directory, and is still one mistake.
+        # A global entry is recorded for every directory, but its mistakes are reported once.
         sources = {self._store.hosts.plugin_options(each): each for each in self._store.hosts.directories()}
         for overrides, directory in sources.items():
             where = f"The plugin's options in OpenCode's config for {directory}"
             found += [f"{where}: {problem}" for problem in _layer(json.loads(overrides)).problems]
         return found
 
-    def _follow_file(self) -> None:
+    def _reload_if_changed(self) -> None:
         try:
             status = self._file.stat()
             stamp: object = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
         except OSError as error:
             stamp = error.errno
         if stamp != self._stamp:
-            self._stamp, self._from_file, self._known = stamp, _read(self._file), {}
+            self._stamp, self._from_file, self._by_directory = stamp, _read(self._file), {}
+
+
+def configured_control(store: Store, clock: Callable[[], float] = time.time) -> "Control":
+    """Make a `Control` that follows the user's options."""
+    from goaltui.guard.control import Control  # The dashboard's first frame needs no engine.
+
+    config = Config(store)
+    return Control(store, config.options, clock, config.problems)
 
 
 def _read(file: Path) -> _Layer:
@@ -77,14 +89,12 @@ def _read(file: Path) -> _Layer:
 def _layer(settings: Mapping[str, object]) -> _Layer:
     if not settings:
         return _Layer()
-    from goaltui.config.validation import (
-        validate,  # Building the validators is slow, and most users set nothing.
-    )
+    from goaltui.config.validation import validate  # pydantic is slow to import.
 
     return _Layer(*validate(settings))
 
 
-def _anchored(options: Options, directory: str) -> Options:
+def _with_absolute_folders(options: Options, directory: str) -> Options:
     if not options.allow_write:
         return options
     from goaltui.guard.commands.flags import absolute

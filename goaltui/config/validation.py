@@ -1,4 +1,4 @@
-"""What each option accepts. A bad setting costs only itself."""
+"""Validates each option by itself, so that one bad setting doesn't discard the others."""
 
 import difflib
 from collections.abc import Callable, Mapping
@@ -20,18 +20,18 @@ class _Kind(NamedTuple):
     wanted: str
 
 
-def _not_a_switch(value: object) -> object:
+def _refuse_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("pydantic would take it for 0 or 1")
     return value
 
 
 def _number(kind: type, least: int, most: int, wanted: str) -> _Kind:
-    return _Kind(Annotated[kind, BeforeValidator(_not_a_switch), Field(ge=least, le=most)], wanted)
+    return _Kind(Annotated[kind, BeforeValidator(_refuse_bool), Field(ge=least, le=most)], wanted)
 
 
 def _optional(kind: Any, wanted: str) -> _Kind:
-    """TOML has no null, so an empty string stands in."""
+    """Accept an empty string for “not set”, since TOML has no null."""
     return _Kind(
         Annotated[kind | None, BeforeValidator(lambda value: None if value == "" else value)], wanted
     )
@@ -87,7 +87,7 @@ NAMES = {to_camel(name): name for name in KINDS}
 
 
 def validate(settings: Mapping[str, object]) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The good values by the names of `Options`, and a line about each of the others."""
+    """Return the valid values, by `Options` field, and a line about each invalid one."""
     values, problems = {}, []
     for key, value in settings.items():
         if not (name := NAMES.get(key)):

@@ -1,4 +1,4 @@
-"""What became of a goal, from recorded facts alone. `asdict` of a report is its JSON."""
+"""Gathers what became of a goal, from recorded facts alone. `asdict` of a report is its JSON."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from goaltui.guard.workspace.snapshots import Change, SnapshotError
 from goaltui.setup.liveness import why_unguarded
 from goaltui.text import plain
 
-_WAYS_ON = {
+_NEXT_COMMANDS = {
     Status.PAUSED: "goaltui resume {}",
     Status.BLOCKED: "goaltui resume {}",
     Status.BUDGET_LIMITED: "goaltui resume {} {}",
@@ -76,12 +76,12 @@ class Report:
 
 
 def build(store: Store, goal: Goal, now: float) -> Report:
-    """Blocks on git. All foreign text in the result is masked."""
-    neglected = why_unguarded(store, goal, now)
-    reason = f"last recorded: {views.situation(goal, now)}" if neglected else views.situation(goal, now)
+    """Gather a goal's report, with all foreign text masked. This blocks on git."""
+    unguarded = why_unguarded(store, goal, now)
+    reason = f"last recorded: {views.situation(goal, now)}" if unguarded else views.situation(goal, now)
     evidence = [item.text for item in goal.evidence if item.phase == goal.phase]
     # Without a guard, nothing is known of the time since its last deadline.
-    known_until = min(now, goal.deadline or now) if neglected else now
+    known_until = min(now, goal.deadline or now) if unguarded else now
     return Report(
         time=now,
         id=goal.id,
@@ -91,8 +91,8 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         status=goal.status,
         label=goal.label,
         verified=goal.verified,
-        reason=_safe(f"{neglected}; {reason}" if neglected else reason),
-        next_command="goaltui doctor" if neglected else _way_on(goal, now),
+        reason=_safe(f"{unguarded}; {reason}" if unguarded else reason),
+        next_command="goaltui doctor" if unguarded else _next_command(goal, now),
         started=goal.started,
         ended=goal.changed if goal.ended else None,
         caps=views.caps(goal.caps, now),
@@ -115,8 +115,12 @@ def _safe(foreign: str) -> str:
     return mask(plain(foreign))  # A colour code could hide a key from the mask.
 
 
-def _way_on(goal: Goal, now: float) -> str:
-    return "" if goal.replaced else _WAYS_ON.get(goal.status, "").format(goal.id, views.allowance(goal, now))
+def _next_command(goal: Goal, now: float) -> str:
+    return (
+        ""
+        if goal.replaced
+        else _NEXT_COMMANDS.get(goal.status, "").format(goal.id, views.allowance(goal, now))
+    )
 
 
 def _observed(store: Store, goal: Goal, now: float) -> Observed:
@@ -163,7 +167,7 @@ def _changes(store: Store, goal: Goal) -> list[Change]:
 
 
 def _time_spent(moments: Sequence[Moment], now: float) -> dict[TimeCategory, float]:
-    """From the first moment of work to the last, so neither the queue nor the time since the end counts."""
+    """Total the time of each category, from the first moment of work to the last."""
     seconds = dict.fromkeys(TimeCategory, 0.0)
     stopped = 0.0
     for moment, following in pairwise([*moments, Moment(now, TimeCategory.STOPPED, 0)]):

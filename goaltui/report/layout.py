@@ -1,4 +1,4 @@
-"""A report as Markdown that takes a minute to read, rendered or not. Its JSON holds what is cut here."""
+"""Lays a report out as Markdown that takes a minute to read. The JSON holds what is cut here."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ def markdown(report: Report) -> str:
 
 
 def overview(reports: Sequence[Report]) -> str:
-    """Several reports, after one line about each."""
+    """Lay out several reports, after one line about each."""
     lines = (
         f"- `{each.id}` **{_outcome(each)}**: {_text(first_line(each.objective, 80))}" for each in reports
     )
@@ -120,5 +120,5 @@ def _bullets(items: Iterable[str]) -> str:
 
 
 def _text(foreign: str, limit: int = 200) -> str:
-    """One line that opens no link, image, tag, heading or list."""
+    """Escape text into one line that opens no link, image, tag, heading or list."""
     return _NUMBERING.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(foreign, limit)))

@@ -34,7 +34,7 @@ _GET_OPENCODE = "Run `npm install -g @opencode/cli`."
 
 class Level(StrEnum):
     OK = "ok"
-    NOTE = "note"  # Goals can run, but know this.
+    NOTE = "note"  # Worth knowing, but goals can run.
     FAIL = "FAIL"
 
 
@@ -128,7 +128,7 @@ def _bridge(installed: Sequence[install.Installation]) -> Iterator[Finding]:
 
 
 def _shadowing_files(installations: Sequence[install.Installation]) -> Iterator[Finding]:
-    """A Markdown command wins over a plugin's, and OpenCode doesn't say so."""
+    """Find Markdown commands with the names of ours, which OpenCode silently prefers."""
     for each in installations:
         for command in COMMANDS:
             for file in each.plugin_folder.parents[1].glob(f"command*/{command.name}.md"):
@@ -150,11 +150,11 @@ async def _service(directory: str, installed: bool) -> list[Finding]:
         if installed:
             topic = "bridge"
             async with Client(service) as client:
-                await ensure_guard.bridges(client, directory)
+                await ensure_guard.load_bridge(client, directory)
                 found.append(Finding(Level.OK, topic, f"loaded in {directory}"))
                 topic = "guard"
                 with Store() as store:
-                    await ensure_guard.service_guard(store, directory)
+                    await ensure_guard.await_guard(store, directory)
                 topic = "commands"
                 found.append(
                     _commands({each.name: each.description for each in await client.commands(directory)})

@@ -47,21 +47,21 @@ async def started_service() -> Service:
         return await running_service()
 
 
-async def bridges(client: Client, directory: str) -> list[Plugin]:
-    """Load a directory, and wait for the bridge there. All but one of several have failed."""
+async def load_bridge(client: Client, directory: str) -> None:
+    """Have the service load a directory, and wait until the bridge is active there."""
     await client.load(directory)
     installed = any(each.state is not install.State.MISSING for each in installations(Path(directory)))
     deadline = time.monotonic() + (PATIENCE_SECONDS if installed else UNINSTALLED_PATIENCE_SECONDS)
     while True:
         ours = [plugin for plugin in await client.plugins(directory) if _is_ours(plugin)]
         if any(plugin.active for plugin in ours):
-            return ours
+            return
         if any(plugin.error for plugin in ours) or time.monotonic() > deadline:
             raise NoGuardError(_why_not_loaded(ours, directory, installed))
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def service_guard(store: Store, directory: str) -> None:
+async def await_guard(store: Store, directory: str) -> None:
     """Wait until the service's guard runs, and the directory's options are on record."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
@@ -80,14 +80,14 @@ def wake_guard(store: Store, directory: str) -> None:
 
     async def wake() -> None:
         async with Client(await running_service()) as client:
-            await bridges(client, directory)
-        await service_guard(store, directory)
+            await load_bridge(client, directory)
+        await await_guard(store, directory)
 
     asyncio.run(wake())
 
 
 def installations(directory: Path) -> list[install.Installation]:
-    """The global one first, then those that OpenCode finds from this directory up to its project."""
+    """List the global installation, then each from this directory up to its project's root."""
     project = project_root(directory)
     folders = [each for each in (directory, *directory.parents) if each.is_relative_to(project)]
     return [install.installed(), *map(install.installed, folders)]

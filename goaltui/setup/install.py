@@ -43,7 +43,6 @@ class State(StrEnum):
     MISSING = "missing"
     CURRENT = "current"
     OUTDATED = "outdated"  # `install` would write something.
-    USER_CHANGED = "user-changed"  # As current as it can be without overwriting the user's work.
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +63,7 @@ class Step:
 class Installation:
     plugin_folder: Path
     state: State
-    kept: tuple[Path, ...] = ()
+    kept: tuple[Path, ...] = ()  # The user's own versions of our files.
 
 
 def install(project: Path | None = None, dry_run: bool = False) -> list[Step]:
@@ -79,30 +78,29 @@ def uninstall(project: Path | None = None, dry_run: bool = False) -> list[Step]:
 
 
 def installed(project: Path | None = None) -> Installation:
-    """The state of the global install, or of the project's own."""
+    """Describe the global installation, or the project's own."""
     root = _root(project)
-    with _explained(root):
+    with _os_errors_explained(root):
         if not (root / ENTRY).exists():
             return Installation(root / PLUGIN, State.MISSING)
     steps = _synchronise(root, shipped_files(), dry_run=True)
     kept = tuple(step.path for step in steps if step.kept)
-    if any(step.writes for step in steps):
-        return Installation(root / PLUGIN, State.OUTDATED, kept)
-    return Installation(root / PLUGIN, State.USER_CHANGED if kept else State.CURRENT, kept)
+    state = State.OUTDATED if any(step.writes for step in steps) else State.CURRENT
+    return Installation(root / PLUGIN, state, kept)
 
 
 def refresh(plugin_folder: Path) -> list[Step]:
     """Bring an existing install up to date. Agents and commands that the user deleted stay deleted."""
     root = plugin_folder.parent.parent
-    with _explained(root):
+    with _os_errors_explained(root):
         if plugin_folder != root / PLUGIN or not (root / RECEIPT).exists():
             return []
     return _synchronise(root, shipped_files(), dry_run=False, restore=False)
 
 
 def shipped_files() -> dict[str, bytes]:
-    """This version's files, by their path in OpenCode's config folder."""
-    from goaltui.opencode.bridge.manifest import manifest  # Its tables are only worth importing when needed.
+    """Return this version's files, by their path in OpenCode's config folder."""
+    from goaltui.opencode.bridge.manifest import manifest  # It imports the engine.
 
     files = {MANIFEST: _json(manifest())}
     for source, suffix, target in ASSETS:
@@ -117,7 +115,7 @@ def _root(project: Path | None) -> Path:
 
 
 def _synchronise(root: Path, wanted: Mapping[str, bytes], dry_run: bool, restore: bool = True) -> list[Step]:
-    with _explained(root):
+    with _os_errors_explained(root):
         receipt = _read_receipt(root) or ({} if wanted else _presumed_receipt(root))
         steps: dict[str, Step] = {}
         # The host loads the plugin as soon as it sees the entry, so that comes last, and goes first.
@@ -179,7 +177,7 @@ def _read_receipt(root: Path) -> dict[str, str]:
 
 
 def _presumed_receipt(root: Path) -> dict[str, str]:
-    """Without a usable receipt, only files that equal this version's count as ours."""
+    """Stand in for a lost receipt: only files that equal this version's count as ours."""
     return {
         name: _digest(content)
         for name, content in shipped_files().items()
@@ -188,7 +186,7 @@ def _presumed_receipt(root: Path) -> dict[str, str]:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """The host watches these folders, and must never see half a file."""
+    """Write a file atomically, since the host watches these folders."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
@@ -199,7 +197,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _digest(content: bytes) -> str:
-    """Line ends don't count: git changes them when it checks a project out on Windows."""
+    """Hash a file, whatever its line ends, which git changes on Windows."""
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
@@ -208,7 +206,7 @@ def _json(value: object) -> bytes:
 
 
 @contextlib.contextmanager
-def _explained(root: Path) -> Iterator[None]:
+def _os_errors_explained(root: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Whether anything is looking after a goal. Its own record says "working" long after its guard died."""
+"""Tells whether a guard is looking after a goal, whose record still says "working" after a guard dies."""
 
 import os
 from contextlib import suppress
@@ -14,12 +14,11 @@ def live_guards(store: Store, now: float) -> list[GuardRecord]:
 
 
 def why_unguarded(store: Store, goal: Goal, now: float) -> str:
-    """Why a goal that should be moving is not; empty if all is well."""
-    return absence(store, goal, now) if goal.status in NEED_A_GUARD else ""
+    """Say why a goal that needs a guard has none, or return an empty string."""
+    return why_guard_is_absent(store, goal, now) if goal.status in NEED_A_GUARD else ""
 
 
-def absence(store: Store, goal: Goal, now: float) -> str:
-    """Why it seems that no guard looks after the goal; empty if one does."""
+def why_guard_is_absent(store: Store, goal: Goal, now: float) -> str:
     if not live_guards(store, now):
         return "no guard is running"
     if goal.deadline is not None and now - goal.deadline > 3 * SILENT_SECONDS:
@@ -28,7 +27,7 @@ def absence(store: Store, goal: Goal, now: float) -> str:
 
 
 def _has_exited(pid: int) -> bool:
-    """Sooner than its silence tells. Windows has no harmless signal, and psutil is slow to import."""
+    """Tell whether a process is gone. On Windows, which has no harmless signal, only missed beats tell."""
     if os.name == "posix":
         try:
             with suppress(PermissionError):

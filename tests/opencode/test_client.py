@@ -10,10 +10,9 @@ import pytest
 from goaltui.opencode.service.client import Client
 from goaltui.opencode.service.discovery import (
     NotFoundError,
-    RequestError,
     Service,
     ServiceDownError,
-    WrongPasswordError,
+    ServiceError,
 )
 from goaltui.opencode.service.records import Option
 from tests.rig import Reply, Rig, call, say, script
@@ -76,9 +75,9 @@ async def test_verify_tells_a_stale_pid_from_a_wrong_password(client):
         with pytest.raises(ServiceDownError, match=f"names pid 1, but pid {client.service.pid} answers"):
             await stale.verify()
     async with Client(dataclasses.replace(client.service, password="wrong")) as refused:
-        with pytest.raises(WrongPasswordError):
+        with pytest.raises(ServiceError, match="refused the password"):
             await refused.verify()
-        with pytest.raises(WrongPasswordError):
+        with pytest.raises(ServiceError, match="refused the password"):
             await anext(refused.events())
 
 
@@ -113,7 +112,7 @@ async def test_a_session_exists_until_it_is_deleted(rig, client):
 
 @pytest.mark.parametrize("session", ["", "..", "../info", "ses_x/../../info", "ses_x?a#b", "nonsense"])
 async def test_a_malformed_id_reaches_no_other_endpoint(client, session):
-    with pytest.raises(RequestError, match=r"HTTP 400: Expected a string starting with|HTTP 404: Session"):
+    with pytest.raises(ServiceError, match=r"HTTP 400: Expected a string starting with|HTTP 404: Session"):
         await client.inbox(session)
 
 

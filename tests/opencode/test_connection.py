@@ -7,7 +7,7 @@ import pytest
 
 from goaltui.opencode.service import connection
 from goaltui.opencode.service.client import Client
-from goaltui.opencode.service.discovery import RequestError, Service, ServiceDownError, ServiceError
+from goaltui.opencode.service.discovery import Service, ServiceDownError, ServiceError
 from tests.rig import free_port
 
 
@@ -31,9 +31,9 @@ async def verify_against(answer):
     [
         (b"HTTP/1.0 200 OK\r\n\r\n<html>", ServiceError, "not what OpenCode v2 sends"),
         (b"HTTP/1.0 200 OK\r\n\r\n[]", ServiceError, "not what OpenCode v2 sends"),
-        (b"HTTP/1.0 502 Bad Gateway\r\n\r\n<html>", RequestError, "GET /api/info with HTTP 502: Bad Gateway"),
-        (b'HTTP/1.0 500 Oops\r\n\r\n{"message": "saw s3cret"}', RequestError, r"HTTP 500: saw \*\*\*$"),
-        (b"HTTP/1.0 302 Found\r\nlocation: /elsewhere\r\n\r\n", RequestError, "HTTP 302"),
+        (b"HTTP/1.0 502 Bad Gateway\r\n\r\n<html>", ServiceError, "GET /api/info with HTTP 502: Bad Gateway"),
+        (b'HTTP/1.0 500 Oops\r\n\r\n{"message": "saw s3cret"}', ServiceError, r"HTTP 500: saw \*\*\*$"),
+        (b"HTTP/1.0 302 Found\r\nlocation: /elsewhere\r\n\r\n", ServiceError, "HTTP 302"),
         (b"SSH-2.0\r\n", ServiceDownError, "broke"),
     ],
 )

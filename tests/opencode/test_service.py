@@ -11,7 +11,6 @@ from goaltui.opencode.folders import config_folder, state_folder
 from goaltui.opencode.service.client import Client
 from goaltui.opencode.service.discovery import (
     Service,
-    ServiceBrokenError,
     ServiceDownError,
     ServiceError,
     ServiceMissingError,
@@ -75,7 +74,7 @@ def test_a_missing_file_says_how_to_start():
 )
 def test_a_broken_file_names_the_cause(content, cause):
     save(content)
-    with pytest.raises(ServiceBrokenError, match=cause) as caught:
+    with pytest.raises(ServiceError, match=cause) as caught:
         read_service()
     assert "s3cret" not in str(caught.value)
     assert caught.value.__context__ is None

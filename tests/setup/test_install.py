@@ -114,7 +114,7 @@ def test_an_upgrade_replaces_adds_and_removes_but_keeps_the_users_edits(release,
     }
     assert contents(root).items() >= {**release, AGENT: b"mine\n"}.items()
     assert not (root / COMMAND).exists()
-    assert (installed().state, installed().kept) == (State.USER_CHANGED, (root / AGENT,))
+    assert (installed().state, installed().kept) == (State.CURRENT, (root / AGENT,))
 
     (root / AGENT).write_bytes(b"review\n")
     assert actions(upgrade(root), root) == {AGENT: Action.UPDATE}

@@ -1,4 +1,4 @@
-"""Tells flags from the prose around them, and refuses where a reader could go either way."""
+"""Separates flags from the prose around them, and refuses text that could be read in two ways."""
 
 import difflib
 from collections.abc import Callable, Mapping, Sequence
@@ -19,12 +19,13 @@ _NEVER_A_VALUE = _ABOUT_A_FLAG | {
     *("and", "or", "to", "in", "on", "of", "from", "with", "when", "so", "as"),
     *("pass", "work", "succeed", "accept", "support", "value", "parsing", "handling"),
 }
+# Other programs' flags, which resemble ours without being typing slips.
 _FOREIGN = {"preview", "no-preview", "project", "ignored", "checked", "reviewed", "quiet", "await"}
 
 
 @dataclass(frozen=True)
 class Flag:
-    read: Callable[[str], Any] | None = None  # None for a switch. A `ValueError` says what it takes.
+    read: Callable[[str], Any] | None = None  # Parses the value; None for a switch.
     quantity: bool = False  # Its value may run over several words, as in "8 hours".
     runs_on: Callable[[str], bool] = lambda word: False  # Whether a word could be more of an unquoted value.
 
@@ -36,9 +37,9 @@ class Arguments:
 
 
 def split(typed: str | Sequence[str], flags: Mapping[str, Flag]) -> Arguments:
-    """Flags stand before the text, after it, after its first line, or on lines of their own.
+    """Split typed text, or a command line's arguments, into flags and the rest.
 
-    A sequence is the arguments of a command line.
+    Flags may stand before the text, after it, after its first line, or on lines of their own.
     """
     with_value = {name for name, flag in flags.items() if flag.read}
     if isinstance(typed, str):
@@ -63,7 +64,7 @@ class _Splitter:
             if self._is_flag():
                 self._take_flags(word)
             else:
-                self._refuse_near_miss(word)
+                self._refuse_misspelt_flag(word)
                 self._refuse_unknown_option(word)
                 self._several_lines |= bool(self._text) and word.starts_line
                 self._text.append(word)
@@ -119,13 +120,13 @@ class _Splitter:
                 wanted = str(error)
             else:
                 self._at += count
-                self._refuse_open_end(name)
+                self._refuse_unclear_end(name)
                 return value
         found = f", not “{one_line(candidates[0], 40)}”" if candidates[0] else ""
         raise UsageError(f"--{name} needs {wanted}{found}. {_AS_TEXT}")
 
     def _candidates(self, flag: Flag, ahead: int) -> list[str]:
-        """What the value may be, shortest first."""
+        """List the runs of words that could be the value, shortest first."""
         start = self._at + ahead
         first, *rest = self._words[start : start + (_MOST_WORDS_IN_A_QUANTITY if flag.quantity else 1)]
         if first.literal is not None:
@@ -137,7 +138,7 @@ class _Splitter:
             found.append(f"{found[-1]} {word.typed}")
         return found
 
-    def _refuse_open_end(self, name: str) -> None:
+    def _refuse_unclear_end(self, name: str) -> None:
         value, after = self._words[self._at - 1], self._peek()
         if value.literal is not None or not after or after.starts_line or self._is_flag():
             return
@@ -146,18 +147,18 @@ class _Splitter:
             and unquoted(after.typed) == after.typed
             and self._flags[name].runs_on(after.typed)
         ):
-            self._refuse_near_miss(after)
+            self._refuse_misspelt_flag(after)
             start = one_line(value.typed, 40)
             raise UsageError(
                 f'It isn\'t clear where the value of --{name} ends. Quote it, as in --{name} "{start}" or '
                 f'--{name} "{start} {one_line(after.typed, 40)}". {_AS_TEXT}'
             )
 
-    def _refuse_near_miss(self, word: Word) -> None:
+    def _refuse_misspelt_flag(self, word: Word) -> None:
         if not word.flag or word.flag in self._flags or word.flag in _FOREIGN:
             return
         for name, flag in self._flags.items():
-            if _resembles(word.flag, name, flag) and not self._is_mention(flag) and self._could_follow(flag):
+            if _resembles(word.flag, name, flag) and not self._is_mention(flag) and self._value_follows(flag):
                 raise UsageError(
                     f"There is no flag {word.typed.rstrip('=:')}. Did you mean --{name}? {_AS_TEXT}"
                 )
@@ -167,8 +168,8 @@ class _Splitter:
             name = word.typed.rstrip("=:")
             raise UsageError(f"There is no option {name}. If it is part of an objective, quote all of that.")
 
-    def _could_follow(self, flag: Flag) -> bool:
-        """Whether the next word suits the flag: "--host 0.0.0.0" is no slip for --cost."""
+    def _value_follows(self, flag: Flag) -> bool:
+        """Tell whether a value for the flag follows: "--host 0.0.0.0" is no slip for --cost."""
         if not flag.read:
             return True
         if not self._peek(1):

@@ -1,4 +1,4 @@
-"""A goal's flags, for slash commands and the command line alike."""
+"""Defines a goal's flags, for slash commands and the command line alike."""
 
 import os
 import re
@@ -38,12 +38,12 @@ def goal_flags(now: float) -> dict[str, Flag]:
         "tokens": Flag(quantities.tokens, quantity=True),
         "cost": Flag(quantities.dollars, quantity=True),
         "for": Flag(quantities.seconds, quantity=True),
-        "until": Flag(partial(quantities.next_occurrence, now=now), quantity=True, runs_on=_shifts_a_time),
+        "until": Flag(partial(quantities.next_occurrence, now=now), quantity=True, runs_on=_is_day_or_zone),
         "unbounded": Flag(),
-        "check": Flag(_filled('a command, such as "npm test"'), runs_on=lambda word: True),
-        "protect": Flag(_filled('a pattern, such as "tests/**"'), runs_on=_is_path),
-        "ignore": Flag(_filled('a pattern, such as "build/**"'), runs_on=_is_path),
-        "allow-write": Flag(_filled("a folder"), runs_on=_is_path),
+        "check": Flag(_not_blank('a command, such as "npm test"'), runs_on=lambda word: True),
+        "protect": Flag(_not_blank('a pattern, such as "tests/**"'), runs_on=_is_path),
+        "ignore": Flag(_not_blank('a pattern, such as "build/**"'), runs_on=_is_path),
+        "allow-write": Flag(_not_blank("a folder"), runs_on=_is_path),
         "review": Flag(_agents),
         "no-review": Flag(),
     }
@@ -69,7 +69,7 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
 
 
 def from_this_terminal(request: Request) -> Request:
-    """The service may have been started elsewhere, without this terminal's virtual environment."""
+    """Give the request this terminal's PATH, since the service may lack its virtual environment."""
     return replace(request, search_path=plain(os.environ.get("PATH", "")))
 
 
@@ -85,7 +85,7 @@ def absolute(folder: str, directory: Path) -> str:
 
 
 def _patterns(typed: Sequence[str], directory: Path) -> tuple[str, ...]:
-    """Patterns start at the project's root. People also mean the folder that they are in, or a full path."""
+    """Keep each pattern, and add its root-relative form if it names a path from the current folder."""
     if not typed:
         return ()
     project, patterns = project_root(directory), []
@@ -108,7 +108,7 @@ def _caps(values: Mapping[str, Sequence[Any]]) -> Caps:
     return Caps(**{_CAPS[name]: values[name][0] for name in given})
 
 
-def _filled(wanted: str) -> Callable[[str], str]:
+def _not_blank(wanted: str) -> Callable[[str], str]:
     def read(text: str) -> str:
         if not text.strip() or "\0" in text:
             raise ValueError(wanted)
@@ -125,11 +125,11 @@ def _agents(text: str) -> list[str]:
 
 
 def _is_path(word: str) -> bool:
-    """A shell turns an unquoted pattern into many of these."""
+    """Tell whether a word looks like a path, such as a shell makes of an unquoted pattern."""
     return bool(re.search(r"[/\\*]|\.\w", word))
 
 
-def _shifts_a_time(word: str) -> bool:
+def _is_day_or_zone(word: str) -> bool:
     return bool(re.fullmatch(r"(?i:tomorrow|tonight|utc|gmt|\w+day)|[ECMPBIJ]E?[SD]?T", word.rstrip(",.")))
 
 

@@ -1,4 +1,4 @@
-"""Counts, money and times as people type them. Each reader raises a `ValueError` that says what it takes."""
+"""Parses counts, money and times as people type them. A `ValueError` says what was expected."""
 
 import re
 import unicodedata
@@ -51,7 +51,7 @@ def seconds(text: str, *, allow_zero: bool = False) -> float:
 
 
 def next_occurrence(text: str, now: float) -> float:
-    """When the local clock next shows this time, however long the day is."""
+    """Find when the local clock next shows this time, allowing for daylight saving."""
     wanted = _time_of_day(_tidy(text))
     today = datetime.fromtimestamp(now).date()
     moments = []

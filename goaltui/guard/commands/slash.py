@@ -1,4 +1,4 @@
-"""The slash commands: their menu entries, and what each one asks for."""
+"""Defines the slash commands, and parses each into what it asks for."""
 
 import difflib
 import re
@@ -73,7 +73,7 @@ _WITHOUT_TEXT: dict[str, Parsed] = {
     "pause": Pause(),
     "clear": Clear(),
 }
-# Alone, none of these is an objective.
+# Words that, typed alone, are a guess at a subcommand rather than an objective.
 _GUESSES = {
     **dict.fromkeys(("status", "show", "info", "progress", "tasks"), "view"),
     **dict.fromkeys(("stop", "halt", "hold", "wait"), "pause"),
@@ -88,7 +88,7 @@ _FILLER = r"(?:\s+(?:it|now|please|(?:the |this |my )?goal))*[.!?]*"
 
 
 def parse_command(name: str, text: str, now: float, directory: Path) -> Parsed:
-    """`name` is one of `COMMANDS`. Raises `UsageError`."""
+    """Parse the text after one of `COMMANDS`, or raise `UsageError`."""
     text = text.strip()
     if name != "goal":
         return _subcommand(name.removeprefix("goal-"), text, now, directory)
@@ -97,7 +97,7 @@ def parse_command(name: str, text: str, now: float, directory: Path) -> Parsed:
     word, rest = _first_word(text)
     if word not in _SUBCOMMANDS or (word == "set" and _first_word(rest)[0] == "up"):
         request = parse_request(text, now, directory)
-        if meant := _meant(request.objective):
+        if meant := _mistyped_subcommand(request.objective):
             raise UsageError(f"There is no /goal {word}. Did you mean /goal {meant}? {_how_to_set(text)}")
         return SetGoal(request)
     try:
@@ -107,7 +107,7 @@ def parse_command(name: str, text: str, now: float, directory: Path) -> Parsed:
 
 
 def objective_hint(name: str, text: str) -> str:
-    """What to add to a refusal of "/goal complete the migration" and the like. Empty for other commands."""
+    """Say how to set "/goal complete the migration" or the like as an objective. Else say nothing."""
     word, rest = _first_word(text)
     could_be = name == "goal" and word in _SUBCOMMANDS.keys() - {"set", "queue"} and rest[:1].isalpha()
     return _how_to_set(text) if could_be else ""
@@ -143,7 +143,7 @@ def _subcommand(name: str, text: str, now: float, directory: Path) -> Parsed:
 
 
 def _prose(name: str, text: str, now: float) -> str:
-    """Text that ends in a goal's flags was meant as an objective, or expects them to take effect."""
+    """Return a subcommand's text. Refuse it if it holds a goal's flags, which would have no effect."""
     try:
         flags = split(text, goal_flags(now)).values
     except UsageError:  # It quotes some other program's command line.
@@ -165,8 +165,8 @@ def _task(text: str) -> Action:
     raise UsageError("Write /goal task add <title>, or /goal task <n or id> <todo|doing|done>.")
 
 
-def _meant(objective: str) -> str:
-    """The subcommand that this objective is a slip for, if any."""
+def _mistyped_subcommand(objective: str) -> str:
+    """Name the subcommand that this objective is a typing slip for, if any."""
     if lone := re.fullmatch(rf"[-/]*([a-z]+){_FILLER}", objective.lower()):
         close = difflib.get_close_matches(lone[1], _SUBCOMMANDS, n=1, cutoff=0.7)
         if meant := _GUESSES.get(lone[1]) or next(iter(close), ""):

@@ -27,7 +27,7 @@ class Word:
     flag: str = ""  # The name, if it is spelled like a flag. After a single hyphen, that is part of it.
     literal: str | None = None  # A flag's value, if quotes or the shell have said where it ends.
     option: bool = False  # A flag that is a whole argument of a command line.
-    certain: bool = False  # An option beside a quoted text, so no part of the prose.
+    certain: bool = False  # Surely a flag, since the objective was quoted apart from it.
 
     @property
     def starts_line(self) -> bool:
@@ -35,7 +35,7 @@ class Word:
 
 
 def words_of_text(text: str, with_value: Collection[str]) -> Iterator[Word]:
-    """Quotes and backticks hold a word together. `with_value` names the flags that a value follows."""
+    """Yield the words, which quotes and backticks hold together. `with_value` names flags with a value."""
     position, previous = 0, Word("", "")
     while (start := _end(_SPACE, text, position)) < len(text):
         gap = text[position:start]
@@ -55,7 +55,7 @@ def words_of_text(text: str, with_value: Collection[str]) -> Iterator[Word]:
 
 
 def words_of_arguments(arguments: Sequence[str], with_value: Collection[str]) -> list[Word]:
-    """The shell has settled where a flag's value ends. Any other argument is read as typed text."""
+    """Cut a command line's arguments into words. A flag's value stays whole; the rest is read as text."""
     words: list[Word] = []
     quoted = False
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
@@ -74,19 +74,19 @@ def words_of_arguments(arguments: Sequence[str], with_value: Collection[str]) ->
 
 
 def unquoted(text: str) -> str:
-    """Without the quotes that enclose all of it."""
+    """Remove the quotes that enclose the whole text, if any do."""
     quotation = _quotation(text, 0) if text.startswith((*_QUOTES[0], *_QUOTES[1])) else None
     return quotation[0].strip() if quotation and quotation[1] == len(text) else text
 
 
 def _quotation(text: str, start: int) -> tuple[str, int] | None:
-    """The content and the end. Inner quotes of the same kind come in pairs, or after a backslash."""
+    """Return a quotation's content and end. Inner quotes of its kind come in pairs, or escaped."""
     marks = next(marks for marks in _QUOTES if text[start] in marks)
     quotes = re.compile(rf"(?<!\\)(?!{_APOSTROPHE})[{marks}]([,;.]?(?!\S))?")
     for inner, match in enumerate(quotes.finditer(text, start + 1)):
         if inner % 2 == 0 and match[1] is not None:
             content = text[start + 1 : match.start()].replace(f"\\{marks[0]}", marks[0])
-            if text[start] != marks[0]:  # Whatever curled these quotes has been at the inside too.
+            if text[start] != marks[0]:  # An editor that curled these quotes also changed those inside.
                 content = re.sub(r"(?<!\S)[—–](?=\w)", "--", content.translate(_STRAIGHTENED))
             return content, match.end()
     return None

@@ -28,7 +28,7 @@ _PASSWORD_VARIABLES = ("OPENCODE_PASSWORD", "OPENCODE_SERVER_PASSWORD")
 
 
 def _path(*segments: str) -> str:
-    """An id stays one segment, whatever it holds."""
+    """Build an API path, in which each id stays one segment whatever it holds."""
     return "/api/" + "/".join(quote(segment, safe="") if segment.strip(".") else "-" for segment in segments)
 
 
@@ -37,7 +37,7 @@ def _at(directory: Directory) -> dict[str, str]:
 
 
 class Client:
-    """Cheap to make. Use it with `async with`, or call `aclose`."""
+    """Calls the service. Use it with `async with`."""
 
     def __init__(self, service: Service) -> None:
         self.service = service
@@ -48,9 +48,6 @@ class Client:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.aclose()
-
-    async def aclose(self) -> None:
         await self._connection.close()
 
     async def _get(self, parse: Callable[[Json], T], path: str, query: Query | None = None) -> T:
@@ -71,7 +68,7 @@ class Client:
             raise ServiceDownError(f"service.json is stale: {cause}. {HOW_TO_RESTART}")
 
     async def events(self) -> AsyncGenerator[Event, None]:
-        """Events from all directories, `server.connected` first. Ends or raises when the service stops."""
+        """Yield the events of all directories, `server.connected` first, until the service stops."""
         async with contextlib.aclosing(self._connection.stream(_path("event"))) as items:
             async for item in items:
                 with self._connection.parsing():
@@ -99,7 +96,7 @@ class Client:
             return str(answer["data"]["id"])
 
     async def set_environment(self, session: str, variables: Mapping[str, str]) -> None:
-        """For the session's shells, until the service restarts. OpenCode's own clients send theirs too."""
+        """Set the environment of the session's shells, as OpenCode's clients do. A restart forgets it."""
         passed = {
             name: value.encode(errors="replace").decode()
             for name, value in variables.items()
@@ -108,7 +105,7 @@ class Client:
         await self._request("PUT", _path("session", session, "environment"), body={"variables": passed})
 
     async def active(self) -> set[str]:
-        """The sessions that are in a turn. One that only waits for background work is not."""
+        """List the sessions that are in a turn. One that only waits for background work is not."""
         return await self._get(set, _path("session", "active"))
 
     async def inbox(self, session: str) -> list[InboxItem]:
@@ -117,11 +114,11 @@ class Client:
     # Shells
 
     async def shells(self, directory: Directory) -> list[Shell]:
-        """The running ones, in the foreground and the background alike."""
+        """List the running shells, in the foreground and the background alike."""
         return await self._list(Shell.parse, _path("shell"), _at(directory))
 
     async def kill_shell(self, directory: Directory, shell: str) -> None:
-        """Drops its output too, so read that first."""
+        """End a shell. The service then drops its output, so read that first."""
         await self._request("DELETE", _path("shell", shell), query=_at(directory))
 
     async def background(self, session: str) -> None:
@@ -143,7 +140,7 @@ class Client:
         return await self._list(Form.parse, _path("session", session, "form"))
 
     async def answer_form(self, session: str, form: str, answers: Mapping[str, Answer]) -> None:
-        """`answers` goes by each field's `key`."""
+        """Answer a form, by each field's `key`."""
         path = _path("session", session, "form", form, "reply")
         await self._request("POST", path, body={"answer": dict(answers)})
 

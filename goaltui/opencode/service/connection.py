@@ -12,11 +12,9 @@ from goaltui.opencode.service.discovery import (
     HOW_TO_RESTART,
     HOW_TO_START,
     NotFoundError,
-    RequestError,
     Service,
     ServiceDownError,
     ServiceError,
-    WrongPasswordError,
 )
 from goaltui.opencode.service.records import Json
 
@@ -45,14 +43,14 @@ class Connection:
     async def request(
         self, method: str, path: str, *, query: Mapping[str, str | int] | None = None, body: Json = None
     ) -> Json:
-        with self._explained():
+        with self._network_errors_explained():
             response = await self._http.request(method, path, params=query, json=body)
         self._check(response)
         with self.parsing():
             return response.json() if response.content else None
 
     async def stream(self, path: str) -> AsyncGenerator[Json, None]:
-        with self._explained():
+        with self._network_errors_explained():
             async with aconnect_sse(self._http, "GET", path, timeout=STREAM_TIMEOUT) as source:
                 if not source.response.is_success:
                     await source.response.aread()
@@ -65,7 +63,7 @@ class Connection:
 
     @contextlib.contextmanager
     def parsing(self) -> Iterator[None]:
-        """Around code that picks an answer apart."""
+        """Turn an error in reading an answer's fields into a `ServiceError`."""
         try:
             yield
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -75,7 +73,7 @@ class Connection:
             ) from error
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _network_errors_explained(self) -> Iterator[None]:
         where = f"OpenCode's service (pid {self._service.pid}, {self._service.url})"
         try:
             yield
@@ -93,15 +91,13 @@ class Connection:
             return
         status, request = response.status_code, response.request
         if status == HTTPStatus.UNAUTHORIZED:
-            raise WrongPasswordError(
-                f"OpenCode's service refused the password in service.json. {HOW_TO_RESTART}"
-            )
+            raise ServiceError(f"OpenCode's service refused the password in service.json. {HOW_TO_RESTART}")
         try:
             detail = str(response.json()["message"])
         except (LookupError, TypeError, ValueError):
             detail = response.reason_phrase
         if self._service.password:
             detail = detail.replace(self._service.password, "***")
-        kind = NotFoundError if status == HTTPStatus.NOT_FOUND else RequestError
+        kind = NotFoundError if status == HTTPStatus.NOT_FOUND else ServiceError
         answer = f"OpenCode answered {request.method} {request.url.path} with HTTP {status}"
-        raise kind(f"{answer}: {detail[:MAX_DETAIL_CHARACTERS]}", status)
+        raise kind(f"{answer}: {detail[:MAX_DETAIL_CHARACTERS]}")

@@ -25,27 +25,11 @@ class ServiceMissingError(ServiceError):
     """There is no `service.json`: the service is stopped, or OpenCode runs with `--standalone`."""
 
 
-class ServiceBrokenError(ServiceError):
-    """`service.json` is there, but doesn't describe a service."""
-
-
 class ServiceDownError(ServiceError):
     """`service.json` is stale: its process doesn't answer."""
 
 
-class WrongPasswordError(ServiceError):
-    """The service refused the password in `service.json`."""
-
-
-class RequestError(ServiceError):
-    """The service answered with an HTTP error."""
-
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class NotFoundError(RequestError):
+class NotFoundError(ServiceError):
     """The session, shell, request or form is gone."""
 
 
@@ -62,14 +46,14 @@ def service_file() -> Path:
 
 
 def read_service() -> Service:
-    """What `service.json` says. The file outlives a killed service: `Client.verify` tells."""
+    """Read `service.json`. A killed service leaves it behind, which `Client.verify` finds out."""
     file = service_file()
     try:
         record = json.loads(file.read_bytes())
     except FileNotFoundError:
         raise ServiceMissingError(f"OpenCode's service is not running (no {file}). {HOW_TO_START}") from None
     except OSError as error:
-        raise ServiceBrokenError(f"{file} can't be read: {error.strerror}. Check its permissions.") from None
+        raise ServiceError(f"{file} can't be read: {error.strerror}. Check its permissions.") from None
     except ValueError:
         record = None  # Raised below, so that the decoder's error, which holds the password, isn't chained.
     match record:
@@ -82,7 +66,7 @@ def read_service() -> Service:
             cause = "it needs a url, pid, version and password"
         case _:
             cause = "it is not a JSON object"
-    raise ServiceBrokenError(f"{file} is damaged: {cause}. {HOW_TO_RESTART}")
+    raise ServiceError(f"{file} is damaged: {cause}. {HOW_TO_RESTART}")
 
 
 def _is_http(url: str) -> bool:
@@ -99,7 +83,6 @@ def _is_http(url: str) -> bool:
 
 
 def find_opencode() -> Path | None:
-    """The `opencode` program on PATH."""
     found = shutil.which("opencode")
     return Path(found) if found else None
 
@@ -109,7 +92,7 @@ def start_service() -> Service:
     program = find_opencode()
     if program is None:
         raise ServiceError("`opencode` is not on PATH. Install it with `npm install -g @opencode/cli`.")
-    # OpenCode detaches the service itself. A file, because a pipe that it inherited would never close.
+    # The output goes to a file, because the detached service would keep a pipe open for ever.
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
         try:
             result = subprocess.run(

@@ -1,26 +1,14 @@
-"""The morning after: the report, the diff, checkpoints, restoring and pruning."""
+"""`goaltui diff`, `checkpoints`, `restore` and `prune`."""
 
 import sys
 import time
-from dataclasses import asdict
 
 import click
 
-from goaltui import report as reports
-from goaltui.cli.common import (
-    DAY_SECONDS,
-    choose,
-    existing_store,
-    goal_line,
-    id_argument,
-    json_option,
-    say,
-    say_json,
-)
-from goaltui.config import Config
+from goaltui.cli.common import choose, existing_store, goal_line, id_argument, say
+from goaltui.config import configured_control
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands import quantities
-from goaltui.guard.control import Control
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.store.store import Store
@@ -28,25 +16,6 @@ from goaltui.guard.wording import views
 from goaltui.guard.workspace.restore import RestorePlan
 from goaltui.report.layout import change_line, changed
 from goaltui.text import clock_time, counted, one_line
-
-
-@click.command()
-@id_argument
-@json_option
-def report(wanted: str | None, as_json: bool) -> None:
-    """Tell what became of one goal or, without an ID, of all in the last 24 hours."""
-    now = time.time()
-    with existing_store() as store:
-        goals = store.goals.all(ended_since=now - DAY_SECONDS) if wanted is None else [choose(store, wanted)]
-        goals.sort(key=lambda goal: (goal.started or now, goal.place))
-        built = [reports.build(store, goal, now) for goal in goals]
-    if as_json:
-        say_json([asdict(each) for each in built] if wanted is None else asdict(built[0]))
-    else:
-        say(
-            reports.overview(built).rstrip()
-            or "No goals in the last 24 hours. `goaltui status --all` lists all."
-        )
 
 
 @click.command()
@@ -100,9 +69,9 @@ def restore(wanted: str, number: int, yes: bool) -> None:
     so are git's index, branches and stash.
     """
     with existing_store() as store:
-        control, goal = Control(store, Config(store).options), choose(store, wanted)
+        control, goal = configured_control(store), choose(store, wanted)
         plan = checkpoint_history.preview_restore(control, goal, number)
-        say(views.paragraph(f"Checkpoint {number} of goal {goal.id}, in {goal.project}", *_described(plan)))
+        say(views.paragraph(f"Checkpoint {number} of goal {goal.id}, in {goal.project}", *_sections(plan)))
         if not plan.write and not plan.delete:
             say("There is nothing to restore.")
             return
@@ -129,14 +98,8 @@ def prune(older_than: str, dry_run: bool) -> None:
         raise click.BadParameter(f"it needs {error}.", param_hint="--older-than") from None
     with existing_store() as store:
         gone = (checkpoint_history.prunable if dry_run else checkpoint_history.prune)(store, ended_before)
-    say(
-        "\n".join(
-            [
-                *map(goal_line, gone),
-                f"{'Would remove' if dry_run else 'Removed'} {counted(len(gone), 'goal')}.",
-            ]
-        )
-    )
+    verb = "Would remove" if dry_run else "Removed"
+    say("\n".join([*map(goal_line, gone), f"{verb} {counted(len(gone), 'goal')}."]))
 
 
 def _with_checkpoints(store: Store, wanted: str | None) -> Goal:
@@ -148,7 +111,7 @@ def _with_checkpoints(store: Store, wanted: str | None) -> Goal:
     return goal
 
 
-def _described(plan: RestorePlan) -> list[str]:
+def _sections(plan: RestorePlan) -> list[str]:
     return [
         views.section("Write", plan.write),
         views.section("Delete", plan.delete),
