@@ -77,6 +77,6 @@ def main(context: click.Context) -> None:
     out where only one goal fits.
     """
     if context.invoked_subcommand is None:
-        from goaltui.dashboard.app import run
+        from goaltui.dashboard.launch import run
 
         run()

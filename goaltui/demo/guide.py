@@ -1,12 +1,15 @@
 """Tells a newcomer what has just happened, going by the decision log."""
 
+from functools import partial
+
 from textual.content import Content
 
-from goaltui.dashboard.board import Board
-from goaltui.dashboard.drawing import ink
-from goaltui.dashboard.drawing.ink import ACCENT, GOOD, MUTED, line
+from goaltui.dashboard.state.board import Caption
+from goaltui.dashboard.widgets import styles
+from goaltui.dashboard.widgets.styles import ACCENT, GOOD, MUTED, line
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.store.log import LogFilter
+from goaltui.guard.store.store import Store
 
 _SIGHTS = {
     Kind.REFUSED: "false claim refused",
@@ -27,24 +30,28 @@ _COMMENTS = {
 }
 
 
-def caption(board: Board, goal_id: str, width: int) -> list[Content]:
-    kinds = [each.kind for each in board.store.log.after(0, LogFilter(goal=goal_id, kinds=_COMMENTS))]
-    goal = board.goals[goal_id]
+def read_caption(goal_id: str, store: Store) -> Caption:
+    kinds = [each.kind for each in store.log.after(0, LogFilter(goal=goal_id, kinds=_COMMENTS))]
+    goal = store.goals.get(goal_id)
+    return partial(_caption, kinds, bool(goal and goal.verified))
+
+
+def _caption(kinds: list[Kind], verified: bool, width: int) -> list[Content]:
     seen = {kind for kind in kinds if kind in _SIGHTS}
     if kinds[-1:] == [Kind.BACK_OFF]:
         seen.discard(Kind.BACK_OFF)
-    if not goal.verified:
+    if not verified:
         seen.discard(Kind.COMPLETED)
-    comment = ink.hint(_COMMENTS[kinds[-1]] if kinds else _OPENING, tone="")
+    comment = styles.hint(_COMMENTS[kinds[-1]] if kinds else _OPENING, tone="")
     badge = line((" DEMO ", f"bold reverse {ACCENT}"), " ")
     room = width - badge.cell_length
     checklists = [_checklist(seen, words) for words in (3, 1)]
     # Always two rows, so that the panes below don't jump. A long comment takes the checklist's.
-    return ink.hanging(badge, [*comment.wrap(room), ink.first_fitting(checklists, room)][:2])
+    return styles.hanging(badge, [*comment.wrap(room), styles.first_fitting(checklists, room)][:2])
 
 
 def _checklist(seen: set[Kind], words: int) -> Content:
-    """With the last so many words of each sight."""
+    """Lists the sights, each cut to its last few words."""
     return Content("  ").join(
         line((f"✓ {name}", GOOD) if kind in seen else (f"○ {name}", MUTED))
         for kind, sight in _SIGHTS.items()

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 
-from goaltui.dashboard.link import Connection, Reach
+from goaltui.dashboard.state.link import Connection, Reach
 from goaltui.demo import story
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.simulation.host import SimulatedHost

@@ -1,4 +1,4 @@
-"""Sets the stage, and takes it down again."""
+"""Starts the demo's guard and goals in a temporary folder, and opens the dashboard on them."""
 
 import asyncio
 import contextlib
@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
-from goaltui.dashboard.board import Board
-from goaltui.dashboard.dashboard import Dashboard
+from goaltui.dashboard.app import Dashboard
+from goaltui.dashboard.state.board import Board
 from goaltui.demo import guide, projects, story
 from goaltui.demo.link import SimulatedLink
 from goaltui.guard.commands import flags
@@ -27,7 +27,7 @@ ANSWER_SECONDS = 15
 
 
 def _start_goals(host: SimulatedHost, control: Control, folder: Path, second: float) -> Goal:
-    """Returns the one that the story is about."""
+    """Starts the demo's goals, and returns the one that the story is about."""
 
     def start(project: str, files: dict[str, str], model: Model, text: str) -> Goal:
         directory = projects.create(folder / project, files)
@@ -59,8 +59,8 @@ async def staged(
         host.step_seconds, host.step_spend = 0.8 * second, Spend(7_400, 21_000, 0.04)
         host.reviewer, host.newcomer = story.review, story.newcomers()
         main = _start_goals(host, control, folder, second)
-        board = Board(dashboards, SimulatedLink(host), control.options)
-        board.caption = partial(guide.caption, board, main.id)
+        board = Board(dashboards, SimulatedLink(host))
+        board.read_caption = partial(guide.read_caption, main.id)
         guard = asyncio.create_task(host.supervisor.run())
         try:
             yield Dashboard(board)

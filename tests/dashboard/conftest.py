@@ -5,7 +5,7 @@ import pytest
 
 from goaltui.guard.store.store import Store
 from tests.dashboard import night
-from tests.dashboard.driver import WIDE, dashboard, driving
+from tests.support.pilot import WIDE, dashboard, driving
 
 
 @pytest.fixture(autouse=True)

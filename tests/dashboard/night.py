@@ -3,19 +3,17 @@
 import asyncio
 import os
 from dataclasses import replace
-from datetime import UTC, datetime
 
-from goaltui.dashboard.link import Connection, Reach
+from goaltui.dashboard.state.link import Connection, Reach
 from goaltui.guard.model.budget import Caps, Spend
-from goaltui.guard.model.goal import Activity, Goal, Rules, Status, Task, TaskStatus
+from goaltui.guard.model.goal import Rules, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Ask, Work
-from goaltui.guard.model.journal import Checkpoint, Decision, Kind, Moment, Signals, TimeCategory
+from goaltui.guard.model.journal import Checkpoint, Kind, Moment, Signals, TimeCategory
 from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, GateState, Label, Verdict
 from goaltui.guard.operations import checkpoint_history
-from goaltui.guard.store.hosts import GuardRecord
 from goaltui.opencode.service.records import FormField, Option
+from tests.support.builder import NOW, beat, invented_goal, log
 
-NOW = datetime(2027, 3, 9, 7, 2, tzinfo=UTC).timestamp()
 PASS, FAIL = GateState.PASS, GateState.FAIL
 PARSE_BEFORE = '''\
 import csv
@@ -76,27 +74,6 @@ class FakeLink:
         return [call[1:] for call in self.calls if call[0] == name]
 
 
-def goal(goal_id, objective, project, status=Status.ACTIVE, created=NOW - 3600, **fields):
-    under_way = (
-        {"session": f"ses_{goal_id}", "started": created} if status is not Status.QUEUED else {"session": ""}
-    )
-    working = {"activity": Activity.WORKING, "doing": "working"} if status is Status.ACTIVE else {}
-    place = {"directory": str(project), "project": str(project)}
-    fields = {"changed": created, **place, **under_way, **working, **fields}
-    return Goal(id=goal_id, objective=objective, status=status, created=created, **fields)
-
-
-def beat(store, time=NOW - 2, **fields):
-    store.hosts.beat(replace(GuardRecord("host", os.getpid(), True, "2.2.5", "/bin/bash", time), **fields))
-
-
-def log(store, goal_id, time, kind, reason, signals=None):
-    session = f"ses_{goal_id}"
-    store.log.append(
-        Decision(time=time, goal=goal_id, session=session, kind=kind, reason=reason, signals=signals)
-    )
-
-
 def shell(home, command, output, shell_id="sh_1"):
     file = home / f"{shell_id}.out"
     file.write_bytes(output.encode(errors="replace"))
@@ -148,7 +125,7 @@ def add_checkpoints(store, goal_id="csv"):
 
 def _billing(project):
     failed = "FAILED tests/test_invoice.py::test_totals - KeyError: 'tax'\n2 failed, 210 passed in 48.1s"
-    return goal(
+    return invented_goal(
         "billing",
         "Migrate billing to the v2 API",
         project,
@@ -183,7 +160,7 @@ def _billing(project):
 
 def _csv(project):
     reason = "the checks gate still fails: make bench exited 1"
-    return goal(
+    return invented_goal(
         "csv",
         "Speed up CSV import\nImport 1M rows in under 20 s, with identical output.",
         project,
@@ -223,15 +200,15 @@ def _csv(project):
 
 def _login(project):
     ending = {"changed": at(1, 12), "label": Label.VERIFIED, "reason": "npm test passed; review: 2 of 2"}
-    return goal("login", "Fix the flaky login test", project, Status.COMPLETED, at(0), **ending)
+    return invented_goal("login", "Fix the flaky login test", project, Status.COMPLETED, at(0), **ending)
 
 
 def _audit(project, home):
     output = "collected 212 items\n\ntests/test_audit.py ......\ntests/test_export.py ....F..\n"
     helper = Work(
-        kind="subagent", id="ses_sub", session="ses_sub", label="HostState the callers", started=NOW - 70
+        kind="subagent", id="ses_sub", session="ses_sub", label="Survey the callers", started=NOW - 70
     )
-    return goal(
+    return invented_goal(
         "audit",
         "Add audit log export",
         project,
@@ -245,7 +222,7 @@ def _audit(project, home):
 def _waiting(project):
     queued = {"reason": "starts when no goal in its project is active or paused"}
     return (
-        goal(
+        invented_goal(
             "react",
             "Upgrade to React 19",
             project,
@@ -254,9 +231,11 @@ def _waiting(project):
             changed=at(-2, 58),
             reason="paused by the user",
         ),
-        goal("docs", "Rewrite the API guide", project, Status.QUEUED, place=1, **queued),
-        goal("lint", "Turn on strict linting", project, Status.QUEUED, place=2, **queued),
-        goal("old", "Try the new bundler", project, Status.CLEARED, at(-60), reason="cleared by the user"),
+        invented_goal("docs", "Rewrite the API guide", project, Status.QUEUED, place=1, **queued),
+        invented_goal("lint", "Turn on strict linting", project, Status.QUEUED, place=2, **queued),
+        invented_goal(
+            "old", "Try the new bundler", project, Status.CLEARED, at(-60), reason="cleared by the user"
+        ),
     )
 
 

@@ -13,7 +13,7 @@ from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, 
 from goaltui.guard.operations import checkpoint_history
 from goaltui.opencode.service.records import FormField, Option
 from tests.dashboard import night
-from tests.dashboard.driver import NARROW, TINY, WIDE
+from tests.support.pilot import NARROW, TINY, WIDE
 
 # What is written, and what of it must be on screen.
 TEXTS = {
@@ -27,7 +27,7 @@ TEXTS = {
 def fill_with(text, store, home):
     project, now = home / "[b]" / "[red]x", night.NOW
     project.mkdir(parents=True)
-    goal = night.goal(
+    goal = night.invented_goal(
         "audit",
         text,
         project,

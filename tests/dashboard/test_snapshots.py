@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from goaltui.dashboard.link import Connection, Reach
+from goaltui.dashboard.state.link import Connection, Reach
 from tests.dashboard import night
-from tests.dashboard.driver import NARROW, TINY, WIDE, Driver, dashboard
+from tests.support.pilot import NARROW, TINY, WIDE, Driver, dashboard
 
 
 @dataclass

@@ -5,16 +5,21 @@ import shutil
 import stat
 import subprocess
 import time
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Complete
 from goaltui.guard.engine.events import Examined, FilesSeen, Prepared
+from goaltui.guard.model.goal import Activity, Goal, Status
+from goaltui.guard.model.journal import Decision
 from goaltui.guard.model.proof import Examination, Gate, GateName, GateState
 from goaltui.guard.model.request import Request
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.store.hosts import GuardRecord
 from goaltui.guard.workspace.scan import REST_NANOSECONDS
 
+NOW = datetime(2027, 3, 9, 7, 2, tzinfo=UTC).timestamp()
 ODD_NAMES = [
     "with space",
     "-dash",
@@ -99,6 +104,28 @@ def scramble(folder, random):
     elif action != "delete":
         file.write_text(random.choice("xyz"))
         file.chmod(0o755 if action == "chmod" else 0o644)
+
+
+def invented_goal(goal_id, objective, project, status=Status.ACTIVE, created=NOW - 3600, **fields):
+    """A goal in a state that a test dictates, where `Builder` would take many steps to reach it."""
+    under_way = (
+        {"session": f"ses_{goal_id}", "started": created} if status is not Status.QUEUED else {"session": ""}
+    )
+    working = {"activity": Activity.WORKING, "doing": "working"} if status is Status.ACTIVE else {}
+    place = {"directory": str(project), "project": str(project)}
+    fields = {"changed": created, **place, **under_way, **working, **fields}
+    return Goal(id=goal_id, objective=objective, status=status, created=created, **fields)
+
+
+def beat(store, time=NOW - 2, **fields):
+    store.hosts.beat(replace(GuardRecord("host", os.getpid(), True, "2.2.5", "/bin/bash", time), **fields))
+
+
+def log(store, goal_id, time, kind, reason, signals=None):
+    session = f"ses_{goal_id}"
+    store.log.append(
+        Decision(time=time, goal=goal_id, session=session, kind=kind, reason=reason, signals=signals)
+    )
 
 
 class Builder:

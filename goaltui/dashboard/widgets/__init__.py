@@ -1,1 +1,1 @@
-"""The panes and bars that screens are made of."""
+"""The panes, bars, dialogs and text styles that the features share."""

@@ -6,13 +6,12 @@ from functools import cache
 from textual.content import Content
 from textual.style import Style
 
-from goaltui.dashboard import keys
-from goaltui.dashboard.board import Board, Standing
-from goaltui.dashboard.drawing import ink
-from goaltui.dashboard.drawing.ink import BLANK, GOOD, KEY, MUTED, WARN, line
-from goaltui.dashboard.drawing.summary import LOOKS
-from goaltui.dashboard.link import Reach
+from goaltui.dashboard.state.board import Board, Standing
+from goaltui.dashboard.state.link import Reach
+from goaltui.dashboard.widgets import keys, styles
 from goaltui.dashboard.widgets.lines import Page
+from goaltui.dashboard.widgets.styles import BLANK, GOOD, KEY, MUTED, WARN, line
+from goaltui.dashboard.widgets.summary import LOOKS
 from goaltui.text import clock_time, one_line
 
 _LOUD = "bold reverse $text-error"
@@ -30,16 +29,16 @@ class StatusBar(Page, can_focus=False):
         board = self.board
         clock = line((f"{clock_time(board.now, board.now)} ", MUTED)) if width >= 60 else BLANK
         if alarm := board.alarm:
-            banner = ink.fit(line(f" ✗ {alarm.headline}  {alarm.advice}"), width).stylize(_LOUD)
-            rows = [banner, ink.spread(self._counts(width - clock.cell_length - 2), clock, width)]
+            banner = styles.fit(line(f" ✗ {alarm.headline}  {alarm.advice}"), width).stylize(_LOUD)
+            rows = [banner, styles.spread(self._counts(width - clock.cell_length - 2), clock, width)]
         else:
-            where = line((f" {ink.folder(self.place)}", MUTED))
+            where = line((f" {styles.folder(self.place)}", MUTED))
             counts = self._counts(width - clock.cell_length - 2)
-            rows = [ink.spread(counts, clock, width), ink.spread(where, self._health(width), width)]
+            rows = [styles.spread(counts, clock, width), styles.spread(where, self._health(width), width)]
         if board.notices:
             more = f"and {len(board.notices) - 1} more (?) " if len(board.notices) > 1 else ""
             rows.append(
-                ink.spread(line((f" ! {one_line(board.notices[0])}", WARN)), line((more, WARN)), width)
+                styles.spread(line((f" ! {one_line(board.notices[0])}", WARN)), line((more, WARN)), width)
             )
         return rows + board.caption(width)
 
@@ -97,7 +96,7 @@ class KeyBar(Page, can_focus=False):
             if left.cell_length + hint.cell_length + right.cell_length > width:
                 break
             left += hint
-        return [line(ink.fit(left, width - right.cell_length), right)]
+        return [line(styles.fit(left, width - right.cell_length), right)]
 
 
 @cache

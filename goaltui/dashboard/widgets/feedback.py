@@ -7,7 +7,7 @@ from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.worker import WorkType
 
-from goaltui.dashboard.drawing.ink import printable
+from goaltui.dashboard.widgets.styles import printable
 from goaltui.errors import GoaltuiError
 from goaltui.text import clip
 
@@ -27,12 +27,14 @@ def explaining(node: DOMNode) -> Iterator[None]:
         tell(node, str(error), "error")
 
 
-def spawn(node: DOMNode, job: Callable[[], Awaitable[None]], group: str = "") -> None:
-    """Run a job for as long as the node lives. In a group, it takes the place of the one before."""
+def spawn(node: DOMNode, job: Callable[[], Awaitable[object]], group: str = "", done: str = "") -> None:
+    """Runs a job for as long as the node lives, and then says `done`. A job replaces others of its group."""
 
     async def run() -> None:
         with explaining(node):
             await job()
+            if done:
+                tell(node, done)
 
     work: WorkType[None] = run
     node.run_worker(work, group=group or "default", exclusive=bool(group))

@@ -1,29 +1,43 @@
 """Panes that draw only the rows in view, and only when those change."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
 
 from rich.segment import Segment
-from textual.binding import BindingType
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
-from goaltui.dashboard import keys
-from goaltui.dashboard.drawing import ink
+from goaltui.dashboard.widgets import keys, styles
 
 
-class Lines(ScrollView, can_focus=True, inherit_bindings=False):
+class Scrolling(Widget):
+    """Carries out the keys of `keys.MOVING`."""
+
+    def go_to(self, y: float) -> None:
+        self.scroll_to(y=y, animate=False, force=True)
+
+    def action_step(self, by: int) -> None:
+        self.go_to(self.scroll_y + by)
+
+    def action_page(self, by: int) -> None:
+        self.action_step(by * max(1, self.size.height - 1))
+
+    def action_edge(self, by: int) -> None:
+        self.action_step(by * self.virtual_size.height)
+
+
+class Lines(ScrollView, Scrolling, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
-    BINDINGS: ClassVar[list[BindingType]] = [*keys.MOVING]
+    BINDINGS = [*keys.MOVING]
 
     def __init__(self, *, name: str, classes: str = "pane") -> None:
         super().__init__(id=name, classes=classes)
         self.auto_links = False
         self._shown: dict[int, Content] = {}
         self._titles = ("", "")
-        self.columns = 0  # As of the last redraw. Textual is slow to work it out.
+        self.columns = 0  # The width at the last redraw, kept because Textual is slow to work it out.
 
     def measure(self) -> int:
         """Bring the rows up to date, and count them."""
@@ -32,10 +46,10 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
     def row(self, index: int) -> Content:
         raise NotImplementedError
 
-    def entitle(self, title: str, subtitle: str = "") -> None:
+    def set_title(self, title: str, subtitle: str = "") -> None:
         if (title, subtitle) != self._titles:
             self._titles = title, subtitle
-            self.border_title, self.border_subtitle = ink.line(title), ink.line(subtitle)
+            self.border_title, self.border_subtitle = styles.line(title), styles.line(subtitle)
 
     def redraw(self) -> None:
         self.columns = self.scrollable_content_region.width
@@ -48,17 +62,17 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
                 self.refresh_line(top + y)
 
     def _row_or_blank(self, index: int) -> Content:
-        return self.row(index) if index < self.virtual_size.height else ink.BLANK
+        return self.row(index) if index < self.virtual_size.height else styles.BLANK
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self.columns != self.scrollable_content_region.width:
             self.on_resize()  # The event itself comes only after a frame, which would be empty or torn.
-        self._base = self.visual_style  # Also slow, and the same for each row.
+        self._base = self.visual_style  # This is slow too, and the same for each row.
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         content = self._shown[y] = self._row_or_blank(self.scroll_offset.y + y)
-        parts = ink.fit(content, self.columns).render(self._base, "", self.app.stylesheet.parse_style)
+        parts = styles.fit(content, self.columns).render(self._base, "", self.app.stylesheet.parse_style)
         strip = Strip([Segment(text, style.rich_style) for text, style in parts])
         return strip.adjust_cell_length(self.size.width, self._base.rich_style)
 
@@ -69,19 +83,7 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         self.resized()
 
     def resized(self) -> None:
-        """For what depends on the size, besides the rows."""
-
-    def go_to(self, y: float) -> None:
-        self.scroll_to(y=y, animate=False, force=True)
-
-    def action_step(self, by: int) -> None:
-        self.go_to(self.scroll_y + by)
-
-    def action_leaf(self, by: int) -> None:
-        self.action_step(by * max(1, self.size.height - 1))
-
-    def action_edge(self, by: int) -> None:
-        self.action_step(by * self.virtual_size.height)
+        """Lets a subclass update whatever else depends on the size."""
 
 
 class Page(Lines):
@@ -98,4 +100,4 @@ class Page(Lines):
         return len(self._rows)
 
     def row(self, index: int) -> Content:
-        return self._rows[index] if index < len(self._rows) else ink.BLANK
+        return self._rows[index] if index < len(self._rows) else styles.BLANK

@@ -4,15 +4,13 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from textual import events
-from textual.binding import BindingType
 from textual.content import Content
 from textual.message import Message
 
-from goaltui.dashboard import keys
-from goaltui.dashboard.drawing import ink
+from goaltui.dashboard.widgets import keys, styles
 from goaltui.dashboard.widgets.lines import Lines
 
 K = TypeVar("K")
@@ -25,13 +23,10 @@ class Item(NamedTuple, Generic[K]):
 
 
 class Picker(Lines, Generic[K]):
-    BINDINGS: ClassVar[list[BindingType]] = [keys.OPEN]
+    BINDINGS = [keys.OPEN]
 
-    @dataclass
     class Moved(Message):
         """The cursor is on another item."""
-
-        picker: Lines
 
     @dataclass
     class Opened(Message):
@@ -66,13 +61,13 @@ class Picker(Lines, Generic[K]):
         if shift or self.cursor != before:
             self._reveal()
         if self.cursor != before and self.shows_cursor:
-            self.post_message(self.Moved(self))
+            self.post_message(self.Moved())
 
     def select(self, key: K) -> None:
         if key != self.cursor:
             self.cursor = key
             self.redraw()
-            self.post_message(self.Moved(self))
+            self.post_message(self.Moved())
         self._reveal()
 
     @property
@@ -104,11 +99,11 @@ class Picker(Lines, Generic[K]):
         item = self._items[place]
         if (rows := self._drawn.get((place, self.columns))) is None:
             rows = self._drawn[place, self.columns] = item.draw(self.columns - 1)
-        content = next(iter(rows[index - self._tops[place] :]), ink.BLANK)
+        content = next(iter(rows[index - self._tops[place] :]), styles.BLANK)
         if item.key is None or item.key != self.cursor or not self.shows_cursor:
             return Content.assemble(" ", content)
-        marked = Content.assemble(("▌", ink.INFO if self.has_focus else ink.MUTED), content)
-        return ink.fit(marked, self.columns).stylize_before(
+        marked = Content.assemble(("▌", styles.INFO if self.has_focus else styles.MUTED), content)
+        return styles.fit(marked, self.columns).stylize_before(
             "on $primary 18%" if self.has_focus else "on $foreground 6%"
         )
 
@@ -117,7 +112,7 @@ class Picker(Lines, Generic[K]):
             order = list(self._places)
             self.select(order[max(0, min(len(order) - 1, order.index(self.cursor) + by))])
 
-    def action_leaf(self, by: int) -> None:
+    def action_page(self, by: int) -> None:
         if self._items:
             self.action_step(by * max(1, (self.size.height - 1) // self._items[self._place].height))
 

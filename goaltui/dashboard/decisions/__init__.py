@@ -1,0 +1,1 @@
+"""The decision log, as a pane and as a screen."""

@@ -1,0 +1,1 @@
+"""A goal's checkpoints and changed files, and restoring them."""

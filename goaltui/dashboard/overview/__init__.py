@@ -1,0 +1,1 @@
+"""The first screen: the list of goals, the detail of one, and the keys that act on it."""

@@ -1,0 +1,106 @@
+"""All about one goal, as a page or in brief."""
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from goaltui.dashboard.decisions import entries
+from goaltui.dashboard.overview import charts, gates
+from goaltui.dashboard.state.board import Board, standing
+from goaltui.dashboard.state.records import GoalRecords
+from goaltui.dashboard.widgets import styles, summary
+from goaltui.dashboard.widgets.styles import BLANK, LABEL_WIDTH, MUTED, line
+from goaltui.guard.model.goal import Goal
+from goaltui.text import clock_time, one_line
+
+TAIL_ROWS = 3
+TASKS_SHOWN = 15
+
+
+def page(board: Board, goal: Goal, records: GoalRecords, width: int) -> list[Content]:
+    now = board.now
+    done = f"{len(goal.tasks) - len(goal.open_tasks)} of {len(goal.tasks)} done"
+    unanswered = [
+        row for ask in goal.declined[-5:] for row in styles.field(clock_time(ask.time, now), ask.text, width)
+    ]
+    in_the_border = goal.objective == summary.title(goal) and cell_len(goal.objective) < width - 4
+    words = [
+        *styles.field("Goal", "" if in_the_border else goal.objective, width, most=40),
+        *styles.field("Next step", goal.next_step, width),
+        *styles.field("Model", goal.last_words, width, "italic"),
+    ]
+    tree = f"files at {goal.tree[:7]}" if goal.tree else ""
+    evidence = styles.section("EVIDENCE", gates.evidence(goal, records, now, width), width)
+    progress = [
+        *styles.section("TIMELINE", charts.timeline(goal, records, now, width), width),
+        *styles.section("BUDGET", charts.budget(goal, now, width), width),
+    ]
+    return [
+        *_headline(goal, now, width),
+        *([line("  ", styles.hint(move))] if (move := summary.next_move(goal)) else []),
+        *([BLANK, *words] if words else []),
+        *styles.section("IN FLIGHT", _in_flight(board, goal, width), width),
+        *styles.section("STALL REPORT", styles.indented(goal.stall_report, width, most=30), width),
+        *styles.section("GATES", gates.gates(goal, now, width), width, tree),
+        *styles.section("REVIEWS", gates.reviews(goal, now, width), width),
+        # While it runs, the question is how it is getting on; afterwards, whether to believe it.
+        *(progress + evidence if goal.open else evidence + progress),
+        *styles.section("TASKS", _tasks(goal, width), width, done),
+        *styles.section("UNANSWERED", unanswered, width),
+        *styles.section("SET-UP", _set_up(goal, width), width),
+    ]
+
+
+def brief(board: Board, goal: Goal, records: GoalRecords, width: int, height: int) -> list[Content]:
+    """Draws what fits under the list: the next move, gates, usage, work, and then the latest decisions."""
+    now, room = board.now, width - LABEL_WIDTH
+    rows = [
+        *styles.labelled("Next", [styles.hint(move)] if (move := summary.next_move(goal)) else []),
+        *styles.labelled("Gates", [gates.gate_strip(goal, room)]),
+        *styles.labelled("Used", [charts.usage(goal, now)]),
+        *styles.labelled("In flight", _in_flight(board, goal, room)[:1]),
+    ]
+    latest = records.latest[::-1][: max(0, height - len(rows))]
+    return rows + [entries.row(decision, now, width) for decision in reversed(latest)]
+
+
+def _headline(goal: Goal, now: float, width: int) -> list[Content]:
+    mark, _, tone = summary.LOOKS[standing(goal)]
+    word = line((f"{mark} {summary.status(goal).upper()}  ", f"bold {tone}"))
+    reason = summary.situation(goal, now)
+    if word.cell_length + len(reason) <= width:
+        return [line(word, (reason, tone))]
+    return [word, *styles.indented(reason, width, tone, most=8)]
+
+
+def _in_flight(board: Board, goal: Goal, width: int) -> list[Content]:
+    rows = []
+    for work in goal.work:
+        output, place = board.tails.get(work.id), "" if work.foreground or width < 64 else "background, "
+        age = line((place + summary.work_age(work, output, board.now), MUTED))
+        rows.append(styles.spread(summary.work_label(work), age, width))
+        if output:
+            printed = [text for text in output.lines if text.strip()]
+            rows += styles.quoted(printed[-TAIL_ROWS:])
+    return rows
+
+
+def _tasks(goal: Goal, width: int) -> list[Content]:
+    shown = goal.tasks if len(goal.tasks) <= TASKS_SHOWN else goal.open_tasks[:TASKS_SHOWN]
+    rows = [row for task in shown for row in summary.task_row(task, width)]
+    hidden = len(goal.tasks) - len(shown)
+    return [*rows, styles.hint(f"and {hidden} more; `t` lists them all")] if hidden else rows
+
+
+def _set_up(goal: Goal, width: int) -> list[Content]:
+    rules = goal.rules
+    facts = {
+        "Folder": styles.folder(goal.directory),
+        "Checks": "\n".join(map(one_line, rules.checks + rules.model_checks)),
+        "Reviewers": ", ".join(rules.reviewers) or "none",
+        "Protected": ", ".join(rules.protect),
+        "Ignored": ", ".join(rules.ignore),
+        "Writable": ", ".join(rules.allow_write),
+        "Goal id": goal.id + (f", phase {goal.phase}" if goal.phase > 1 else ""),
+        "Session": goal.session,
+    }
+    return [row for label, text in facts.items() for row in styles.field(label, text, width, most=10)]

@@ -1,0 +1,173 @@
+"""The keys that act on the selected goal. One decorated function adds a key to the footer, help and palette.
+
+Screens and dialogs are imported on first use, which keeps the first frame early.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from textual.binding import Binding
+
+from goaltui.dashboard.widgets import keys
+from goaltui.dashboard.widgets.feedback import spawn
+from goaltui.dashboard.widgets.summary import title
+from goaltui.dashboard.widgets.view import View
+from goaltui.guard.engine import actions
+from goaltui.guard.engine.states import Move, allows
+from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.wording import views
+
+Handler = Callable[[View, Goal], None]
+
+
+class GoalKey(NamedTuple):
+    binding: Binding
+    applies: Callable[[Goal], object]
+    run: Handler
+
+
+KEYS: dict[str, GoalKey] = {}
+
+
+def _key(key: str, word: str, meaning: str, when: Callable[[Goal], object]) -> Callable[[Handler], None]:
+    """Binds a key. `word` names it in the footer, where an empty one leaves it out."""
+
+    def register(run: Handler) -> None:
+        binding = keys.bind(key, f"goal_key('{key}')", word or meaning, meaning, footer=bool(word))
+        KEYS[key] = GoalKey(binding, when, run)
+
+    return register
+
+
+def _allows(*moves: Move) -> Callable[[Goal], bool]:
+    return lambda goal: any(allows(goal, move) for move in moves)
+
+
+@_key("a", "answer", "Answer its question or permission request", lambda goal: goal.asks)
+def answer(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.steering.answer import Answering
+
+    Answering(view, goal, goal.asks[0]).begin()
+
+
+@_key("p", "pause", "Pause it", _allows(Move.PAUSE))
+def pause(view: View, goal: Goal) -> None:
+    view.submit(goal, actions.Pause(), "Goal paused. r resumes it.")
+
+
+@_key("r", "resume", "Resume it, or retry it if it stalled", _allows(Move.RESUME, Move.RETRY))
+def resume(view: View, goal: Goal) -> None:
+    view.submit(goal, actions.Retry() if goal.status is Status.STALLED else actions.Resume())
+
+
+@_key("R", "", "Resume it with an allowance, or retry it with a hint", _allows(Move.RESUME, Move.RETRY))
+def resume_with(view: View, goal: Goal) -> None:
+    from goaltui.guard.commands import flags
+
+    clock = view.board.clock
+    if goal.status is Status.STALLED:
+        _ask(view, goal, "Retry", "A hint for the next attempt.", actions.Retry)
+    else:
+        caps, used = views.caps(goal.caps, clock()), views.usage(goal, clock())
+        advice = f"Caps: {caps}\nUsed: {used}\nHow much more may it use?"
+        example = "--turns 5 --tokens 200k --cost 2 --for 1h, or --unbounded"
+        _ask(view, goal, "Resume", advice, lambda text: flags.parse_resume(text, clock()), example)
+
+
+@_key("K", "earlier", "Move it up the queue", lambda goal: goal.status is Status.QUEUED)
+def move_up(view: View, goal: Goal) -> None:
+    spawn(view, lambda: view.board.act(lambda control: control.move_in_queue(goal.id, -1)))
+
+
+@_key("J", "later", "Move it down the queue", lambda goal: goal.status is Status.QUEUED)
+def move_down(view: View, goal: Goal) -> None:
+    spawn(view, lambda: view.board.act(lambda control: control.move_in_queue(goal.id, 1)))
+
+
+@_key("c", "clear", "Clear it, or remove it from the queue", _allows(Move.CLEAR))
+def clear(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.widgets.dialogs import Confirm
+
+    if goal.status is Status.QUEUED:
+        heading, verb, effect = "Remove this goal from the queue?", "Remove", "It will never start."
+    else:
+        heading, verb = "Clear this goal?", "Clear"
+        effect = "It stops for good. Its files, log and checkpoints stay."
+    body = f"{title(goal)}\n\n{effect}"
+    view.app.push_screen(Confirm(heading, body, verb, lambda: view.submit(goal, actions.Clear())))
+
+
+@_key("m", "message", "Send the model a message", lambda goal: goal.session and not goal.replaced)
+def message(view: View, goal: Goal) -> None:
+    _ask(view, goal, "Message", "The model reads this as your own words.", actions.Say)
+
+
+@_key("s", "shells", "Watch its shells and subagents", lambda goal: goal.work)
+def shells(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.shells.screen import Shells
+
+    view.app.push_screen(Shells(view.board, goal))
+
+
+@_key("d", "diff", "Show its diff and checkpoints, and restore one", lambda goal: goal.tree)
+def diff(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.diff.screen import Diff
+
+    view.app.push_screen(Diff(view.board, goal))
+
+
+@_key("o", "report", "Open its report", lambda goal: goal.started is not None)
+def report(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.report.screen import Report
+
+    view.app.push_screen(Report(view.board, goal))
+
+
+@_key("t", "", "Edit its tasks", _allows(Move.COMPLETE))
+def tasks(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.tasks.screen import Tasks
+
+    view.app.push_screen(Tasks(view.board, goal))
+
+
+@_key("v", "", "Have the guard run its checks again", lambda g: g.rules.checks + g.rules.model_checks)
+def recheck(view: View, goal: Goal) -> None:
+    view.submit(goal, actions.Recheck())
+
+
+@_key("b", "", "Block it, with a reason", _allows(Move.BLOCK))
+def block(view: View, goal: Goal) -> None:
+    _ask(view, goal, "Block", "What does it have to wait for?", actions.Block)
+
+
+@_key("C", "", "Complete it, with your evidence", _allows(Move.COMPLETE))
+def complete(view: View, goal: Goal) -> None:
+    from goaltui.guard.commands.flag_parser import Flag, split
+
+    def claim(text: str) -> actions.Complete:
+        arguments = split(text, {"force": Flag()})
+        return actions.Complete(arguments.text, force="force" in arguments.values)
+
+    advice = (
+        "What shows that it is done? The gates run, and you stand in for the reviewers. "
+        "With --force it completes unverified."
+    )
+    _ask(view, goal, "Complete", advice, claim)
+
+
+@_key("y", "", "Copy its session id", lambda goal: True)
+def copy(view: View, goal: Goal) -> None:
+    view.copy(goal.session or goal.id)
+
+
+def _ask(
+    view: View, goal: Goal, verb: str, advice: str, action: Callable[[str], actions.Action], example: str = ""
+) -> None:
+    from goaltui.dashboard.widgets.dialogs import Prompt
+
+    view.app.push_screen(
+        Prompt(f"{verb}: {title(goal)}", advice, lambda text: view.apply(goal, action(text)), example)
+    )
+
+
+BINDINGS = [key.binding for key in KEYS.values()]

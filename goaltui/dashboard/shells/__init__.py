@@ -1,0 +1,1 @@
+"""The shells and subagents in flight."""

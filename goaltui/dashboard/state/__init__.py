@@ -1,0 +1,1 @@
+"""What the dashboard knows, from the store and from OpenCode."""
