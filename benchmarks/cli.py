@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -18,6 +17,7 @@ from goaltui.guard.model.journal import Decision, Kind, Signals
 from goaltui.guard.model.request import Request
 from goaltui.guard.store.store import Store
 from tests.rig.folders import home_variables
+from tests.support.builder import altered
 
 ROUNDS = 15
 PEER = ("-c", "import pydantic\nclass Model(pydantic.BaseModel):\n    name: str")
@@ -31,7 +31,7 @@ def fill(project: Path, active: int, old: int, decisions: int) -> None:
         for number in range(old + active):
             control = long_ago if number < old else now
             goal = control.start(Request(objective=f"Goal {number}"), str(project), f"ses_{number}").goal
-            store.goals.save(replace(goal, tasks=tasks, seen=seen))
+            store.goals.save(altered(goal, tasks=tasks, seen=seen))
             if number < old:
                 control.apply(goal.id, Clear())
         line = Decision(

@@ -11,12 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
-from goaltui.guard.model.goal import Activity, Goal, Rules, Status, Task
+from goaltui.guard.model.goal import Goal, Rules, Task
 from goaltui.guard.model.journal import Decision, Kind, Moment, Signals, TimeCategory
 from goaltui.guard.store.hosts import GuardRecord
 from goaltui.guard.store.store import Store
 from goaltui.setup import install
 from tests.rig.folders import home_variables
+from tests.support.builder import altered, invented_goal
 
 NEWEST, RARE = "the-newest-line", "zebra beside a quagga"
 
@@ -38,22 +39,15 @@ def fresh_store(goals: int) -> Iterator[Store]:
 
 def _add_goal(store: Store, number: int, project: str) -> None:
     start = time.time() - 8 * 3600 + number
-    goal = Goal(
-        id=f"g{number}",
-        session=f"ses_{number}",
-        directory=project,
-        project=project,
-        objective=f"Objective {number:03}",
+    goal = invented_goal(
+        f"g{number}",
+        f"Objective {number:03}",
+        project,
         next_step=f"step-of-{number:03}",
         rules=Rules(checks=("pytest -q",)),
         tasks=tuple(Task(f"t{task}", f"Task number {task}") for task in range(10)),
         seen=tuple(f"{digest:012x}" for digest in range(200)),
-        status=Status.ACTIVE,
-        activity=Activity.WORKING,
-        doing="working",
         created=start,
-        started=start,
-        changed=start,
     )
     store.goals.save(goal)
     for minute in range(480):
@@ -85,7 +79,7 @@ def step(store: Store, goal_id: str, words: str) -> None:
         goal = store.goals.get(goal_id)
         assert goal
         spend = replace(goal.spend, tokens=goal.spend.tokens + 2000)
-        store.goals.save(replace(goal, last_words=words, spend=spend))
+        store.goals.save(altered(goal, last_words=words, spend=spend))
         store.timeline.add(goal_id, Moment(time.time(), TimeCategory.WORKING, spend.tokens))
         log(store, goal, "the goal is open")
 

@@ -1,25 +1,39 @@
 """The code is as docs/architecture.md describes it."""
 
+import ast
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from dataclasses import fields
 
 import pytest
 
 from goaltui.guard.commands.tools import TOOLS
-from goaltui.guard.engine.states import TRANSITIONS
+from goaltui.guard.engine.machines.status import TRANSITIONS
+from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.options import Options
 from tests.rig.folders import CHECKOUT
 
 PAGE = (CHECKOUT / "docs/architecture.md").read_text("utf-8")
 
 
+def test_one_module_changes_each_part_of_a_goal():
+    owners = defaultdict(set)
+    for file in (CHECKOUT / "goaltui").rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) in ("step.set", "self.set"):
+                for keyword in node.keywords:
+                    owners[keyword.arg].add(file.name)
+    assert {"loop", "claim", "stop", "outage", "progress", "jobs"} < set(owners) < set(Goal.__slots__)
+    assert {part: files for part, files in owners.items() if len(files) > 1} == {}
+
+
 def test_status_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "goaltui", "status"]
     imported = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
     assert "sqlite3" in imported
-    assert not imported & {"textual", "httpx", "bashlex", "psutil"}
+    assert not imported & {"textual", "httpx", "bashlex", "psutil", "pydantic"}
 
 
 def test_the_bridge_imports_only_built_ins():

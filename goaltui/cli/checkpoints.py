@@ -71,7 +71,11 @@ def restore(wanted: str, number: int, yes: bool) -> None:
     with existing_store() as store:
         control, goal = configured_control(store), choose(store, wanted)
         plan = checkpoint_history.preview_restore(control, goal, number)
-        say(views.paragraph(f"Checkpoint {number} of goal {goal.id}, in {goal.project}", *_sections(plan)))
+        say(
+            views.paragraph(
+                f"Checkpoint {number} of goal {goal.id}, in {goal.workspace.root}", *_sections(plan)
+            )
+        )
         if not plan.write and not plan.delete:
             say("There is nothing to restore.")
             return
@@ -103,8 +107,8 @@ def prune(older_than: str, dry_run: bool) -> None:
 
 
 def _with_checkpoints(store: Store, wanted: str | None) -> Goal:
-    goal = choose(store, wanted, lambda goal: goal.checkpoints > 0)
-    if not goal.checkpoints:
+    goal = choose(store, wanted, lambda goal: goal.files.checkpoints > 0)
+    if not goal.files.checkpoints:
         raise GoaltuiError(
             f"Goal {goal.id} has no checkpoints. `goaltui log {goal.id}` shows how far it came."
         )

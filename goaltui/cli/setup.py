@@ -44,7 +44,7 @@ def uninstall(project: bool, dry_run: bool) -> None:
         say(f"Uninstalled. Goals and checkpoints stay in {paths.state_folder()}.")
         with existing_store() as store:
             for goal in store.goals.with_status(*NEED_A_GUARD):
-                if root is None or Path(goal.project) == root:
+                if root is None or Path(goal.workspace.root) == root:
                     say(f"Without a bridge, this goal can't go on: {goal_line(goal)}", err=True)
 
 

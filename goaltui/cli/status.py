@@ -45,7 +45,7 @@ def _block(goal: Goal, unguarded: str, now: float) -> str:
         *(one_line(views.gate_line(gate)) for gate in gates if gate.refuses),
         *(
             one_line(f"{v.reviewer} {'passed' if v.passed else 'failed'} it: {v.reason}")
-            for v in goal.verdicts
+            for v in goal.proof.verdicts
         ),
         *(views.work_line(work, now) for work in goal.work),
     ]
@@ -57,7 +57,7 @@ def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
         "id": goal.id,
         "session": goal.session,
         "directory": goal.directory,
-        "project": goal.project,
+        "project": goal.workspace.root,
         "status": goal.status,
         "objective": goal.objective,
         "turns": goal.turns,
@@ -72,5 +72,5 @@ def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
         "changed": goal.changed,
         "caps": asdict(goal.caps),
         "gates": [{"name": g.name, "state": g.state, "summary": g.summary} for g in views.gates(goal)],
-        "verdicts": [asdict(verdict) for verdict in goal.verdicts],
+        "verdicts": [asdict(verdict) for verdict in goal.proof.verdicts],
     }

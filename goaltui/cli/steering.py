@@ -1,7 +1,7 @@
 """`goaltui pause`, `resume`, `retry` and `clear`. They work on the store, so OpenCode need not run."""
 
-import re
 import time
+from dataclasses import replace
 
 import click
 
@@ -12,7 +12,7 @@ from goaltui.guard.commands.flag_parser import split
 from goaltui.guard.commands.flags import goal_flags, resume_of
 from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.engine.actions import Action, Clear, Pause, Retry
-from goaltui.guard.engine.states import Move, RefusedError, allows
+from goaltui.guard.engine.machines.status import Move, allows
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.store.store import Store
 from goaltui.setup.liveness import live_guards
@@ -57,19 +57,10 @@ def clear(wanted: str | None) -> None:
 def _steer(wanted: str | None, move: Move, action: Action) -> None:
     with existing_store() as store:
         goal = choose(store, wanted, lambda goal: allows(goal, move) and not goal.replaced)
-        try:
-            outcome = configured_control(store).apply(goal.id, action)
-        except RefusedError as error:
-            raise RefusedError(_in_our_words(str(error), goal)) from None
-        say(f"{goal.id}: {_in_our_words(outcome.reply, goal)}")
+        outcome = configured_control(store).apply(goal.id, replace(action, in_terminal=True))
+        say(f"{goal.id}: {outcome.reply}")
         if outcome.goal.active:
             _wake_guard(store, goal)
-
-
-def _in_our_words(reply: str, goal: Goal) -> str:
-    """The engine names slash commands."""
-    reply = reply.replace("/goal set", "`goaltui start`").replace(" [hint]", "")
-    return re.sub(r"/goal (resume|retry|clear)", rf"`goaltui \1 {goal.id}`", reply)
 
 
 def _wake_guard(store: Store, goal: Goal) -> None:

@@ -3,21 +3,25 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard.engine import machine, opening
-from goaltui.guard.engine.actions import Action, Reorder
-from goaltui.guard.engine.events import Dequeued, Event, Replaced
+from goaltui.guard.engine import handlers, opening
+from goaltui.guard.engine.actions import Action, Enqueue, Reorder, Start
+from goaltui.guard.engine.events import Dequeued, Event, Superseded
 from goaltui.guard.engine.step import Outcome
-from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.goal import Goal, Workspace
 from goaltui.guard.model.journal import Actor, Moment
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.request import Request
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
+from goaltui.guard.wording.masking import mask
 from goaltui.guard.workspace.project import project_root
-from goaltui.text import first_line
+from goaltui.text import clip, first_line
+
+REASON_CHARS = 2000
 
 
 class NoGoalError(GoaltuiError):
@@ -46,36 +50,32 @@ class Control:
 
     def apply(self, goal_id: str, event: Action | Event) -> Outcome:
         with self.store.transaction():
-            goal = self.goal(goal_id)
-            return self._commit(
-                goal, machine.advance(goal, event, self.clock(), self.options(goal.directory))
-            )
+            return self._advance(self.goal(goal_id), event)
 
     def start(
         self, request: Request, directory: str, session: str = "", actor: Actor = Actor.USER
     ) -> Outcome:
         """Set a goal. Without a session, the guard that takes it up makes one."""
         with self.store.transaction():
-            blank = self._blank(directory, session)
-            earlier = self.store.goals.current(session) if session else None
-            outcome = opening.start(blank, request, actor, self.options(directory), earlier)
-            if earlier:
-                self.apply(earlier.id, Replaced())
-            return self._commit(None, outcome)
+            goal = self._draft(request, directory, actor, session=session)
+            if earlier := self.store.goals.current(session) if session else None:
+                if actor is Actor.MODEL and not earlier.final:
+                    goal = opening.as_heir(goal, earlier)
+                if not earlier.open:
+                    self.apply(earlier.id, Superseded())
+            return self._advance(goal, Start(earlier, actor=actor))
 
-    def enqueue(self, request: Request, directory: str, model_from: str = "") -> Outcome:
+    def enqueue(self, request: Request, directory: str, origin: str = "") -> Outcome:
+        """Queue a goal. It takes the model and the environment of the session `origin`."""
         with self.store.transaction():
-            blank = self._blank(directory, "")
-            ahead = self.store.goals.queue(blank.project)
-            return self._commit(
-                None, opening.enqueue(blank, request, self.options(directory), ahead, model_from)
-            )
+            goal = self._draft(request, directory, Actor.USER, origin=origin)
+            return self._advance(goal, Enqueue(tuple(self.store.goals.queue(goal.workspace.queue_key))))
 
     def move_in_queue(self, goal_id: str, by: int) -> None:
         """Swap a queued goal with the one before it (-1) or after it (1), if there is one."""
         with self.store.transaction():
             goal = self.goal(goal_id)
-            queue = self.store.goals.queue(goal.project)
+            queue = self.store.goals.queue(goal.workspace.queue_key)
             if goal in queue and 0 <= (index := queue.index(goal) + by) < len(queue):
                 self.apply(goal.id, Reorder(queue[index].place))
                 self.apply(queue[index].id, Reorder(goal.place))
@@ -83,34 +83,38 @@ class Control:
     def advance_queues(self) -> None:
         """Start the first queued goal of each project in which nothing else is at work."""
         goals = self.store.goals
-        for project in goals.queued_projects():
+        for key in goals.queue_keys():
             with self.store.transaction():
-                if not goals.at_work_in(project) and (queue := goals.queue(project)):
+                if not goals.at_work_in(key) and (queue := goals.queue(key)):
                     self.apply(queue[0].id, Dequeued())
 
-    def _blank(self, directory: str, session: str) -> Goal:
-        project = str(project_root(Path(directory)))
-        return opening.blank(secrets.token_hex(4), session, directory, project, self.clock())
+    def _draft(self, request: Request, directory: str, actor: Actor, **sessions: str) -> Goal:
+        root = str(project_root(Path(directory)))
+        workspace, options = Workspace(directory, root, repository=root), self.options(directory)
+        return opening.draft(
+            secrets.token_hex(4), request, workspace, self.clock(), options, actor=actor, **sessions
+        )
 
     def _cautions(self, goal: Goal) -> list[str]:
         """What someone who sets a goal going should know before they leave."""
-        beside = self.store.goals.at_work_in(goal.project) if goal.active else []
+        beside = self.store.goals.at_work_in(goal.workspace.queue_key) if goal.active else []
         others = [f"{each.id}, {first_line(each.objective, 60)}" for each in beside if each.active]
         return [
             *(f"Also active in this project: {other}" for other in others[:5]),
             *(f"Warning: {problem}" for problem in self.problems()),
         ]
 
-    def _commit(self, before: Goal | None, outcome: Outcome) -> Outcome:
-        store, goal = self.store, outcome.goal
-        if outcome.reply and (before is None or (goal.active and not before.active)):
+    def _advance(self, before: Goal, event: Action | Event) -> Outcome:
+        outcome = handlers.advance(before, event, self.clock(), self.options(before.directory))
+        store, goal, is_new = self.store, outcome.goal, isinstance(event, Start | Enqueue)
+        if outcome.reply and (is_new or (goal.active and not before.active)):
             outcome.reply = views.paragraph(outcome.reply, *self._cautions(goal))
         if goal != before:
             store.goals.save(goal)
-        if before is None or (goal.pace, goal.spend.tokens) != (before.pace, before.spend.tokens):
-            store.timeline.add(goal.id, Moment(self.clock(), goal.pace, goal.spend.tokens))
+        if is_new or (goal.time_category, goal.spend.tokens) != (before.time_category, before.spend.tokens):
+            store.timeline.add(goal.id, Moment(self.clock(), goal.time_category, goal.spend.tokens))
         for decision in outcome.decisions:
-            store.log.append(decision)
+            store.log.append(replace(decision, reason=clip(mask(decision.reason), REASON_CHARS)))
         for checkpoint in outcome.checkpoints:
             store.checkpoints.add(goal.id, checkpoint)
         for effect in outcome.effects:

@@ -79,14 +79,14 @@ def build(store: Store, goal: Goal, now: float) -> Report:
     """Gather a goal's report, with all foreign text masked. This blocks on git."""
     unguarded = why_unguarded(store, goal, now)
     reason = f"last recorded: {views.situation(goal, now)}" if unguarded else views.situation(goal, now)
-    evidence = [item.text for item in goal.evidence if item.phase == goal.phase]
+    evidence = [item.text for item in goal.proof.evidence if item.phase == goal.phase]
     # Without a guard, nothing is known of the time since its last deadline.
     known_until = min(now, goal.deadline or now) if unguarded else now
     return Report(
         time=now,
         id=goal.id,
         session=goal.session,
-        project=goal.project,
+        project=goal.workspace.root,
         objective=_safe(goal.objective),
         status=goal.status,
         label=goal.label,
@@ -106,7 +106,7 @@ def build(store: Store, goal: Goal, now: float) -> Report:
             tasks=[replace(task, title=_safe(task.title)) for task in goal.tasks],
             evidence=_safe(evidence[-1]) if evidence else "",
             next_step=_safe(goal.next_step),
-            last_words=_safe(goal.last_words),
+            last_words=_safe(goal.conversation.last_words),
         ),
     )
 
@@ -140,7 +140,8 @@ def _observed(store: Store, goal: Goal, now: float) -> Observed:
     return Observed(
         gates=[replace(g, summary=_safe(g.summary), detail=_safe(g.detail)) for g in views.gates(goal)],
         verdicts=[
-            replace(v, reason=_safe(v.reason), findings=tuple(map(_safe, v.findings))) for v in goal.verdicts
+            replace(v, reason=_safe(v.reason), findings=tuple(map(_safe, v.findings)))
+            for v in goal.proof.verdicts
         ],
         refused_claims=logged(Kind.REFUSED).total(),
         files=files,
@@ -153,7 +154,7 @@ def _observed(store: Store, goal: Goal, now: float) -> Observed:
             if work.kind == "shell"
         ],
         problems=masked(logged(Kind.PROBLEM)),
-        stall_report=_safe(goal.stall_report),
+        stall_report=_safe(goal.progress.stall_report),
     )
 
 

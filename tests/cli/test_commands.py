@@ -15,6 +15,7 @@ from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Decision, Kind, Signals
 from goaltui.guard.model.proof import Gate, GateName, GateState, Verdict
 from goaltui.guard.store.store import FILE_NAME
+from tests.support.builder import altered
 
 PROGRAM = [sys.executable, "-m", "goaltui"]
 
@@ -77,7 +78,7 @@ def test_status_leaves_out_old_goals(goaltui, builder):
 def test_status_shows_gates_and_verdicts_as_plain_text(goaltui, builder):
     verdict = Verdict(reviewer="auditor", passed=False, reason="\x1b]0;title\x07no test", tree=None, time=0)
     gates = (Gate(GateName.CHECKS, GateState.FAIL, "pytest: exit 1"),)
-    builder.store.goals.save(replace(builder.start(), gates=gates, verdicts=(verdict,)))
+    builder.store.goals.save(altered(builder.start(), gates=gates, verdicts=(verdict,)))
     shown = goaltui("status").stdout
     assert "checks: fail, pytest: exit 1" in shown
     assert "auditor failed it: no test" in shown
@@ -131,7 +132,7 @@ def test_retry_and_clear(goaltui, builder):
     builder.store.goals.save(replace(goal, status=Status.STALLED))
     assert f"`goaltui retry {goal.id}` opens" in goaltui("resume", exits=1).stderr
     goaltui("retry", "--hint", "use the other parser")
-    assert "use the other parser" in builder.control.goal(goal.id).notes[-1]
+    assert "use the other parser" in builder.control.goal(goal.id).conversation.notes[-1]
     goaltui("clear")
     assert builder.control.goal(goal.id).status is Status.CLEARED
 

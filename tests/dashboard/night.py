@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from dataclasses import replace
 
 from goaltui.dashboard.state.link import Connection, Reach
 from goaltui.guard.model.budget import Caps, Spend
@@ -12,7 +11,7 @@ from goaltui.guard.model.journal import Checkpoint, Kind, Moment, Signals, TimeC
 from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, GateState, Label, Verdict
 from goaltui.guard.operations import checkpoint_history
 from goaltui.opencode.service.records import FormField, Option
-from tests.support.builder import NOW, beat, invented_goal, log
+from tests.support.builder import NOW, altered, beat, invented_goal, log
 
 PASS, FAIL = GateState.PASS, GateState.FAIL
 PARSE_BEFORE = '''\
@@ -120,7 +119,7 @@ def add_checkpoints(store, goal_id="csv"):
         tree = snapshots.take()
         snapshots.keep(goal_id, tree)
         store.checkpoints.add(goal_id, Checkpoint(number=number, time=at(number), tree=tree, reason=reason))
-    store.goals.save(replace(subject, tree=tree, checkpoints=len(stages)))
+    store.goals.save(altered(subject, latest=tree, checkpoints=len(stages)))
 
 
 def _billing(project):
@@ -143,7 +142,7 @@ def _billing(project):
         caps=Caps(turns=40, cost=5),
         turns=9,
         spend=Spend(412_000, 3_100_000, 4.31),
-        tree="9f2c1e7d",
+        latest="9f2c1e7d",
         gates=(Gate(GateName.EVIDENCE, PASS, "names pytest -q"), Gate(GateName.CHECKS, FAIL, "1 of 1 fails")),
         runs=(
             CheckRun(command="pytest -q", time=at(6, 18), seconds=48, exit=1, output=failed, tree="9f2c1e7d"),
@@ -173,7 +172,7 @@ def _csv(project):
         caps=Caps(turns=40, tokens=2_000_000),
         turns=11,
         spend=Spend(1_240_000, 0, 7.8),
-        tree="41ab07c2",
+        latest="41ab07c2",
         gates=(
             Gate(GateName.EVIDENCE, PASS, "names pytest -q"),
             Gate(GateName.TASKS, GateState.NONE, "no tasks"),

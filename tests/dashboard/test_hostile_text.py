@@ -1,7 +1,5 @@
 """Whatever a user, a model or a shell writes stays text, on every screen."""
 
-from dataclasses import replace
-
 import pytest
 from rich.cells import cell_len
 
@@ -13,6 +11,7 @@ from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, 
 from goaltui.guard.operations import checkpoint_history
 from goaltui.opencode.service.records import FormField, Option
 from tests.dashboard import night
+from tests.support.builder import altered
 from tests.support.pilot import NARROW, TINY, WIDE
 
 # What is written, and what of it must be on screen.
@@ -31,7 +30,6 @@ def fill_with(text, store, home):
         "audit",
         text,
         project,
-        doing=text,
         next_step=text,
         last_words=text,
         stall_report=text,
@@ -50,7 +48,7 @@ def fill_with(text, store, home):
         (project / "[b]a.py").write_bytes(f"{text.replace(chr(0), '')}\n".encode() * number)
         tree = snapshots.take()
         store.checkpoints.add("audit", Checkpoint(number=number, time=now, tree=tree, reason=text))
-    store.goals.save(replace(goal, tree=tree))
+    store.goals.save(altered(goal, latest=tree))
     store.ledger.record(
         "audit", Call(id="c", session="s", time=now, tool="shell", input=text, output=text, is_check=True)
     )

@@ -25,7 +25,7 @@ def test_a_refusal_a_failed_review_a_repair_and_a_verified_completion(machine):
     ]
     assert "AssertionError: -1 != 3" in run.results[1]
     assert "Document add()" in run.results[4]
-    assert (run.goal.verified, run.goal.findings) == (True, ())
+    assert (run.goal.verified, run.goal.proof.findings) == (True, ())
     review = next(turn for turn in machine.turns if "goal_verdict" in turn.tools)
     assert set(review.tools) - {"skill"} == {"read", "grep", "glob", "goal_verdict"}
     assert "+    return a + b" in review.last
@@ -46,7 +46,7 @@ def test_a_reviewer_without_a_verdict_blocks_the_goal(machine):
     run = machine.open(call("goal_verdict", verdict="pass", reason="Mine"), FIX, TESTS, CLAIM, files=BROKEN)
     run.type("/goal Fix add()")
     assert "the request is malformed" in run.wait_for(Kind.BLOCKED, "goal-reviewer gave no verdict").reason
-    assert run.goal.verdicts == ()
+    assert run.goal.proof.verdicts == ()
 
 
 def test_any_agent_can_review_and_an_unknown_one_is_named(machine):
@@ -78,7 +78,7 @@ def test_secrets_reach_neither_the_store_nor_a_reviewer(machine):
     )
     run.type("/goal Fix add() --check 'python leak.py'")
     run.wait_for(Kind.COMPLETED)
-    assert "[masked]" in run.goal.runs[0].output
+    assert "[masked]" in run.goal.proof.runs[0].output
     stored = machine.run(f"cat {machine.store.database.path}* | tr -cd '[:print:]'").stdout
     shown = machine.run_cli("report") + "".join(t.text for t in machine.turns if "goal_verdict" in t.tools)
     for secret in (key, machine.service["password"]):
@@ -98,7 +98,7 @@ def test_a_check_gets_the_environment_of_its_session_which_is_never_stored(machi
     run.type(f"/goal queue Look again {flags}")
     run.until(
         lambda: [
-            goal for goal in machine.store.goals.all() if goal.model_from == run.session and goal.verified
+            goal for goal in machine.store.goals.all() if goal.origin.session == run.session and goal.verified
         ]
     )
     assert not any(b"only-in-this" in file.read_bytes() for file in machine.store.folder.glob("goals.*"))

@@ -20,7 +20,7 @@ def test_a_spent_quota_is_waited_out(machine):
     run.wait_for(Kind.REST)
     run.wait_for_notice("Goal blocked")
     assert sum("keeps failing" in notice for notice in run.notices()) == 1
-    assert (run.goal.turns, run.goal.failures) == (1, 0)
+    assert (run.goal.turns, run.goal.outage) == (1, None)
 
 
 def test_a_silent_stream_is_a_provider_error(machine):

@@ -89,7 +89,7 @@ def test_a_message_during_a_turn_gets_no_wake_behind_it(machine):
     go.set()
     run.wait_for(Kind.REST)
     assert (run.reasons(Kind.WAKE), run.turns[1].last) == (["the opening turn"], "Mind the docs")
-    assert run.goal.user_messages == ("Mind the docs",)
+    assert run.goal.conversation.user_messages == ("Mind the docs",)
 
 
 def test_esc_pauses_and_a_message_continues(machine):
@@ -132,8 +132,8 @@ def test_an_old_subagent_holds_the_goal_and_sees_only_the_view(machine):
     hold = run.wait_for(Kind.HOLD, "subagent")
     for _ in range(55):
         machine.session()
-    looked = run.goal.look_at
-    run.until(lambda: run.goal.look_at > looked + 0.2)
+    looked = run.goal.loop.look_at
+    run.until(lambda: run.goal.loop.look_at > looked + 0.2)
     go.set()
     run.wait_for(Kind.REST)
     assert (hold.signals.other, run.reasons(Kind.WAKE)) == (1, ["the opening turn"])

@@ -12,12 +12,13 @@ from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import Kind, Moment, TimeCategory
 from goaltui.guard.model.proof import Evidence, Gate, GateName, GateState, Verdict
 from goaltui.report import build, markdown
+from tests.support.builder import altered
 
 
 def saying(builder, text):
     """A report with this text wherever someone else's words can stand."""
     goal = builder.apply(builder.start(), Noted(Kind.DENIAL, text), Noted(Kind.PROBLEM, text), Block("x"))
-    goal = replace(
+    goal = altered(
         goal,
         **dict.fromkeys(("objective", "reason", "next_step", "last_words", "stall_report"), text),
         tasks=(Task("t1", text),),

@@ -11,20 +11,21 @@ from pathlib import Path
 from tests.rig.folders import CHECKOUT
 
 
-def build_wheel(folder: Path) -> Path:
+def build_wheel(folder: Path, checkout: Path = CHECKOUT) -> Path:
     """By way of the sdist, so a file that is missing from either is missing from the result."""
     source = folder / "source"
     # From a copy, because setuptools would pick up the file lists of earlier builds.
     litter = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "dist")
-    shutil.copytree(CHECKOUT, source, ignore=litter)
+    shutil.copytree(checkout, source, ignore=litter)
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, source], check=True)
     [wheel] = folder.glob("*.whl")
     return wheel
 
 
 def install_wheel(wheel: Path, folder: Path) -> Path:
-    """Returns the new environment's scripts folder. Dependencies are borrowed from the running one."""
-    venv.create(folder, symlinks=os.name != "nt")
+    """Install or upgrade, and return the scripts folder. Dependencies are borrowed from this environment."""
+    if not (folder / "pyvenv.cfg").exists():
+        venv.create(folder, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", vars={"base": str(folder), "platbase": str(folder)})
     python = shutil.which("python", path=paths["scripts"])
     assert python

@@ -5,16 +5,17 @@ import shutil
 import stat
 import subprocess
 import time
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, datetime
 
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Complete
-from goaltui.guard.engine.events import Examined, FilesSeen, Prepared
-from goaltui.guard.model.goal import Activity, Goal, Status
+from goaltui.guard.engine.events import Examined, FilesConfirmed, FilesSeen, Prepared
+from goaltui.guard.model.goal import Goal, Status, Workspace
 from goaltui.guard.model.journal import Decision
-from goaltui.guard.model.proof import Examination, Gate, GateName, GateState
+from goaltui.guard.model.proof import Accepted, Examination, Gate, GateName, GateState
 from goaltui.guard.model.request import Request
+from goaltui.guard.model.states import InTurn, Loop
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.store.hosts import GuardRecord
 from goaltui.guard.workspace.scan import REST_NANOSECONDS
@@ -106,15 +107,36 @@ def scramble(folder, random):
         file.chmod(0o755 if action == "chmod" else 0o644)
 
 
-def invented_goal(goal_id, objective, project, status=Status.ACTIVE, created=NOW - 3600, **fields):
+def altered(goal, **values):
+    """The goal with these fields changed, whichever of its parts has them."""
+    for given, value in values.items():
+        name = {"work": "running", "tree": "latest"}.get(given, given)
+        parts = {each.name: getattr(goal, each.name) for each in fields(goal)}
+        if name not in parts:
+            owner = next(key for key, part in parts.items() if is_dataclass(part) and name in vars(part))
+            name, value = owner, replace(parts[owner], **{name: value})
+        goal = replace(goal, **{name: value})
+    return goal
+
+
+def invented_goal(
+    goal_id, objective, project, status=Status.ACTIVE, created=NOW - 3600, label=None, **values
+):
     """A goal in a state that a test dictates, where `Builder` would take many steps to reach it."""
-    under_way = (
-        {"session": f"ses_{goal_id}", "started": created} if status is not Status.QUEUED else {"session": ""}
+    queued = status is Status.QUEUED
+    goal = Goal(
+        id=goal_id,
+        session="" if queued else f"ses_{goal_id}",
+        workspace=Workspace(str(project), str(project), str(project)),
+        objective=objective,
+        status=status,
+        created=created,
+        changed=created,
+        started=None if queued else created,
+        loop=Loop(state=InTurn(started=created, free=False)) if status is Status.ACTIVE else Loop(),
+        claim=label and Accepted(None, label, values.get("reason", "")),
     )
-    working = {"activity": Activity.WORKING, "doing": "working"} if status is Status.ACTIVE else {}
-    place = {"directory": str(project), "project": str(project)}
-    fields = {"changed": created, **place, **under_way, **working, **fields}
-    return Goal(id=goal_id, objective=objective, status=status, created=created, **fields)
+    return altered(goal, **values)
 
 
 def beat(store, time=NOW - 2, **fields):
@@ -153,8 +175,12 @@ class Builder:
     def complete(self, goal, evidence="pytest passes all 12 tests"):
         goal = self.apply(goal, Complete(evidence))
         gates = tuple(Gate(name, GateState.PASS) for name in GateName if name is not GateName.REVIEW)
-        examination = Examination(tree=goal.tree, gates=gates, proof="pytest")
-        return self.apply(goal, Examined(goal.claim.number, examination))
+        examination = Examination(tree=goal.files.latest, gates=gates, proof="pytest")
+        return self.apply(
+            goal,
+            Examined(goal.claim.number, examination),
+            FilesConfirmed(goal.claim.number, examination.tree),
+        )
 
     def guard(self, pid=None, age=0, shell="/bin/bash"):
         self.store.hosts.beat(

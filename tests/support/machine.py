@@ -12,13 +12,14 @@ import itertools
 import json
 import subprocess
 import time
-from dataclasses import replace
+from functools import cached_property
 
 import psutil
 
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
 from tests.rig import LATEST, Reply, Rig, call, say, script, until
+from tests.support.builder import altered
 
 PASS = call("goal_verdict", verdict="pass", reason="It does what was asked.")
 HANG = Reply(text="Thinking.", delay=600)
@@ -54,7 +55,10 @@ class Machine(Rig):
         self.reviewer = credulous
         self._projects = itertools.count(1)
         self.run_cli("install")
-        self.store = self._resources.enter_context(Store(self.home / ".local/state/goaltui"))
+
+    @cached_property
+    def store(self):
+        return self._resources.enter_context(Store(self.home / ".local/state/goaltui"))
 
     def _answer(self, turn):
         if "goal_verdict" in turn.tools:
@@ -74,9 +78,9 @@ class Machine(Rig):
     def bring_forward(self, goal):
         """Have a long wait or back-off end now."""
         now = time.time()
-        waits = {name: now for name in ("retry_at", "wait_until") if getattr(goal, name)}
+        waits = {"retry_at": now} if goal.retry_at else {"wait_until": now} if goal.loop.wait_until else {}
         with self.store.transaction():
-            self.store.goals.save(replace(goal, deadline=now, **waits))
+            self.store.goals.save(altered(goal, deadline=now, **waits))
 
     def running(self, words):
         found = []

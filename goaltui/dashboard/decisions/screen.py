@@ -47,7 +47,7 @@ class LogScreen(View):
         matching = self.pane.matching
         goal = self.board.goals.get(matching.goal or "")
         kinds = _PROBLEMS if set(matching.kinds) == PROBLEMS else ", ".join(sorted(matching.kinds))
-        self.status.place = goal.project if goal else ""
+        self.status.place = goal.workspace.root if goal else ""
         self.pane.set_title(
             f"Decisions: {summary.title(goal) if goal else 'all goals'}",
             f"only {kinds} · {self.pane.mode}" if kinds else self.pane.mode,

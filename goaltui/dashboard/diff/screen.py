@@ -31,7 +31,7 @@ class Diff(View):
     BINDINGS = [*keys.DIFF]
 
     def __init__(self, board: Board, goal: Goal) -> None:
-        super().__init__(board, goal.project)
+        super().__init__(board, goal.workspace.root)
         self.goal = goal
         self.checkpoints = Picker[int](name="checkpoints")
         self.files = Picker[str](name="files")
@@ -127,7 +127,10 @@ class Diff(View):
         async def preview() -> None:
             plan = await self.board.read_slowly(look)
             if plan.write or plan.delete:
-                body, then = partial(changes.preview, plan, goal.project), partial(spawn, self.app, restore)
+                body, then = (
+                    partial(changes.preview, plan, goal.workspace.root),
+                    partial(spawn, self.app, restore),
+                )
                 self.app.push_screen(Confirm(f"Restore checkpoint {number}?", body, "Restore", then))
             else:
                 tell(self, f"There is nothing to restore from checkpoint {number}: {changes.tally(plan)}.")

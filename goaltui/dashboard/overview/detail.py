@@ -26,9 +26,9 @@ def page(board: Board, goal: Goal, records: GoalRecords, width: int) -> list[Con
     words = [
         *styles.field("Goal", "" if in_the_border else goal.objective, width, most=40),
         *styles.field("Next step", goal.next_step, width),
-        *styles.field("Model", goal.last_words, width, "italic"),
+        *styles.field("Model", goal.conversation.last_words, width, "italic"),
     ]
-    tree = f"files at {goal.tree[:7]}" if goal.tree else ""
+    tree = f"files at {goal.files.latest[:7]}" if goal.files.latest else ""
     evidence = styles.section("EVIDENCE", gates.evidence(goal, records, now, width), width)
     progress = [
         *styles.section("TIMELINE", charts.timeline(goal, records, now, width), width),
@@ -39,7 +39,7 @@ def page(board: Board, goal: Goal, records: GoalRecords, width: int) -> list[Con
         *([line("  ", styles.hint(move))] if (move := summary.next_move(goal)) else []),
         *([BLANK, *words] if words else []),
         *styles.section("IN FLIGHT", _in_flight(board, goal, width), width),
-        *styles.section("STALL REPORT", styles.indented(goal.stall_report, width, most=30), width),
+        *styles.section("STALL REPORT", styles.indented(goal.progress.stall_report, width, most=30), width),
         *styles.section("GATES", gates.gates(goal, now, width), width, tree),
         *styles.section("REVIEWS", gates.reviews(goal, now, width), width),
         # While it runs, the question is how it is getting on; afterwards, whether to believe it.
@@ -95,7 +95,7 @@ def _set_up(goal: Goal, width: int) -> list[Content]:
     rules = goal.rules
     facts = {
         "Folder": styles.folder(goal.directory),
-        "Checks": "\n".join(map(one_line, rules.checks + rules.model_checks)),
+        "Checks": "\n".join(map(one_line, rules.all_checks)),
         "Reviewers": ", ".join(rules.reviewers) or "none",
         "Protected": ", ".join(rules.protect),
         "Ignored": ", ".join(rules.ignore),

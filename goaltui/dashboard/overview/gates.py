@@ -31,7 +31,7 @@ def gate_strip(goal: Goal, width: int) -> Content:
 
 
 def gates(goal: Goal, now: float, width: int) -> list[Content]:
-    if not goal.gates and not goal.runs:
+    if not goal.proof.gates and not goal.proof.runs:
         return [gate_strip(goal, width), line(("They run when the goal is claimed to be done.", MUTED))]
     rows = []
     for gate in views.gates(goal):
@@ -41,7 +41,7 @@ def gates(goal: Goal, now: float, width: int) -> list[Content]:
             rows += styles.hanging(head, styles.wrapped(gate.summary, width - head.cell_length, most=3))
         else:
             rows += [head, *styles.indented(gate.summary, width, most=3)]
-        runs = goal.runs if gate.name is GateName.CHECKS else ()
+        runs = goal.proof.runs if gate.name is GateName.CHECKS else ()
         for run in runs:
             rows += _run(run, goal, now, width)
         if gate.state is GateState.FAIL and gate.detail and all(run.passed for run in runs):
@@ -72,13 +72,13 @@ def _last_lines(output: str, count: int) -> list[str]:
 
 
 def _staleness(tree: str | None, goal: Goal) -> Content:
-    stale = tree is not None and goal.tree not in (None, tree) and goal.status is not Status.COMPLETED
+    stale = tree is not None and goal.files.latest not in (None, tree) and goal.status is not Status.COMPLETED
     return line(("stale  ", WARN)) if stale else styles.BLANK
 
 
 def reviews(goal: Goal, now: float, width: int) -> list[Content]:
     rows = []
-    for verdict in goal.verdicts:
+    for verdict in goal.proof.verdicts:
         state = GateState.PASS if verdict.passed else GateState.FAIL
         mark, tone = GATE_LOOKS[state]
         head = line((f"{mark} ", tone), (verdict.reviewer, BOLD), (f"  {state}", tone))
@@ -100,7 +100,7 @@ def evidence(goal: Goal, records: GoalRecords, now: float, width: int) -> list[C
     rows = styles.labelled(
         "observed", [row for call in records.checks for row in _call(call, now, room)], GOOD
     )
-    for claim in [item for item in goal.evidence if item.phase == goal.phase][-CLAIMS_SHOWN:]:
+    for claim in [item for item in goal.proof.evidence if item.phase == goal.phase][-CLAIMS_SHOWN:]:
         fate = ("accepted", MUTED) if claim.accepted else ("refused", BAD)
         said = styles.wrapped(f"“{one_line(claim.text, 600)}”", room, "italic", 6)
         rows += styles.labelled(

@@ -13,7 +13,7 @@ from goaltui.dashboard.widgets.feedback import spawn
 from goaltui.dashboard.widgets.summary import title
 from goaltui.dashboard.widgets.view import View
 from goaltui.guard.engine import actions
-from goaltui.guard.engine.states import Move, allows
+from goaltui.guard.engine.machines.status import Move, allows
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.wording import views
 
@@ -109,7 +109,7 @@ def shells(view: View, goal: Goal) -> None:
     view.app.push_screen(Shells(view.board, goal))
 
 
-@_key("d", "diff", "Show its diff and checkpoints, and restore one", lambda goal: goal.tree)
+@_key("d", "diff", "Show its diff and checkpoints, and restore one", lambda goal: goal.files.latest)
 def diff(view: View, goal: Goal) -> None:
     from goaltui.dashboard.diff.screen import Diff
 

@@ -46,7 +46,7 @@ class GoalList(Picker[str]):
             if (self.history or found is not Standing.HISTORY)
             and all(word in _haystack(goal) for word in words)
         ]
-        many_projects = len({goal.project for _, goal in shown}) > 1
+        many_projects = len({goal.workspace.root for _, goal in shown}) > 1
         groups = {
             name: [goal for _, goal in pairs] for name, pairs in groupby(shown, lambda p: _heading(p[0]))
         }
@@ -66,7 +66,7 @@ class GoalList(Picker[str]):
 
 
 def _haystack(goal: Goal) -> str:
-    facts = goal.objective, goal.id, goal.session, goal.project, goal.status, summary.status(goal)
+    facts = goal.objective, goal.id, goal.session, goal.workspace.root, goal.status, summary.status(goal)
     return " ".join(facts).casefold()
 
 

@@ -22,7 +22,7 @@ class Report(View):
     BINDINGS = [*keys.REPORT]
 
     def __init__(self, board: Board, goal: Goal) -> None:
-        super().__init__(board, goal.project)
+        super().__init__(board, goal.workspace.root)
         self.goal = goal
         self.document = Markdown(open_links=False)
 

@@ -99,7 +99,7 @@ class Shells(View):
         self.list.show([Item(key, partial(self._rows, *pair), 2) for key, pair in self._known.items()])
         self.list.set_title("In flight")
         goal, work = self._selected
-        self.status.place = goal.project
+        self.status.place = goal.workspace.root
         self.output.present(work)
 
     def _rows(self, goal: Goal, work: Work, width: int) -> list[Content]:

@@ -64,7 +64,7 @@ def standing(goal: Goal) -> Standing:
 def _sort_key(goal: Goal, now: float) -> tuple[Standing, str, float]:
     found = standing(goal)
     if found is Standing.QUEUED:
-        return found, goal.project, goal.place
+        return found, goal.workspace.root, goal.place
     if found in (Standing.NEEDS_YOU, Standing.RUNNING, Standing.PAUSED):
         return found, "", goal.created
     return found if now - goal.changed < RECENT_SECONDS else Standing.HISTORY, "", -goal.changed
@@ -223,5 +223,7 @@ class Board:
             advice = "goaltui doctor says why" if connection.bridged else "I installs the bridge"
         else:
             return None
-        heard = self._last_beat or max(max(goal.changed, goal.since) for goal in self.goals.values())
+        heard = self._last_beat or max(
+            max(goal.changed, goal.loop.last_turn_end) for goal in self.goals.values()
+        )
         return Alarm(headline, f"data {roughly(self.now - heard)} old · {advice}")

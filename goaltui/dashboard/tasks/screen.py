@@ -23,7 +23,7 @@ class Tasks(View):
     BINDINGS = [*keys.TASKS]
 
     def __init__(self, board: Board, goal: Goal) -> None:
-        super().__init__(board, goal.project)
+        super().__init__(board, goal.workspace.root)
         self.goal = goal
         self.list = Picker[str](name="tasks", opens=False)
         self.list.placeholder = lambda width: [styles.line(("No tasks yet. n adds one.", styles.MUTED))]

@@ -8,9 +8,10 @@ from goaltui.dashboard.state.board import Board, Standing, roughly, standing
 from goaltui.dashboard.state.records import Tail
 from goaltui.dashboard.widgets import styles
 from goaltui.dashboard.widgets.styles import ACCENT, BAD, BOLD, GOOD, INFO, MUTED, WARN, line, spread
-from goaltui.guard.model.goal import Activity, Goal, Status, Task, TaskStatus
+from goaltui.guard.model.goal import Goal, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Work
 from goaltui.guard.model.proof import GateState
+from goaltui.guard.model.states import Hold
 from goaltui.guard.wording import views
 from goaltui.text import clock_time, duration, first_line, one_line
 
@@ -71,7 +72,7 @@ def next_move(goal: Goal) -> str:
         return _NEXT[Status.CLEARED]
     if goal.asks:
         return f"`a` answers the {'question' if goal.asks[0].kind == 'question' else 'request'}"
-    if goal.activity is Activity.HELD_FOR_PLAN:
+    if goal.loop.holds_for(Hold.PLAN):
         return "switch agent in OpenCode; `y` copies the session id"
     if goal.active and views.needs_user(goal):
         return "sign in to the provider again in OpenCode"
@@ -102,9 +103,11 @@ def rows(board: Board, goal: Goal, with_project: bool, width: int) -> list[Conte
     mark, _, tone = LOOKS[found]
     head = line((f"{mark} ", f"bold {tone}"), (title(goal), BOLD if found <= Standing.RUNNING else ""))
     project = (
-        line((one_line(PurePath(goal.project).name, 14), "$text-secondary 75%")) if with_project else line()
+        line((one_line(PurePath(goal.workspace.root).name, 14), "$text-secondary 75%"))
+        if with_project
+        else line()
     )
-    if goal.work and goal.activity is Activity.WORKING and not goal.asks and not goal.claim:
+    if goal.work and goal.active and goal.turn and not goal.asks and not goal.open_claim:
         age = line((work_age(goal.work[-1], board.tails.get(goal.work[-1].id), now), MUTED))
         second = spread(line("  ", work_label(goal.work[-1])), age, width)
     else:
@@ -118,7 +121,7 @@ def _corner(goal: Goal, now: float, tone: str, width: int) -> Content:
     if word == "running":
         gates = [gate for gate in views.gates(goal) if gate.state is not GateState.NONE]
         passed = sum(gate.state is GateState.PASS for gate in gates)
-        tally = f"gates {passed}/{len(gates)}  " if goal.gates and width >= 54 else ""
+        tally = f"gates {passed}/{len(gates)}  " if goal.proof.gates and width >= 54 else ""
         return line((tally, MUTED), (f"turn {goal.turns}" if goal.turns else word, tone))
     when = clock_time(goal.changed, now)
     if word == "waiting":

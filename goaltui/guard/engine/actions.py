@@ -3,13 +3,28 @@
 from dataclasses import dataclass, field
 
 from goaltui.guard.model.budget import Caps
-from goaltui.guard.model.goal import TaskStatus
+from goaltui.guard.model.goal import Goal, TaskStatus
 from goaltui.guard.model.journal import Actor
 
 
 @dataclass(frozen=True, kw_only=True)
 class Action:
     actor: Actor = Actor.USER
+    in_terminal: bool = False  # It came from the command line, so replies name commands as they are there.
+
+
+@dataclass(frozen=True)
+class Start(Action):
+    """Set a goal that `opening.draft` has just made going."""
+
+    earlier: Goal | None  # The session's latest goal.
+
+
+@dataclass(frozen=True)
+class Enqueue(Action):
+    """Put a goal that `opening.draft` has just made in the queue."""
+
+    ahead: tuple[Goal, ...]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Ask
+from goaltui.guard.model.proof import Checking, Confirming, Reviewing
+from goaltui.guard.model.states import Judging, Waking
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,19 @@ class Judge:
 
 @dataclass(frozen=True)
 class RunGates:
-    """Take a claim through the gates, when no tool call is waiting to do so."""
+    claim: int
+
+
+@dataclass(frozen=True)
+class AskReviewer:
+    claim: int
+    reviewer: str
+    again: bool = False  # It has had the brief, and is only reminded.
+
+
+@dataclass(frozen=True)
+class ConfirmFiles:
+    """Fingerprint the files once more, before the claim is accepted."""
 
     claim: int
 
@@ -86,4 +101,30 @@ class Notify:
 
 
 HostEffect = Wake | Steer | Notice | Prompt | Interrupt | Background | Decline | Resubscribe
-Effect = HostEffect | Judge | RunGates | RunChecks | Notify
+ClaimEffect = RunGates | AskReviewer | ConfirmFiles
+Effect = HostEffect | ClaimEffect | Judge | RunChecks | Notify
+
+
+def is_outdated(effect: Effect, goal: Goal) -> bool:
+    """Whether the goal has moved on since the effect was decided, as when the user has stepped in."""
+    state, claim = goal.loop.state, goal.claim
+    match effect:
+        case Wake():
+            return not (isinstance(state, Waking) and state.id == effect.id)
+        case Steer():
+            return effect.session == goal.session and not goal.turn
+        case Interrupt():
+            return goal.session in effect.sessions and not (goal.turn and goal.turn.halt)
+        case Judge():
+            return not isinstance(state, Judging)
+        case RunGates():
+            return not (isinstance(claim, Checking) and claim.number == effect.claim)
+        case AskReviewer():
+            return not (
+                isinstance(claim, Reviewing)
+                and claim.number == effect.claim
+                and claim.hearing(effect.reviewer)
+            )
+        case ConfirmFiles():
+            return not (isinstance(claim, Confirming) and claim.number == effect.claim)
+    return False

@@ -6,7 +6,7 @@ from typing import Literal
 
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
-from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import CheckRun, Examination
 
 
@@ -26,19 +26,18 @@ class Prepared(Event):
 
     session: str
     meters: Mapping[str, Spend]
-    tree: str | None
-    census: Mapping[str, str] = field(default_factory=dict)
+    tree: str
+    protected: Mapping[str, str] = field(default_factory=dict)  # Digests of those that the tree leaves out.
 
 
 @dataclass(frozen=True)
-class Replaced(Event):
+class Superseded(Event):
     """A later goal has taken over the session."""
 
 
 @dataclass(frozen=True)
 class SessionJoined(Event):
     session: str
-    reviewer: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,10 +81,10 @@ class ModelSpoke(Event):
 
 @dataclass(frozen=True)
 class TurnEnded(Event):
-    """An execution of the goal's own session ended, which is a boundary if it called the model."""
+    """An execution of the goal's own session ended, which ends a turn if it called the model."""
 
     time: float
-    survey: HostState | None  # None when a host query failed.
+    host: HostState | None  # None when a host query failed.
     interrupted: bool = False  # As by Esc.
     fault: Fault | None = None
 
@@ -94,14 +93,14 @@ class TurnEnded(Event):
 class Tick(Event):
     """The deadline has come, or something on the host is worth a look."""
 
-    survey: HostState | None
+    host: HostState | None
 
 
 @dataclass(frozen=True)
 class FilesSeen(Event):
     tree: str
     reason: str
-    in_turn: bool = False  # The turn that made these changes has yet to be weighed.
+    kind: CheckpointKind = CheckpointKind.TURN_END
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ class Slept(Event):
 
 @dataclass(frozen=True)
 class Noted(Event):
-    """Something for the log alone."""
+    """Something has happened that only the log needs to know."""
 
     kind: Kind
     reason: str
@@ -179,18 +178,33 @@ class VerdictGiven(Event):
 
 
 @dataclass(frozen=True)
-class ReviewDelayed(Event):
-    """A reviewer's provider failed. The goal's `retry_at` says when to try again."""
-
+class ReviewerJoined(Event):
     claim: int
-    fault: Fault
+    reviewer: str
+    session: str
 
 
 @dataclass(frozen=True)
-class ReviewEnded(Event):
+class ReviewerStopped(Event):
+    """A reviewer's turn has ended, with or without a verdict."""
+
     claim: int
-    tree: str | None  # The fingerprint after the last reviewer.
-    problem: str = ""  # Why a reviewer gave no verdict.
+    reviewer: str
+    fault: Fault | None = None
+
+
+@dataclass(frozen=True)
+class FilesConfirmed(Event):
+    claim: int
+    tree: str
+
+
+@dataclass(frozen=True)
+class ClaimFailed(Event):
+    """The work of a claim's stage could not be done."""
+
+    claim: int
+    cause: str
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,47 @@
 """Pausing, resuming, stopping and planning, and who may do which."""
 
-from goaltui.guard.engine import actions, caps, inputs, intent
+from goaltui.guard.engine import actions, inputs, intent
 from goaltui.guard.engine.effects import Prompt
-from goaltui.guard.engine.events import SessionDeleted, UserWrote
-from goaltui.guard.engine.opening import open_phase, require_user_word
-from goaltui.guard.engine.states import Move, RefusedError, allows, next_move, status_after
-from goaltui.guard.engine.step import Step
-from goaltui.guard.model.budget import Caps
-from goaltui.guard.model.goal import Activity, Status, Turn
-from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.engine.events import SessionDeleted, Superseded, UserWrote
+from goaltui.guard.engine.machines import (
+    budget,
+    claim,
+    conversation,
+    jobs,
+    loop,
+    progress,
+    proof,
+    status,
+    tasks,
+)
+from goaltui.guard.engine.machines.status import Move
+from goaltui.guard.engine.machines.stop import CLOSING_STEPS
+from goaltui.guard.engine.step import RefusedError, Step
+from goaltui.guard.model.goal import Status
+from goaltui.guard.model.journal import Actor
+from goaltui.guard.model.states import Hold, Sealed
 from goaltui.guard.wording import views
 from goaltui.text import clip, clock_time, one_line
 
-CLOSING_STEPS = 8  # Enough for a blocked model to sum up, and too few to carry on.
 INPUT_GRACE_SECONDS = 5
-KEPT_MESSAGES = 20
 WAIT_MINUTES = (1, 60)
 
 
+def _require(step: Step, move: Move) -> None:
+    """Refuse a move that the status doesn't allow, or that the model wants without a word from the user."""
+    status.require(step, move)
+    conversation.require_user_word(step.goal, step.actor, f"{move} the goal")
+
+
 def pause(step: Step, action: actions.Pause) -> None:
-    status_after(step.goal, Move.PAUSE)
-    require_user_word(step.goal, step.actor, "pause the goal")
+    _require(step, Move.PAUSE)
     _stop_on_request(step, Move.PAUSE, "paused")
-    step.reply = "Goal paused. /goal resume continues it."
+    step.reply = f"Goal paused. {status.way_on(step)}"
 
 
 def clear(step: Step, action: actions.Clear) -> None:
-    goal = step.goal
-    status_after(goal, Move.CLEAR)
-    require_user_word(goal, step.actor, "clear the goal")
-    latest = goal.user_messages[-1] if goal.user_messages else ""
+    _require(step, Move.CLEAR)
+    latest = "".join(step.goal.conversation.user_messages[-1:])
     if step.actor is Actor.MODEL and not intent.asks_to_drop(latest, action.request):
         raise RefusedError(
             "`request` must quote the user's latest message, and that must plainly ask to drop the goal. "
@@ -41,92 +53,84 @@ def clear(step: Step, action: actions.Clear) -> None:
 
 def _stop_on_request(step: Step, move: Move, done: str) -> None:
     if step.actor is Actor.USER:
-        step.stop(move, f"{done} by the user")
+        status.deactivate(step, move, f"{done} by the user")
     else:  # The model is answering the user, so its turn goes on.
-        step.stop(move, f"{done} by the model, at the user's word", closing_steps=None)
-        step.goal.user_spoke = True
+        status.deactivate(step, move, f"{done} by the model, at the user's word", closing_steps=None)
+        conversation.set_user_spoke(step, spoke=True)
 
 
 def block(step: Step, action: actions.Block) -> None:
     reason = inputs.required(action.reason, "reason")
-    by_model = step.actor is Actor.MODEL
-    if by_model:
-        require_active(step)
-    step.stop(Move.BLOCK, reason, closing_steps=CLOSING_STEPS if by_model else 0)
-    step.reply = "Goal blocked. " + (
-        "Tell the user what you need, and end your turn."
-        if by_model
-        else "A message or /goal resume continues it."
-    )
-
-
-def require_active(step: Step) -> None:
-    if not step.goal.active:
-        raise RefusedError(f"The goal is {step.goal.status}, not active. Leave it, and end your turn.")
+    if step.actor is Actor.MODEL:
+        status.require_active(step)
+        status.deactivate(step, Move.BLOCK, reason, closing_steps=CLOSING_STEPS)
+        step.reply = "Goal blocked. Tell the user what you need, and end your turn."
+    else:
+        status.deactivate(step, Move.BLOCK, reason)
+        step.reply = f"Goal blocked. A message or {step.command('resume')} continues it."
 
 
 def resume(step: Step, action: actions.Resume) -> None:
-    goal = step.goal
-    status_after(goal, Move.RESUME)
-    require_user_word(goal, step.actor, "resume the goal")
-    goal.caps = Caps() if action.unbounded else caps.extended(goal, action.allowance, step.now)
-    _join_turn(step)
-    step.activate(Move.RESUME, f"resumed by the {step.actor}")
-    goal.refusals = {}
-    _grant_turn(step, free=action.allowance.turns is None)
-    step.reply = f"Goal resumed. Caps: {views.caps(goal.caps, step.now)}." + _waiver_note(step)
+    _require(step, Move.RESUME)
+    budget.grant(step, action.allowance, unbounded=action.unbounded)
+    _join_models_turn(step)
+    status.activate(step, Move.RESUME, f"resumed by the {step.actor}")
+    proof.forgive_refusals(step)
+    note = _grant_turn(step, free=action.allowance.turns is None)
+    step.reply = f"Goal resumed. Caps: {views.caps(step.goal.caps, step.now)}.{note}"
 
 
 def retry(step: Step, action: actions.Retry) -> None:
     hint = inputs.optional(action.hint, "hint")
-    open_phase(step, Move.RETRY, f"retried: {hint}" if hint else "retried")
-    step.tell_next_wake("The goal had stalled, and the user has restarted it. Try a different approach.")
+    _open_phase(step, Move.RETRY, f"retried: {hint}" if hint else "retried")
+    conversation.tell_next_wake(
+        step, "The goal had stalled, and the user has restarted it. Try a different approach."
+    )
     if hint:
-        step.tell_next_wake(f"The user's hint: {hint}")
-    _grant_turn(step, free=True)
-    step.reply = f"Goal restarted, in phase {step.goal.phase}." + _waiver_note(step)
+        conversation.tell_next_wake(step, f"The user's hint: {hint}")
+    note = _grant_turn(step, free=True)
+    step.reply = f"Goal restarted, in phase {step.goal.phase}.{note}"
 
 
-def _grant_turn(step: Step, *, free: bool) -> None:
-    goal = step.goal
-    goal.waived = tuple(views.used_up(goal, step.now))
-    goal.free_turn = not goal.turn and (free or not goal.briefed)
+def _open_phase(step: Step, move: Move, reason: str) -> None:
+    proof.open_phase(step, keep_verdicts=step.goal.status is not Status.COMPLETED)
+    status.open_phase(step, move, reason)
 
 
-def _waiver_note(step: Step) -> str:
-    return " A cap is still used up, so it runs for one more turn." if step.goal.waived else ""
+def _grant_turn(step: Step, *, free: bool) -> str:
+    """Let the goal have one turn even past its caps. Return what the user should know about that."""
+    budget.waive_used_up(step)
+    loop.price_next_turn(step, free=not step.goal.turn and (free or not step.goal.conversation.briefed))
+    return " A cap is still used up, so it runs for one more turn." if step.goal.budget.waived else ""
 
 
-def _join_turn(step: Step) -> None:
-    """The guard doesn't follow the user's own chat, but a tool call proves that a turn is running."""
+def _join_models_turn(step: Step) -> None:
+    """Follow the turn that a tool call proves to be running. The guard doesn't follow the user's own chat."""
     if step.actor is Actor.MODEL and not step.goal.turn:
-        step.goal.turn = Turn(started=step.now, free=True)
+        loop.join_turn(step)
 
 
 def set_next_step(step: Step, action: actions.SetNextStep) -> None:
-    goal = step.goal
     text = inputs.required(action.text, "next step")
     step.reply = "Next step stored."
-    if not goal.active:
-        status_after(goal, Move.REOPEN)
-        require_user_word(goal, step.actor, "reopen the goal")
-        _join_turn(step)
-        open_phase(step, Move.REOPEN, f"reopened: {one_line(text)}")
-        caps.require_allowance(step)
-        step.reply = f"Next step stored. The goal is active again, in phase {goal.phase}."
-    goal.next_step = text
+    if not step.goal.active:
+        _require(step, Move.REOPEN)
+        _join_models_turn(step)
+        _open_phase(step, Move.REOPEN, f"reopened: {one_line(text)}")
+        budget.require_allowance(step)
+        step.reply += f" The goal is active again, in phase {step.goal.phase}."
+    tasks.set_next_step(step, text)
 
 
 def wait(step: Step, action: actions.Wait) -> None:
     shortest, longest = WAIT_MINUTES
     if not shortest <= action.minutes <= longest:
         raise inputs.InputError(f"`minutes` must be from {shortest} to {longest}.")
-    require_active(step)
-    step.goal.wait_until = step.now + action.minutes * 60
-    step.reply = (
-        f"End your turn now. You will be woken at {clock_time(step.goal.wait_until, step.now)}, "
-        "or sooner if background work ends."
-    )
+    status.require_active(step)
+    until = step.now + action.minutes * 60
+    loop.wait_until(step, until)
+    at = clock_time(until, step.now)
+    step.reply = f"End your turn now. You will be woken at {at}, or sooner if background work ends."
 
 
 def say(step: Step, action: actions.Say) -> None:
@@ -137,46 +141,47 @@ def say(step: Step, action: actions.Say) -> None:
     step.reply = "The message is on its way."
 
 
-def reorder(step: Step, action: actions.Reorder) -> None:
-    step.goal.place = action.place
-
-
 def user_wrote(step: Step, event: UserWrote) -> None:
-    goal, text = step.goal, clip(event.text, inputs.SHORT_TEXT)
-    if goal.replaced or (goal.final and goal.user_spoke and not goal.sealed):
+    goal = step.goal
+    if goal.replaced or (goal.final and goal.conversation.user_spoke and not goal.guarded):
         return
     step.actor = Actor.USER
     if not event.delivered:
-        goal.user_messages = (*goal.user_messages[1 - KEPT_MESSAGES :], text)
-        step.log(Kind.MESSAGE, one_line(text))
-    if goal.status is Status.BLOCKED or goal.escaped:
+        conversation.add_user_message(step, clip(event.text, inputs.SHORT_TEXT))
+    if goal.status is Status.BLOCKED or goal.stop == Sealed(by_esc=True):
         _resume_by_message(step)
-    goal.user_spoke, goal.sealed = True, False
-    goal.stalls = goal.patience = 0
-    goal.refusals, goal.wait_until = {}, None
-    if not goal.active:
-        step.let_go()
-    elif goal.turn and not goal.turn.halt:
-        goal.progressed |= not goal.turn.free
-    else:
-        goal.free_turn = True
-        if not goal.turn:
-            goal.wake_id = goal.wake_text = ""  # A wake that hasn't left yet would land behind the message.
-            step.enter(Activity.HELD_FOR_INPUT, "waiting for the turn that you started", INPUT_GRACE_SECONDS)
+    conversation.set_user_spoke(step, spoke=True)
+    progress.forgive(step)
+    proof.forgive_refusals(step)
+    jobs.lose_patience(step)
+    loop.wait_until(step, None)
+    turn = step.goal.turn
+    if not step.goal.active:
+        status.let_go(step)
+    elif not turn:
+        loop.price_next_turn(step, free=True)
+        loop.hold(step, Hold.INPUT, INPUT_GRACE_SECONDS)  # A wake would land behind the message.
+    elif turn.halt:
+        loop.price_next_turn(step, free=True)
+    elif not turn.free:
+        progress.credit(step)
 
 
 def _resume_by_message(step: Step) -> None:
-    """Past a cap the goal can't go on, and the message is ordinary chat."""
-    step.activate(Move.RESUME, "the user wrote")
-    if cap := caps.reached(step.goal, step.now, in_turn=True):
-        step.stop(Move.EXHAUST, cap)
-        step.notice(f"The goal stays stopped: {cap}. {next_move(step.goal)}")
+    """Continue the goal. Past a cap it can't go on, and the message is ordinary chat."""
+    status.activate(step, Move.RESUME, "the user wrote")
+    if cap := budget.reached(step.goal, step.now, in_turn=True):
+        status.deactivate(step, Move.EXHAUST, cap)
+        step.notice(f"The goal stays stopped: {cap}. {status.way_on(step)}")
+
+
+def superseded(step: Step, event: Superseded) -> None:
+    status.let_go(step, replaced=True)
 
 
 def session_deleted(step: Step, event: SessionDeleted) -> None:
-    goal = step.goal
-    if allows(goal, Move.CLEAR) and not goal.replaced:
-        step.stop(Move.CLEAR, "its session was deleted")
+    if status.allows(step.goal, Move.CLEAR) and not step.goal.replaced:
+        status.deactivate(step, Move.CLEAR, "its session was deleted")
+    claim.drop(step)
     step.effects.clear()  # There is nowhere to show a notice.
-    goal.claim = None
-    step.let_go()
+    status.let_go(step)

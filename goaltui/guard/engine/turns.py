@@ -1,187 +1,155 @@
 """The start and the end of a model turn."""
 
-from dataclasses import replace
-
-from goaltui.guard.engine import between_turns, caps, provider
-from goaltui.guard.engine.events import (
-    Compacted,
-    ModelCalling,
-    ModelSpoke,
-    SessionIdle,
-    SessionJoined,
-    TurnEnded,
+from goaltui.guard import prompts
+from goaltui.guard.engine import between_turns
+from goaltui.guard.engine.events import Metered, ModelCalling, SessionIdle, SessionJoined, TurnEnded
+from goaltui.guard.engine.machines import (
+    asking,
+    budget,
+    claim,
+    conversation,
+    files,
+    jobs,
+    loop,
+    progress,
+    provider,
+    status,
+    stop,
 )
-from goaltui.guard.engine.states import Move
+from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.goal import Activity, Halt, Turn
 from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind, Signals
-from goaltui.guard.wording import prompts
-from goaltui.text import clip, duration, one_line
-
-LAST_WORDS_CHARS = 2000
+from goaltui.guard.model.states import Closing, Halt, Hold, InTurn, Waking
+from goaltui.text import duration, one_line
 
 
 def model_calling(step: Step, event: ModelCalling) -> None:
-    goal = step.goal
-    if not goal.guarded:
+    if not step.goal.guarded:
         return
-    own = event.session == goal.session
-    if own and goal.active and not goal.turn:
+    own = event.session == step.goal.session
+    if own and step.goal.active and not step.goal.turn:
         _begin(step)
-    caps.enforce(step)
-    if not goal.active:
-        _keep_stopped(step, own)
-    elif own and goal.turn:
-        goal.turn = replace(goal.turn, looks_over=False)
-        if not goal.briefed and not event.planning:  # The goal was set during this turn.
-            goal.briefed = True
-            step.steer(goal.session, prompts.opening(goal, step.options))
+    status.enforce_caps(step)
+    if not step.goal.active:
+        _keep_stopped(step, own=own)
+    elif own:
+        loop.doubt_turn(step, looks_over=False)
+        if not step.goal.conversation.briefed and not event.planning:  # The goal was set during this turn.
+            conversation.mark_briefed(step)
+            step.steer(event.session, prompts.opening(step.goal, step.options))
+    if step.goal.turn and not step.reply:
+        files.may_change(step)
 
 
 def _begin(step: Step) -> None:
+    free = step.goal.loop.next_turn_free
+    if isinstance(step.goal.loop.state, Waking):
+        conversation.mark_briefed(step)
+    loop.begin_turn(step)
+    provider.end_back_off(step)
+    if free:
+        return
+    # The host also wakes a session by itself. That is no word from the user, and it ignores the turn cap.
+    conversation.set_user_spoke(step, spoke=False)
+    if cap := budget.reached(step.goal, step.now):
+        loop.join_turn(step, free=True)
+        status.deactivate(step, Move.EXHAUST, cap)
+
+
+def _keep_stopped(step: Step, *, own: bool) -> None:
     goal = step.goal
-    goal.turn = Turn(started=step.now, free=goal.free_turn)
-    goal.briefed |= bool(goal.wake_id)
-    goal.user_spoke &= goal.free_turn  # The host's own wake is a wake too.
-    goal.free_turn = goal.urgent = False
-    goal.wait_until = goal.retry_at = None
-    goal.wake_id = goal.wake_text = ""
-    step.work_on()
-    # The host wakes a session by itself, with no regard for the turn cap.
-    if not goal.turn.free and (cap := caps.reached(goal, step.now)):
-        goal.turn = replace(goal.turn, free=True)
-        step.stop(Move.EXHAUST, cap)
-
-
-def _keep_stopped(step: Step, own: bool) -> None:
-    goal, turn = step.goal, step.goal.turn
-    if turn and turn.steps_left != 0:
-        if own and turn.steps_left:
-            goal.turn = replace(turn, steps_left=turn.steps_left - 1)
+    if isinstance(goal.stop, Closing):
+        if own:
+            stop.take_step(step)
         return
     step.reply = f"The goal is {goal.status}, so goaltui has ended this turn. Write a message to go on."
     step.log(Kind.INTERRUPT, f"ended {'a' if own else 'a subagent’s'} turn, as the goal is {goal.status}")
     if own:
-        goal.turn = replace(turn or Turn(started=step.now, free=True), halt=Halt.STOPPED, steps_left=0)
-        goal.look_at = step.now + step.options.liveness_check_ms / 1000
+        loop.join_turn(step, free=not goal.turn or goal.turn.free)
+        loop.expect_halt(step, Halt.STOPPED)
+
+
+def metered(step: Step, event: Metered) -> None:
+    budget.meter(step, event.session, event.reading)
+    if step.goal.spend != step.before.spend:
+        status.enforce_caps(step)
 
 
 def turn_ended(step: Step, event: TurnEnded) -> None:
     goal = step.goal
-    if event.time <= goal.settled or (goal.turn and event.time < goal.turn.started):
+    if event.time <= goal.loop.last_turn_end or (goal.turn and event.time < goal.turn.started):
         return
-    goal.settled = event.time
-    if goal.turn:
-        close(step, event.survey, interrupted=event.interrupted, fault=event.fault)
-    elif not goal.active:
+    if isinstance(goal.loop.state, Waking) and event.fault and not event.interrupted:
+        _begin(step)  # It failed short of the model, as when there is no such model.
+    if turn := step.goal.turn:
+        close(step, turn, event)
         return
-    elif event.interrupted:
-        _escape(step)
-    elif (
-        goal.activity is Activity.WAKING and event.fault
-    ):  # It failed short of the model: no such model, say.
-        _begin(step)
-        close(step, event.survey, fault=event.fault)
-    elif goal.activity in (Activity.HELD_FOR_HOST, Activity.HELD_FOR_INPUT):
-        between_turns.decide(step, event.survey)
+    loop.end_turn(step, event.time)
+    if goal.active and event.interrupted:
+        _pause_for_esc(step)
+    elif goal.loop.holds_for(Hold.HOST, Hold.INPUT):
+        between_turns.decide(step, event.host)
 
 
-def close(
-    step: Step, survey: HostState | None, *, interrupted: bool = False, fault: Fault | None = None
-) -> None:
-    """A boundary: settle the turn's accounts, then decide."""
-    goal, turn = step.goal, step.goal.turn
-    assert turn
+def close(step: Step, turn: InTurn, end: TurnEnded) -> None:
+    """Settle the accounts of a turn that has ended, and decide what follows."""
+    fault = end.fault
     if turn.halt is Halt.SILENCE:
         silence = duration(step.options.stream_timeout_sec)
         fault = Fault(f"the model was silent for {silence}", provider=True, kind="silence")
-    goal.turn, goal.recent_calls = None, {}
-    goal.asks = tuple(ask for ask in goal.asks if ask.session != goal.session)
-    if goal.claim and not goal.claim.in_background:
-        goal.claim = None
-    step.signals = _signals(survey)
-    if fault and fault.provider and goal.active:
-        goal.free_turn |= turn.free
+    files.turn_over(step)
+    claim.turn_over(step)
+    loop.end_turn(step, end.time)
+    progress.forget_calls(step)
+    asking.forget(step, step.goal.session)
+    if fault and fault.provider and step.goal.active:
+        loop.price_next_turn(step, free=turn.free or step.goal.loop.next_turn_free)
+        loop.hurry(step)
         provider.failed(step, fault)
     else:
-        _account(step, turn, survey, fault)
-    if not goal.active:
-        step.log(Kind.REST, f"the goal is {goal.status}")
-    elif interrupted and not turn.halt:
-        _escape(step)
+        _account(step, turn, end.host, fault)
+    step.signals = _signals(end.host)
+    if not step.goal.active:
+        step.log(Kind.REST, f"the goal is {step.goal.status}")
+    elif end.interrupted and not turn.halt:
+        _pause_for_esc(step)
     else:
-        between_turns.decide(step, survey)
+        between_turns.decide(step, end.host)
 
 
-def _account(step: Step, turn: Turn, survey: HostState | None, fault: Fault | None) -> None:
-    goal = step.goal
+def _account(step: Step, turn: InTurn, host: HostState | None, fault: Fault | None) -> None:
     provider.recovered(step)
-    goal.turns += 0 if turn.free else 1
+    if not turn.free:
+        budget.charge_turn(step)
     if turn.halt is not Halt.STOPPED:  # Otherwise the one more turn that a resume granted is still to come.
-        goal.waived = ()
+        budget.end_waiver(step)
     if fault:
-        goal.repeated += (f"the turn failed: {one_line(fault.message)}",)
-    job_is_alive = _job_is_alive(step, survey)
-    if goal.progressed and turn.halt is not Halt.CYCLE:
-        goal.stalls, goal.repeated = 0, ()
-    elif not (job_is_alive or turn.free or goal.wait_until):
-        goal.stalls += 1
-    if goal.files_changed or (survey and not survey.work):
-        goal.patience = 0
-    elif job_is_alive:
-        goal.patience += 1
-    goal.last_turn_edited, goal.progressed, goal.files_changed = goal.files_changed, False, False
-    if survey:
-        goal.awaited = survey.work
+        progress.note_repeat(step, f"the turn failed: {one_line(fault.message)}")
+    job_is_alive = jobs.weigh_turn(step, host)
+    progress.weigh_turn(step, turn, excused=job_is_alive or turn.free or bool(step.goal.loop.wait_until))
 
 
-def _job_is_alive(step: Step, survey: HostState | None) -> bool:
-    """Whether a shell that has had its check-in printed more since the last boundary."""
-    goal = step.goal
-    before = {work.id: work.printed for work in goal.awaited if work.id in goal.checked_in}
-    return any(
-        shell.printed > before.get(shell.id, shell.printed) for shell in (survey.shells if survey else ())
-    )
-
-
-def _escape(step: Step) -> None:
+def _pause_for_esc(step: Step) -> None:
     step.actor = Actor.USER
-    step.stop(Move.PAUSE, "the user pressed Esc")
-    step.goal.escaped = True
+    status.deactivate(step, Move.PAUSE, "the user pressed Esc")
+    stop.seal_by_esc(step)
     step.notice("Goal paused. Your next message, or /goal resume, continues it.")
 
 
-def _signals(survey: HostState | None) -> Signals:
-    if survey is None:
+def _signals(host: HostState | None) -> Signals:
+    if host is None:
         return Signals()
-    foreground = sum(shell.foreground for shell in survey.shells)
-    return Signals(
-        len(survey.shells) - foreground, foreground, len(survey.subagents), survey.queued, survey.queried
-    )
+    foreground = sum(shell.foreground for shell in host.shells)
+    return Signals(len(host.shells) - foreground, foreground, len(host.subagents), host.queued, host.queried)
 
 
 def session_joined(step: Step, event: SessionJoined) -> None:
-    goal = step.goal
-    goal.meters = {event.session: Spend(), **goal.meters}
-    if event.reviewer:
-        goal.reviewing = {**goal.reviewing, event.session: event.reviewer}
+    if event.session not in step.goal.budget.meters:
+        budget.add_meters(step, {event.session: Spend()})
 
 
 def session_idle(step: Step, event: SessionIdle) -> None:
-    goal = step.goal
-    goal.asks = tuple(ask for ask in goal.asks if ask.session != event.session)
-    goal.recent_calls = {
-        session: calls for session, calls in goal.recent_calls.items() if session != event.session
-    }
-
-
-def model_spoke(step: Step, event: ModelSpoke) -> None:
-    step.goal.last_words = clip(event.words.strip(), LAST_WORDS_CHARS) or step.goal.last_words
-
-
-def compacted(step: Step, event: Compacted) -> None:
-    if not step.goal.final:
-        step.goal.pinned = prompts.state(step.goal)
-        step.log(Kind.NOTE, "compaction: the goal's state was put back in front of the model")
+    asking.forget(step, event.session)
+    progress.forget_calls(step, event.session)

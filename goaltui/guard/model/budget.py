@@ -1,6 +1,7 @@
 """What a goal may spend, and what it has spent."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -38,3 +39,25 @@ class Caps:
         """When the first time limit falls. `--for` doesn't run before the goal starts."""
         run_out = None if self.seconds is None or started is None else started + self.seconds
         return min((moment for moment in (self.until, run_out) if moment is not None), default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    caps: Caps = field(default_factory=Caps)
+    turns: int = 0
+    spend: Spend = field(default_factory=Spend)
+    meters: Mapping[str, Spend] = field(default_factory=dict)  # The last reading of each session in the tree.
+    waived: tuple[str, ...] = ()  # Caps that were used up at a resume, and are set aside for one turn.
+
+    def used_up(self, started: float | None, now: float) -> tuple[str, ...]:
+        """The caps that have been reached, by their names in `Caps`."""
+        used = {
+            "until": now,
+            "seconds": 0 if started is None else now - started,
+            "tokens": self.spend.tokens,
+            "cost": self.spend.cost,
+            "turns": self.turns,
+        }
+        return tuple(
+            name for name in used if (cap := getattr(self.caps, name)) is not None and used[name] >= cap
+        )

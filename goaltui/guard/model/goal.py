@@ -1,13 +1,27 @@
 """A goal: all that the loop needs to know, in one value."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from goaltui.guard.model.budget import Caps, Spend
-from goaltui.guard.model.host_state import Ask, Fault, Work
+from goaltui.guard.model.budget import Budget, Caps, Spend
+from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import TimeCategory
-from goaltui.guard.model.proof import CheckRun, Claim, Evidence, Gate, GateName, Label, Verdict
+from goaltui.guard.model.proof import Accepted, Checking, Claim, Confirming, Label, Proof, Reviewing
+from goaltui.guard.model.states import (
+    Closing,
+    Conversation,
+    Files,
+    Held,
+    Hold,
+    InTurn,
+    Jobs,
+    Loop,
+    Outage,
+    Progress,
+    Replaced,
+    Sealed,
+    Stop,
+)
 
 
 class Status(StrEnum):
@@ -22,24 +36,6 @@ class Status(StrEnum):
 
 
 NEED_A_GUARD = (Status.ACTIVE, Status.QUEUED)  # These move on without the user.
-
-
-class Activity(StrEnum):
-    """What the loop is doing with an active goal."""
-
-    DECIDING = "deciding"
-    WAKING = "waking"
-    WORKING = "working"
-    HELD_FOR_HOST = "held for the host"
-    HELD_FOR_INPUT = "held for input"
-    HELD_FOR_PLAN = "held for the plan agent"
-    HELD_FOR_GATES = "held for the gates"
-    HELD_FOR_WORK = "held for background work"
-    WAITING = "waiting"
-    BACKING_OFF = "backing off"
-    SKIPPING = "skipping"
-    JUDGING = "judging"
-    STOPPED = "stopped"
 
 
 class TaskStatus(StrEnum):
@@ -66,127 +62,76 @@ class Rules:
     allow_write: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ()
 
+    @property
+    def all_checks(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.checks + self.model_checks))
 
-class Halt(StrEnum):
-    """Why the guard ends a turn. The host reports that as an Esc, so the intent is recorded first."""
 
-    STOPPED = "stopped"
-    CYCLE = "cycle"
-    SILENCE = "silence"
-    UNANSWERED = "unanswered"
-    HUNG_SHELL = "hung shell"
+@dataclass(frozen=True)
+class Workspace:
+    """Where a goal works."""
+
+    directory: str  # The session's folder, in which shells and checks start.
+    root: str  # The working folder: the top of the files that the goal may change.
+    repository: str  # The top of the user's own checkout. It is `root`, unless the goal has a worktree.
+
+    @property
+    def queue_key(self) -> str:
+        """Goals with the same key wait in one queue."""
+        return self.repository
+
+    @property
+    def checkpoint_key(self) -> str:
+        """Goals with the same key keep their checkpoints in one object store."""
+        return self.repository
 
 
 @dataclass(frozen=True, kw_only=True)
-class Turn:
-    started: float
-    free: bool  # The opening turn, or one that the user started.
-    halt: Halt | None = None
-    steps_left: int | None = None  # Model calls that it may still make now that the goal has stopped.
-    looks_over: bool = False  # The host called the session idle, and no event has said so yet.
+class Origin:
+    """Where a goal was set, as far as its own session has to follow that."""
+
+    session: str = ""  # A queued goal takes this session's model and environment.
+    search_path: str = ""  # The terminal's PATH. Its other variables may be secret, and are not stored.
 
 
-@dataclass(kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Goal:
-    """Only the engine assigns to a goal, and only to its own copy. Every field is itself immutable."""
+    """A goal's terms, and the state of each of its machines. One engine module changes each field."""
 
     id: str
     session: str  # Empty until a queued goal starts.
-    directory: str  # The session's.
-    project: str  # The worktree root.
+    workspace: Workspace
     objective: str
     rules: Rules = field(default_factory=Rules)
+    origin: Origin = field(default_factory=Origin)
     created: float
-    started: float | None = None
     place: float = 0.0  # Its order in the queue.
-    model_from: str = ""  # The session whose model and environment a queued goal takes.
-    search_path: str = ""  # PATH where it was set, if outside OpenCode. Other variables may be secret.
 
     status: Status
     reason: str = ""  # Why it has that status: the blocker, the cap, or the reason for the label.
     changed: float  # When it got that status.
-    label: Label | None = None
-    stall_report: str = ""
+    started: float | None = None
     phase: int = 1
     phase_started: float = 0.0
-    replaced: bool = False  # A later goal has taken over its session.
 
+    loop: Loop = field(default_factory=Loop)
+    stop: Stop | None = None
+    claim: Claim | None = None
+    proof: Proof = field(default_factory=Proof)
+    outage: Outage | None = None
+    progress: Progress = field(default_factory=Progress)
+    jobs: Jobs = field(default_factory=Jobs)
+    budget: Budget = field(default_factory=Budget)
+    files: Files = field(default_factory=Files)
+    conversation: Conversation = field(default_factory=Conversation)
     tasks: tuple[Task, ...] = ()
     next_step: str = ""
-    last_words: str = ""
-
-    caps: Caps = field(default_factory=Caps)
-    turns: int = 0
-    spend: Spend = field(default_factory=Spend)
-    meters: Mapping[str, Spend] = field(default_factory=dict)  # The last reading of each session in the tree.
-    waived: tuple[str, ...] = ()  # Caps that were used up at a resume, and are set aside for one turn.
-
-    # The user's part.
-    sealed: bool = False  # Stopped, and the user hasn't written since.
-    escaped: bool = False  # Paused by Esc, so a message continues it.
-    user_spoke: bool = False  # Since the last wake, and since the goal stopped.
-    user_messages: tuple[str, ...] = ()
     asks: tuple[Ask, ...] = ()
     declined: tuple[Ask, ...] = ()
 
-    # The loop.
-    activity: Activity = Activity.STOPPED
-    doing: str = ""  # The activity in words.
-    since: float = 0.0
-    until: float | None = None  # When the activity is due to end.
-    look_at: float | None = None  # When to compare with the host next.
+    sleep_intervals: tuple[tuple[float, float], ...] = ()  # When the machine was asleep.
     deadline: float | None = None  # The first of all its timers.
-    settled: float = 0.0  # An end of turn from before this time is old news.
-    turn: Turn | None = None
-    serial: int = 0  # Numbers its messages and claims.
-    wake_text: str = ""  # The wake that no turn has answered yet, while it may be sent again.
-    wake_id: str = ""
-    prepared: bool = False  # The first checkpoint and meter readings are in.
-    briefed: bool = False  # The model has been told of the goal.
-    plan_told: bool = False  # The user has heard of the hold under the plan agent.
-    free_turn: bool = False  # The next turn is not charged.
-    urgent: bool = False  # The next wake doesn't wait for background work.
-    notes: tuple[str, ...] = ()  # For the next wake.
-    pinned: str = ""  # Kept in front of the model since the last compaction.
-    wait_until: float | None = None
-    naps: tuple[tuple[float, float], ...] = ()  # When the machine was asleep.
-    resubscribed: float = 0.0
-
-    # Progress.
-    stalls: int = 0
-    progressed: bool = False  # Since the last boundary, as is `files_changed`.
-    files_changed: bool = False
-    last_turn_edited: bool = False
-    seen: tuple[str, ...] = ()  # Digests of recent calls and fingerprints.
-    repeated: tuple[str, ...] = ()  # Calls that brought nothing new, for the stall report.
-    recent_calls: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # By session, in this turn.
-    judged: int = 0
-
-    # Background work.
-    work: tuple[Work, ...] = ()  # In flight now.
-    awaited: tuple[Work, ...] = ()  # In flight at the last boundary.
-    checked_in: tuple[str, ...] = ()  # Shells that have outlived a check-in.
-    patience: int = 0  # Idle turns in a row beside a job that still prints.
-    backgrounded: tuple[str, ...] = ()
-
-    # The provider.
-    failures: int = 0
-    fault: Fault | None = None
-    retry_at: float | None = None
-
-    # Proof.
-    base_tree: str | None = None  # What `integrity` compares with.
-    base_census: Mapping[str, str] = field(default_factory=dict)  # The protected files that it leaves out.
-    tree: str | None = None  # The latest checkpoint.
-    checkpoints: int = 0
-    claim: Claim | None = None
-    gates: tuple[Gate, ...] = ()
-    runs: tuple[CheckRun, ...] = ()
-    verdicts: tuple[Verdict, ...] = ()  # The latest of each reviewer.
-    evidence: tuple[Evidence, ...] = ()
-    refusals: Mapping[GateName, int] = field(default_factory=dict)  # Since the user last wrote.
-    warned: tuple[str, ...] = ()  # Excusable failures that have refused a claim.
-    reviewing: Mapping[str, str] = field(default_factory=dict)  # By session, until each gives a verdict.
+    serial: int = 0  # The last number given to one of its messages or claims.
 
     @property
     def active(self) -> bool:
@@ -194,56 +139,95 @@ class Goal:
 
     @property
     def open(self) -> bool:
-        """A session has at most one open goal."""
+        """Whether it is active or paused. A session has at most one such goal."""
         return self.status in (Status.ACTIVE, Status.PAUSED)
 
     @property
     def ended(self) -> bool:
+        """Whether it has run and stopped, other than for a pause."""
         return not self.open and self.status is not Status.QUEUED
+
+    @property
+    def final(self) -> bool:
+        """Whether it has ended with nothing left to do."""
+        return self.status in (Status.COMPLETED, Status.CLEARED)
 
     @property
     def guarded(self) -> bool:
         """Whether the safety rules hold in its tree of sessions."""
-        return self.active or self.sealed
+        return self.active or isinstance(self.stop, Closing | Sealed)
 
     @property
     def watched(self) -> bool:
-        """Active, or stopped with its last turn still running."""
+        """Whether it is active, or has stopped with its last turn still running."""
         return self.active or self.turn is not None
 
     @property
-    def final(self) -> bool:
-        return self.status in (Status.COMPLETED, Status.CLEARED)
+    def prepared(self) -> bool:
+        """Whether the starting point of this phase is on record: its files, and the sessions' meters."""
+        return bool(self.files.base and self.files.checkpoints)
+
+    @property
+    def replaced(self) -> bool:
+        return isinstance(self.stop, Replaced)
+
+    @property
+    def turn(self) -> InTurn | None:
+        return self.loop.state if isinstance(self.loop.state, InTurn) else None
+
+    @property
+    def open_claim(self) -> Checking | Reviewing | Confirming | None:
+        return None if isinstance(self.claim, Accepted) else self.claim
+
+    @property
+    def label(self) -> Label | None:
+        """An accepted claim keeps its label only while the final files are those that it was accepted on."""
+        if not isinstance(self.claim, Accepted):
+            return None
+        return self.claim.label if self.claim.tree == self.files.final else Label.UNVERIFIED
 
     @property
     def verified(self) -> bool:
         return self.label is Label.VERIFIED
 
     @property
+    def directory(self) -> str:
+        return self.workspace.directory
+
+    @property
+    def caps(self) -> Caps:
+        return self.budget.caps
+
+    @property
+    def turns(self) -> int:
+        return self.budget.turns
+
+    @property
+    def spend(self) -> Spend:
+        return self.budget.spend
+
+    @property
+    def work(self) -> tuple[Work, ...]:
+        return self.jobs.running
+
+    @property
+    def retry_at(self) -> float | None:
+        return self.outage.retry_at if self.outage else None
+
+    @property
     def open_tasks(self) -> tuple[Task, ...]:
         return tuple(task for task in self.tasks if task.status is not TaskStatus.DONE)
 
     @property
-    def findings(self) -> tuple[str, ...]:
-        """What reviewers have asked for and not yet passed."""
-        failed = (verdict for verdict in self.verdicts if not verdict.passed)
-        return tuple(f"{v.reviewer}: {finding}" for v in failed for finding in v.findings or (v.reason,))
-
-    def after_awake(self, moment: float, seconds: float) -> float:
-        """When that many seconds have passed since then, leaving out those for which the machine slept."""
-        return moment + seconds + sum(max(0.0, end - max(start, moment)) for start, end in self.naps)
-
-    @property
-    def pace(self) -> TimeCategory:
+    def time_category(self) -> TimeCategory:
         if not self.active:
             return TimeCategory.STOPPED
         if self.retry_at is not None:
             return TimeCategory.PROVIDER_DOWN
-        busy = (
-            Activity.WORKING,
-            Activity.WAKING,
-            Activity.DECIDING,
-            Activity.HELD_FOR_GATES,
-            Activity.JUDGING,
-        )
-        return TimeCategory.WORKING if self.activity in busy and not self.asks else TimeCategory.WAITING
+        held = isinstance(self.loop.state, Held) and not self.loop.holds_for(Hold.GATES)
+        return TimeCategory.WAITING if held or self.asks else TimeCategory.WORKING
+
+    def after_awake(self, moment: float, seconds: float) -> float:
+        """The time at which that many seconds have passed since `moment`, not counting sleep."""
+        asleep = sum(max(0.0, end - max(start, moment)) for start, end in self.sleep_intervals)
+        return moment + seconds + asleep

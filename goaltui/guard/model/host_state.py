@@ -43,6 +43,7 @@ class HostState:
 
     running: bool = False
     planning: bool = False  # The session is under the plan agent.
+    rival: bool = False  # OpenCode's built-in goal is active in the session.
     queued: int = 0  # Messages of the user's that wait in the inbox.
     work: tuple[Work, ...] = ()
     calls: tuple[ModelCall, ...] = ()
@@ -68,6 +69,11 @@ class Fault:
     provider: bool = False
     kind: str = "error"  # For a provider: quota, auth, rate-limit and so on.
     retry_after: float | None = None  # Seconds, when the provider named its own reset time.
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether waiting can help. It can't for a malformed request, or one for an unknown model."""
+        return self.provider and self.kind not in ("invalid-request", "no-route")
 
     @property
     def complaint(self) -> str:

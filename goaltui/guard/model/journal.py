@@ -1,4 +1,4 @@
-"""What a goal leaves on record as it goes."""
+"""The records that a goal leaves as it goes: its log, its checkpoints and its timeline."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -90,12 +90,24 @@ class Decision:
     id: int = 0  # Its place in the log, once stored.
 
 
+class CheckpointKind(StrEnum):
+    """On what occasion the files were recorded."""
+
+    START = "start"
+    IN_TURN = "in turn"
+    TURN_END = "turn end"  # Before the decision at the end of a turn.
+    AFTER_TURN = "after turn"  # After that decision, which didn't depend on the files.
+    CLAIM = "claim"
+    UNDO = "undo"  # Before a restore. It may hold the work of other goals and of the user.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Checkpoint:
     number: int
     time: float
     tree: str
     reason: str
+    kind: CheckpointKind = CheckpointKind.TURN_END
 
 
 class TimeCategory(StrEnum):
@@ -109,7 +121,7 @@ class TimeCategory(StrEnum):
 
 @dataclass(frozen=True)
 class Moment:
-    """A point on a goal's timeline. Its pace lasts until the next one."""
+    """A point on a goal's timeline. Its category lasts until the next one."""
 
     time: float
     pace: TimeCategory

@@ -1,7 +1,11 @@
 """What the guard saw, and what it made of a claim."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from typing import Any
+
+from goaltui.guard.model.journal import Actor
 
 
 class CallState(StrEnum):
@@ -100,17 +104,6 @@ class Verdict:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Claim:
-    """A claim of completion that is going through the gates."""
-
-    number: int
-    evidence: str
-    by_user: bool
-    in_background: bool = False  # No tool call is waiting for the result.
-    examination: Examination | None = None  # Set once only the review remains.
-
-
-@dataclass(frozen=True, kw_only=True)
 class Evidence:
     """What was claimed, as opposed to observed."""
 
@@ -124,3 +117,86 @@ class Label(StrEnum):
     VERIFIED = "verified"
     REVIEWED = "reviewed"
     UNVERIFIED = "unverified"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof:
+    """What the goal's claims have left on record."""
+
+    gates: tuple[Gate, ...] = ()
+    runs: tuple[CheckRun, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()  # The latest of each reviewer.
+    evidence: tuple[Evidence, ...] = ()
+    refusals: Mapping[GateName, int] = field(default_factory=dict)  # Since the user last wrote.
+    warned: tuple[tuple[GateName, str], ...] = ()  # Excusable failures that have refused a claim.
+    answer: tuple[int, str] | None = None  # A claim's number, and the reply that its tool call waits for.
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """What reviewers have asked for and not yet passed."""
+        failed = (verdict for verdict in self.verdicts if not verdict.passed)
+        return tuple(f"{v.reviewer}: {finding}" for v in failed for finding in v.findings or (v.reason,))
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """One reviewer's part in a claim."""
+
+    reviewer: str
+    session: str = ""
+    answered: bool = False  # It has given its verdict, and has yet to end its turn.
+    silent_turns: int = 0  # Turns that it ended without a verdict.
+    paused: bool = False  # Its provider failed, and it is asked again after the back-off.
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenClaim:
+    """A claim of completion on its way to a label. Each stage is a subclass."""
+
+    number: int
+    evidence: str
+    by: Actor  # The guard claims when the judge finds the goal complete.
+    since: float  # The stage's deadline counts from here.
+
+    def carried_on(self, now: float) -> dict[str, Any]:
+        """The fields that the next stage takes over."""
+        return {each.name: getattr(self, each.name) for each in fields(OpenClaim)} | {"since": now}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checking(OpenClaim):
+    """The gates before review are running."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewing(OpenClaim):
+    examination: Examination
+    hearings: tuple[Hearing, ...]  # Those that are not over yet.
+
+    @property
+    def sessions(self) -> tuple[str, ...]:
+        return tuple(hearing.session for hearing in self.hearings if hearing.session)
+
+    @property
+    def paused(self) -> bool:
+        return any(hearing.paused for hearing in self.hearings)
+
+    def hearing(self, reviewer: str) -> Hearing | None:
+        return next((hearing for hearing in self.hearings if hearing.reviewer == reviewer), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confirming(OpenClaim):
+    """All has passed, and the guard is making sure that the files are still the examined ones."""
+
+    examination: Examination
+
+
+@dataclass(frozen=True)
+class Accepted:
+    tree: str | None  # The files that passed. None if the user forced the completion.
+    label: Label
+    reason: str
+
+
+Claim = Checking | Reviewing | Confirming | Accepted

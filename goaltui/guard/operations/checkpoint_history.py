@@ -7,14 +7,12 @@ from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.engine.events import FilesSeen, Noted
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.journal import Checkpoint, Kind
+from goaltui.guard.model.journal import Checkpoint, CheckpointKind, Kind
 from goaltui.guard.store.store import Store
 from goaltui.guard.workspace import restore
 from goaltui.guard.workspace.restore import RestorePlan
 from goaltui.guard.workspace.snapshots import Snapshots
 from goaltui.text import counted
-
-_BEFORE_A_RESTORE = "before restoring checkpoint"
 
 
 class HistoryError(GoaltuiError):
@@ -22,7 +20,8 @@ class HistoryError(GoaltuiError):
 
 
 def snapshots_of(store: Store, goal: Goal) -> Snapshots:
-    return Snapshots(Path(goal.project), store.snapshot_folder, goal.rules.ignore)
+    workspace = goal.workspace
+    return Snapshots(Path(workspace.root), store.snapshot_folder, goal.rules.ignore, workspace.checkpoint_key)
 
 
 def checkpoint(store: Store, goal: Goal, number: int) -> Checkpoint:
@@ -34,8 +33,8 @@ def checkpoint(store: Store, goal: Goal, number: int) -> Checkpoint:
 
 
 def own_checkpoints(store: Store, goal: Goal) -> list[Checkpoint]:
-    """Less those made to undo a restore, which may hold the work of other goals and of the user."""
-    return [each for each in store.checkpoints.of(goal.id) if not each.reason.startswith(_BEFORE_A_RESTORE)]
+    """List the checkpoints without the undo points, which may hold the work of others."""
+    return [each for each in store.checkpoints.of(goal.id) if each.kind is not CheckpointKind.UNDO]
 
 
 def preview_restore(control: Control, goal: Goal, number: int) -> RestorePlan:
@@ -45,7 +44,7 @@ def preview_restore(control: Control, goal: Goal, number: int) -> RestorePlan:
 
 
 def restore_checkpoint(control: Control, goal: Goal, number: int) -> RestorePlan:
-    """The present becomes a checkpoint first. `undo_number` names it afterwards."""
+    """Restore a checkpoint, after recording the present files as one that `undo_number` names."""
     store = control.store
     target = checkpoint(store, goal, number).tree
     snapshots = snapshots_of(store, goal)
@@ -54,7 +53,9 @@ def restore_checkpoint(control: Control, goal: Goal, number: int) -> RestorePlan
         snapshots.keep(goal.id, present)
         with store.transaction():
             _refuse_while_at_work(store, goal)
-            control.apply(goal.id, FilesSeen(present, f"{_BEFORE_A_RESTORE} {number}"))
+            control.apply(
+                goal.id, FilesSeen(present, f"before restoring checkpoint {number}", CheckpointKind.UNDO)
+            )
 
     _refuse_while_at_work(store, goal)
     done = restore.restore(snapshots, target, remember)
@@ -69,7 +70,7 @@ def undo_number(store: Store, goal: Goal) -> int:
 
 
 def prunable(store: Store, ended_before: float) -> list[Goal]:
-    """A goal with a deadline still has a turn running."""
+    """List the goals that ended before that time. One with a deadline still has a turn running."""
     ended = (goal for goal in store.goals.all() if goal.ended and goal.deadline is None)
     return [goal for goal in ended if goal.changed < ended_before]
 
@@ -81,8 +82,8 @@ def prune(store: Store, ended_before: float) -> list[Goal]:
         for goal in gone:
             store.remove(goal.id)
     remaining = store.goals.all()
-    for project in {goal.project for goal in gone}:
-        _free(store, [goal for goal in gone if goal.project == project], remaining)
+    for key in {goal.workspace.checkpoint_key for goal in gone}:
+        _free(store, [goal for goal in gone if goal.workspace.checkpoint_key == key], remaining)
     return gone
 
 
@@ -90,11 +91,15 @@ def _free(store: Store, gone: Sequence[Goal], remaining: Sequence[Goal]) -> None
     snapshots = snapshots_of(store, gone[0])
     if not snapshots.objects.folder.exists():
         return
-    neighbours = [goal for goal in remaining if goal.project == gone[0].project]
-    starts = {goal.base_tree for goal in gone}
+    neighbours = [
+        goal for goal in remaining if goal.workspace.checkpoint_key == gone[0].workspace.checkpoint_key
+    ]
+    starts = {goal.files.base for goal in gone}
     for goal in neighbours:
-        if goal.base_tree and goal.base_tree in starts:  # What the model opens inherits its first checkpoint.
-            snapshots.keep(goal.id, goal.base_tree)
+        if (
+            goal.files.base and goal.files.base in starts
+        ):  # What the model opens inherits its first checkpoint.
+            snapshots.keep(goal.id, goal.files.base)
     for goal in gone:
         snapshots.forget(goal.id)
     if neighbours:
@@ -104,18 +109,18 @@ def _free(store: Store, gone: Sequence[Goal], remaining: Sequence[Goal]) -> None
 
 
 def _refuse_while_at_work(store: Store, goal: Goal) -> None:
-    here = Path(goal.project)
+    here = Path(goal.workspace.root)
     for other in store.goals.at_work():
-        there = Path(other.project)
+        there = Path(other.workspace.root)
         if not (here.is_relative_to(there) or there.is_relative_to(here)):
             continue
         if other.active:
             raise HistoryError(
-                f"Goal {other.id} is active in {other.project}, so nothing was restored. "
+                f"Goal {other.id} is active in {other.workspace.root}, so nothing was restored. "
                 f"Run `goaltui pause {other.id}` first."
             )
         if other.turn:
             raise HistoryError(
-                f"The last turn of goal {other.id} is still running in {other.project}, so nothing was "
+                f"The last turn of goal {other.id} is still running in {there}, so nothing was "
                 "restored. Wait for it to end, or press Esc in OpenCode."
             )

@@ -6,7 +6,7 @@ from importlib.resources import files
 from string import Template
 
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.proof import Call, CheckRun, Claim
+from goaltui.guard.model.proof import Call, CheckRun, Reviewing
 from goaltui.guard.proof.freshness import looks_generated
 from goaltui.guard.proof.idioms import is_test_file
 from goaltui.guard.wording.masking import mask
@@ -22,24 +22,27 @@ _SHOWN_OUTPUTS = 4
 _CUT = "\n[… cut …]"
 
 
-def brief(goal: Goal, claim: Claim, calls: Sequence[Call], snapshots: Snapshots) -> str:
+def brief(goal: Goal, claim: Reviewing, calls: Sequence[Call], snapshots: Snapshots) -> str:
     fence = secrets.token_hex(4)  # No text that is quoted can know it, and so none can close its block.
 
     def block(name: str, text: str, limit: int = _TEXT_BYTES) -> str:
         return f"<<<{fence} {name}\n{_cut(text, limit) or '(none)'}\n{fence}>>>"
 
-    gates = claim.examination.gates if claim.examination else ()
-    runs = claim.examination.runs if claim.examination else ()
+    gates = claim.examination.gates
+    runs = claim.examination.runs
     results = [f"{gate.name}: {gate.state}. {gate.summary}" for gate in gates]
     failures = "\n\n".join(f"{gate.name}: {gate.detail}" for gate in gates if gate.refuses)
-    findings, messages = "\n".join(goal.findings), "\n---\n".join(reversed(goal.user_messages))
+    findings, messages = (
+        "\n".join(goal.proof.findings),
+        "\n---\n".join(reversed(goal.conversation.user_messages)),
+    )
     try:
         listing, diff = _changes(goal, claim, snapshots)
     except SnapshotError as error:
         listing = diff = f"Not available: {error}"
     return _fill(
         "brief",
-        project=goal.project,
+        project=goal.workspace.root,
         fence=fence,
         objective=block("objective", goal.objective, 4 * _TEXT_BYTES),
         messages=messages and block("the user's later messages, newest first; they override it", messages),
@@ -77,11 +80,11 @@ def _flags(goal: Goal) -> str:
     return " ".join(flags) or "none"
 
 
-def _changes(goal: Goal, claim: Claim, snapshots: Snapshots) -> tuple[str, str]:
-    if goal.base_tree is None:
+def _changes(goal: Goal, claim: Reviewing, snapshots: Snapshots) -> tuple[str, str]:
+    if goal.files.base is None:
         raise SnapshotError("the files were not recorded when the goal started.")
-    now = (claim.examination and claim.examination.tree) or snapshots.take()
-    changes = sorted(snapshots.changes(goal.base_tree, now), key=_rank)
+    now = claim.examination.tree or snapshots.take()
+    changes = sorted(snapshots.changes(goal.files.base, now), key=_rank)
     lines = [
         f"{each.kind} {one_line(each.path)} (+{each.added} -{each.removed})"
         for each in changes[:_LISTED_FILES]
@@ -92,7 +95,7 @@ def _changes(goal: Goal, claim: Claim, snapshots: Snapshots) -> tuple[str, str]:
     patches, room = {}, _DIFF_BYTES
     for place, change in enumerate(shown):
         share = room // (len(shown) - place) - 20
-        patches[change] = _cut(snapshots.diff(goal.base_tree, now, [change.path], share + 4000), share)
+        patches[change] = _cut(snapshots.diff(goal.files.base, now, [change.path], share + 4000), share)
         room -= len(patches[change].encode()) + 1
     return "\n".join(lines), "\n".join(patches[change] for change in changes[:_DIFFED_FILES])
 

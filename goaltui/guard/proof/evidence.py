@@ -79,7 +79,7 @@ class _Record:
             call.input for call in self._calls if call.tool == "shell" and not call.exit
         )
         self._sources = "\n".join(call.input for call in self._calls if call.tool != "shell")
-        self._changes = trees.changes if goal.base_tree else []
+        self._changes = trees.changes if goal.files.base else []
 
     @property
     def tested(self) -> bool:
@@ -135,7 +135,7 @@ class _Record:
         """Or did for a while, or is a file that the new code names."""
         if f"/{name.lstrip('./')}\n" in self._paths or name in self._edited:
             return True
-        folders = (self._goal.directory, self._goal.project)
+        folders = (self._goal.directory, self._goal.workspace.root)
         if any(lexists(Path(folder, expanduser(name))) for folder in folders):  # noqa: PTH111 - never raises
             return True
         # A file that the objective asks for is not made to exist by being mentioned somewhere.

@@ -34,17 +34,17 @@ async def examine(
     by_user: bool,
 ) -> Examination:
     """Always returns four gates. One that cannot be evaluated refuses, and has no excuse."""
-    tasks, runs, freshness = _tasks_gate(goal, subagents), goal.runs, Freshness(snapshots, calls)
+    tasks, runs, freshness = _tasks_gate(goal, subagents), goal.proof.runs, Freshness(snapshots, calls)
     try:
-        trees = Trees(snapshots, goal.base_tree, await to_thread(snapshots.take))
+        trees = Trees(snapshots, goal.files.base, await to_thread(snapshots.take))
         stated, _ = await _judge(
             GateName.EVIDENCE, lambda: (evidence_gate(goal, evidence, calls, trees, by_user=by_user), "")
         )
         postponed = bool(commands_of(goal)) and (stated.refuses or tasks.refuses)
         if commands_of(goal) and not postponed:
-            runs, final = await run_all(goal, snapshots, shell, freshness, goal.runs)
+            runs, final = await run_all(goal, snapshots, shell, freshness, goal.proof.runs)
             if final != trees.now.fingerprint:
-                trees = Trees(snapshots, goal.base_tree, final)
+                trees = Trees(snapshots, goal.files.base, final)
     except Exception as error:
         first, *rest = (
             _broken(name, error) for name in (GateName.EVIDENCE, GateName.CHECKS, GateName.INTEGRITY)

@@ -2,13 +2,11 @@
 
 import time
 from asyncio import to_thread
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from goaltui.guard.execution.processes import Execution, Finished
+from goaltui.guard.execution.processes import Finished
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.options import Options
 from goaltui.guard.model.proof import CheckRun
 from goaltui.guard.proof.freshness import Freshness
 from goaltui.guard.proof.ledger import bounded
@@ -16,10 +14,6 @@ from goaltui.guard.proof.wording import first_of
 from goaltui.guard.workspace.snapshots import Snapshots
 
 Shell = Callable[[str], Awaitable[Finished]]
-
-
-def shell_for(goal: Goal, options: Options, environment: Mapping[str, str]) -> Shell:
-    return Execution(Path(goal.directory), environment, options.check_timeout_sec).run
 
 
 def commands_of(goal: Goal) -> list[str]:

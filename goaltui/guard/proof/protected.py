@@ -35,7 +35,7 @@ def changed_protected(goal: Goal, trees: Trees, by_products: set[str]) -> Iterat
             if (root / path).lstat().st_mtime > since:
                 yield f"{path} was written after the goal began"
     present = _census(left_out)
-    for top, names in goal.base_census.items():
+    for top, names in goal.files.protected.items():
         if top not in present:
             yield f"{top} was deleted"
         elif present[top] != names:

@@ -1,4 +1,4 @@
-"""Stands on both sides of every tool call in a guarded tree: the safety rules before, the ledger after."""
+"""Applies the safety rules before each tool call of a guarded tree, and writes the ledger after it."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from goaltui.guard.engine.events import Noted, ToolCalled, WorkEnded
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import Call, CallState
 from goaltui.guard.proof import ledger, runners
 from goaltui.guard.runtime.checkpointer import Checkpointer
@@ -19,7 +19,7 @@ from goaltui.guard.wording.masking import mask
 from goaltui.text import one_line
 
 OWN_TOOLS = "goal_"
-OPEN_CALLS = 500  # A call that is interrupted never reports back.
+OPEN_CALLS = 500  # So many starts are remembered. An interrupted call never reports its end.
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,9 @@ class Calls:
             if verdict.reason:
                 return Permit(self._deny(goal, use.input, verdict))
             if verdict.discards_files:
-                await self._checkpoints.record(goal, f"before {one_line(mask(use.input), 80)}", in_turn=True)
+                await self._checkpoints.record(
+                    goal, f"before {one_line(mask(use.input), 80)}", CheckpointKind.IN_TURN
+                )
             if is_check:
                 start = _Start(start.time, True, await self._checkpoints.fingerprint(goal))
         self._starts[use.id] = start
@@ -101,7 +103,7 @@ class Calls:
 
     def _policy(self, goal: Goal) -> Policy:
         allow_write = goal.rules.allow_write + self._context.options(goal).allow_write
-        return policy_for(goal.project, allow_write, goal.rules.protect)
+        return policy_for(goal.workspace.root, allow_write, goal.rules.protect)
 
     def _deny(self, goal: Goal, what: str, verdict: Verdict) -> str:
         line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(mask(verdict.reason), 400)}"
@@ -145,7 +147,7 @@ class Calls:
         return (start.is_check and runners.hidden_exit_note(use.input)) or ""
 
     def refused(self, place: Place, error: str) -> None:
-        """A call that never ran is no progress, but it can be part of a cycle."""
+        """Note a call that never ran. It is no progress, but it can be part of a cycle."""
         if (goal := self._context.goal_at(place)) and goal.guarded:
             summary = one_line(f"a refused call: {mask(error)}", 100)
             self._context.apply(

@@ -4,9 +4,15 @@ import asyncio
 
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine.events import FilesSeen
+from goaltui.guard.engine.machines import files
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import CheckpointKind
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.runtime.context import Context
+
+
+def turn_name(goal: Goal) -> str:
+    return f"end of turn {goal.turns + (0 if not goal.turn or goal.turn.free else 1)}"
 
 
 class Checkpointer:
@@ -15,20 +21,20 @@ class Checkpointer:
         self._pending: dict[str, asyncio.Task[None]] = {}
         self._failing: set[str] = set()
 
-    async def take(self, goal: Goal, *, keep: bool = True) -> str:
+    async def take(self, goal: Goal) -> str:
         def take() -> str:
             snapshots = snapshots_of(self._context.store, goal)
             tree = snapshots.take()
-            if keep and tree != goal.tree:
+            if tree != goal.files.latest:
                 snapshots.keep(goal.id, tree)
             return tree
 
         return await asyncio.to_thread(take)
 
-    async def fingerprint(self, goal: Goal, *, keep: bool = True) -> str | None:
-        """None if the files can't be read. The loop goes on then, and the gates refuse."""
+    async def fingerprint(self, goal: Goal) -> str | None:
+        """Return None if the files can't be read. The loop goes on then, and the gates refuse."""
         try:
-            tree = await self.take(goal, keep=keep)
+            tree = await self.take(goal)
         except GoaltuiError as error:
             if goal.id not in self._failing:
                 self._failing.add(goal.id)
@@ -37,14 +43,23 @@ class Checkpointer:
         self._failing.discard(goal.id)
         return tree
 
-    async def record(self, goal: Goal, reason: str, *, in_turn: bool = False) -> None:
+    async def record(self, goal: Goal, reason: str, kind: CheckpointKind) -> None:
         if tree := await self.fingerprint(goal):
-            self._context.apply(goal.id, FilesSeen(tree, reason, in_turn))
+            self._context.apply(goal.id, FilesSeen(tree, reason, kind))
+
+    async def record_turn_end(self, goal: Goal) -> bool:
+        """Record the files if the end of this turn depends on them, and tell whether it does."""
+        if needed := files.needed_at_turn_end(goal):
+            await self.settle(goal)
+            await self.record(goal, turn_name(goal), CheckpointKind.TURN_END)
+        return needed
 
     def record_soon(self, goal: Goal, reason: str) -> None:
-        """While the model thinks. Its next tool call waits for this, in `settle`."""
+        """Record the files while the model thinks. Its next tool call waits for this, in `settle`."""
         if goal.id not in self._pending:
-            task = self._pending[goal.id] = self._context.spawn(self.record(goal, reason), goal)
+            task = self._pending[goal.id] = self._context.spawn(
+                self.record(goal, reason, CheckpointKind.AFTER_TURN), goal
+            )
             task.add_done_callback(lambda _: self._pending.pop(goal.id))
 
     async def settle(self, goal: Goal) -> None:

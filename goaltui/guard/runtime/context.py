@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import traceback
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
+from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -12,6 +13,7 @@ from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Action
 from goaltui.guard.engine.events import Event, Recovered, SessionJoined
 from goaltui.guard.engine.step import Outcome
+from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Decision, Kind
 from goaltui.guard.model.options import Options
@@ -29,7 +31,7 @@ class Context:
         self.store = control.store
         self.host = host
         self.changed = asyncio.Event()  # Something has changed that the scheduler should see.
-        self.claims: dict[tuple[str, int], asyncio.Task[str]] = {}  # By goal and claim number.
+        self._written = asyncio.Event()  # It fires each time that a goal has changed.
         self._tasks: set[asyncio.Task[Any]] = set()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._guarded: dict[str, Goal] = {}
@@ -45,7 +47,7 @@ class Context:
     def goal_at(self, place: Place) -> Goal | None:
         """The latest goal of the tree. A session that it hasn't met yet joins it."""
         goal = self.store.goals.current(place.root)
-        if goal and goal.guarded and goal.prepared and place.session not in goal.meters:
+        if goal and goal.guarded and goal.prepared and place.session not in goal.budget.meters:
             return self.apply(goal.id, SessionJoined(place.session)).goal
         return goal
 
@@ -64,7 +66,8 @@ class Context:
                 self._guarded.pop(goal.id, None)
         if changed or self._announced is None:
             self._announce({goal.session: goal.active for goal in self._guarded.values()})
-            self._drop_claims(changed)
+            self._written.set()
+            self._written.clear()
             self.changed.set()
 
     def _announce(self, sessions: dict[str, bool]) -> None:
@@ -72,15 +75,19 @@ class Context:
             self._announced = sessions
             self.host.guard(sessions)
 
-    def _drop_claims(self, changed: list[Goal]) -> None:
-        """A pause must not wait for a check, and the check need not go on."""
-        current = {goal.id: goal.claim and goal.claim.number for goal in changed}
-        for (goal_id, number), task in self.claims.items():
-            if current.get(goal_id, number) != number and task is not asyncio.current_task():
-                task.cancel()
+    async def until(self, goal_id: str, condition: Callable[[Goal], bool]) -> Goal:
+        """Wait until a goal meets a condition, whichever process changes it."""
+        while not condition(goal := self.control.goal(goal_id)):
+            await self._written.wait()
+        return goal
+
+    async def execution(self, goal: Goal) -> Execution:
+        """How the guard runs a goal's commands: where and as the model's shells run."""
+        environment = await self.host.environment(goal)
+        return Execution(Path(goal.directory), environment, self.options(goal).check_timeout_sec)
 
     def own(self, goal: Goal, *, recovered: bool = True) -> None:
-        """The host in which a session runs is the one to drive its goal."""
+        """Take a goal over. The host in which its session runs is the one to drive it."""
         owner = self.store.goals.owner(goal.id)
         if owner != self.host.identity:
             with self.store.transaction():
@@ -90,7 +97,7 @@ class Context:
             self.changed.set()
 
     def lock_for(self, goal_id: str) -> asyncio.Lock:
-        """Keeps one goal's events in order across awaits, without holding up any other goal."""
+        """The lock that keeps one goal's events in order across awaits."""
         return self._locks.setdefault(goal_id, asyncio.Lock())
 
     def spawn(self, work: Coroutine[Any, Any, T], goal: Goal | None = None) -> asyncio.Task[T]:

@@ -30,7 +30,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Place:
-    """Where something happened."""
+    """The session in which something happened."""
 
     session: str
     root: str  # The top of its tree of sessions, which is where a goal lives.
@@ -63,11 +63,11 @@ class Ending:
     """How a reviewer's turn ended."""
 
     fault: Fault | None = None
-    silent_for: float = 0.0  # If it was interrupted during a model call.
+    silent_for: float = 0.0  # For so long a model call had been silent, if it was interrupted.
 
 
 def measured(work: Work) -> Work:
-    """With how much it has printed by now."""
+    """Add how much a shell has printed by now."""
     try:
         return replace(work, printed=Path(work.file).stat().st_size) if work.file else work
     except OSError:
@@ -88,10 +88,10 @@ class Host(Protocol):
         """Name all root sessions whose hooks must reach the guard, each with whether its goal is active."""
 
     def in_flight(self, goal: Goal) -> tuple[Work, ...]:
-        """As far as events have told."""
+        """The goal's shells and subagents, as far as events have told."""
 
     async def survey(self, goal: Goal, *, thorough: bool) -> HostState:
-        """A thorough survey doesn't rely on having seen every event."""
+        """Find out what is in flight. A thorough survey doesn't rely on having seen every event."""
 
     async def meters(self, goal: Goal, session: str) -> dict[str, Spend]:
         """What the session and each of its descendants have spent so far."""
@@ -99,7 +99,7 @@ class Host(Protocol):
     async def open_session(self, goal: Goal) -> str: ...
 
     async def environment(self, goal: Goal) -> Mapping[str, str]:
-        """For its checks: the variables that its shells get, which may not be the host's own."""
+        """The variables that the goal's shells get, which may not be the host's own."""
 
     async def carry_out(self, goal: Goal, effect: HostEffect) -> None: ...
 
@@ -107,13 +107,13 @@ class Host(Protocol):
         """Show a command's result, once the session is idle."""
 
     async def open_review(self, goal: Goal, reviewer: str, model: str | None) -> str:
-        """A fresh, read-only child session under that agent."""
+        """Open a fresh, read-only child session under that agent."""
 
     async def converse(self, goal: Goal, session: str, text: str) -> Ending:
         """Prompt a reviewer, and wait for the end of its turn."""
 
     async def generate(self, goal: Goal, prompt: str, model: str | None) -> str:
-        """A model call outside any session."""
+        """Call a model outside any session."""
 
     async def has_rival_goal(self, session: str, directory: str) -> bool:
         """Whether the host's built-in goal is active in the session."""

@@ -3,15 +3,16 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from goaltui.guard.engine import events, progress
+from goaltui.guard.engine import events
 from goaltui.guard.engine.actions import Block
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.goal import Activity, Goal
+from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.model.states import Deciding, Hold
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.protected import census
-from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime.checkpointer import Checkpointer, turn_name
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
 from goaltui.guard.wording.masking import mask
@@ -43,12 +44,19 @@ class Loop:
             async with context.lock_for(goal.id):
                 if isinstance(event, events.UserWrote):
                     context.own(goal)
+                if isinstance(event, events.UserWrote | events.SessionDeleted):
+                    await self.before_letting_go(goal.id)
                 context.apply(goal.id, event)
+
+    async def before_letting_go(self, goal_id: str) -> None:
+        """Take a last look at a completed goal's files, before the guard stops following its turn."""
+        if (goal := self._context.control.goal(goal_id)).label:
+            await self._checkpoints.record_turn_end(goal)
 
     async def model_calling(
         self, place: Place, reading: Spend, *, planning: bool, user_message: str = ""
     ) -> Clearance:
-        """The host runs this hook ahead of its events, so the meter and a delivered message come with it."""
+        """Clear a model call. Events lag behind this hook, so it brings the meter and any message."""
         context = self._context
         goal = context.goal_at(place)
         if not goal or not goal.guarded:
@@ -56,13 +64,17 @@ class Loop:
         async with context.lock_for(goal.id):
             context.own(goal)
             goal = await self.prepare(goal.id)
+            if user_message:
+                await self.before_letting_go(goal.id)
             with context.store.transaction():
                 if user_message and not goal.active:
                     context.control.apply(goal.id, events.UserWrote(user_message, delivered=True))
                 context.control.apply(goal.id, events.Metered(place.session, reading))
                 outcome = context.control.apply(goal.id, events.ModelCalling(place.session, planning))
             context.follow_store()
-        return Clearance(outcome.reply, outcome.goal.pinned if place.session == goal.session else "")
+        return Clearance(
+            outcome.reply, outcome.goal.conversation.pinned if place.session == goal.session else ""
+        )
 
     async def compacting(self, place: Place) -> str:
         """Pin the goal's state anew. Return what was pinned so far, which belongs to the old transcript."""
@@ -70,7 +82,7 @@ class Loop:
         if not goal or place.session != goal.session:
             return ""
         await self.tell(place, events.Compacted())
-        return goal.pinned
+        return goal.conversation.pinned
 
     async def turn_ended(
         self, place: Place, time: float, *, interrupted: bool = False, fault: Fault | None = None
@@ -83,35 +95,33 @@ class Loop:
             goal = context.control.goal(goal.id)
             if not goal.watched:
                 return
-            reason = f"end of turn {goal.turns + (0 if not goal.turn or goal.turn.free else 1)}"
-            files_first = bool(goal.turn) and progress.needs_fingerprint(goal)
-            if files_first:
-                await self._checkpoints.settle(goal)
-                await self._checkpoints.record(goal, reason, in_turn=True)
-            survey = await self._survey(goal, thorough=False)
+            recorded = await self._checkpoints.record_turn_end(goal)
+            host = await self._survey(goal, thorough=False)
             fault = fault and replace(fault, message=mask(fault.message))
-            after = context.apply(goal.id, events.TurnEnded(time, survey, interrupted, fault)).goal
-            if goal.turn and not files_first:
-                self._checkpoints.record_soon(after, reason)
+            after = context.apply(goal.id, events.TurnEnded(time, host, interrupted, fault)).goal
+            if goal.turn and not recorded:
+                self._checkpoints.record_soon(after, turn_name(goal))
 
     async def tick(self, goal_id: str) -> None:
         context = self._context
         async with context.lock_for(goal_id):
             goal = await self.prepare(goal_id)
-            survey = await self._survey(goal, thorough=True) if goal.watched else None
-            after = context.apply(goal_id, events.Tick(survey)).goal
-            if goal.turn and not after.turn:
-                self._checkpoints.record_soon(after, f"end of turn {after.turns}")
+            # The turn may be over without an event having said so.
+            recorded = goal.turn and goal.turn.looks_over and await self._checkpoints.record_turn_end(goal)
+            host = await self._survey(goal, thorough=True) if goal.watched else None
+            after = context.apply(goal_id, events.Tick(host)).goal
+            if goal.turn and not after.turn and not recorded:
+                self._checkpoints.record_soon(after, turn_name(goal))
 
     async def look_again(self, place: Place) -> None:
-        """The user has switched agent, which may end a hold."""
+        """Look at a held goal after the user has switched agent."""
         goal = self._context.goal_at(place)
-        if goal and goal.activity is Activity.HELD_FOR_PLAN:
+        if goal and goal.loop.holds_for(Hold.PLAN):
             self._context.own(goal)
             await self.tick(goal.id)
 
     async def prepare(self, goal_id: str) -> Goal:
-        """Measure the starting point of a goal that has yet to have one. Call it in the goal's lane."""
+        """Measure the starting point of a goal that has yet to have one. Call it under the goal's lock."""
         context, host = self._context, self._context.host
         goal = context.control.goal(goal_id)
         if goal.prepared or not goal.active:
@@ -130,12 +140,14 @@ class Loop:
         return context.apply(goal_id, events.Prepared(session, meters, tree, protected)).goal
 
     async def _survey(self, goal: Goal, *, thorough: bool) -> HostState | None:
+        if not (goal.prepared or goal.turn):
+            return None
+        host = self._context.host
         try:
-            return (
-                await self._context.host.survey(goal, thorough=thorough)
-                if goal.prepared or goal.turn
-                else None
-            )
+            state = await host.survey(goal, thorough=thorough)
+            if isinstance(goal.loop.state, Deciding):  # It has just been started or resumed, from wherever.
+                state = replace(state, rival=await host.has_rival_goal(goal.session, goal.directory))
+            return state
         except HostError as error:
             self._query_failed(goal, error)
             return None
@@ -143,13 +155,13 @@ class Loop:
     def _query_failed(self, goal: Goal, error: HostError) -> None:
         if isinstance(error, SessionGoneError):
             self._context.apply(goal.id, events.SessionDeleted())
-        elif goal.activity is not Activity.SKIPPING:
+        elif not goal.loop.holds_for(Hold.NO_ANSWER):
             self._context.log(Kind.PROBLEM, str(error), goal)
 
     def work_changed(self, place: Place) -> None:
-        """A shell or subagent has started or ended, which the dashboard and the next guard need to know."""
+        """Store that a shell or subagent has started or ended, for the dashboard and for the next guard."""
         goal = self._context.store.goals.current(place.root)
-        if goal and goal.work:  # At once: after a crash, nothing may tell that it has ended.
+        if goal and goal.work:  # An end is stored at once, since nothing would report it after a crash.
             self._store_work(goal)
         elif goal and goal.id not in self._work_changed:
             self._work_changed.add(goal.id)

@@ -28,7 +28,7 @@ async def notify(goal: Goal, effect: Notify, options: Options) -> None:
     """Each receiver gets its own tries, so that one that fails doesn't make the other hear it twice."""
     payload = {
         "goal": goal.id,
-        "project": goal.project,
+        "project": goal.workspace.root,
         "status": effect.status,
         "objective": first_line(mask(goal.objective)),
         "reason": one_line(mask(effect.reason), 500),

@@ -2,6 +2,7 @@
 
 import asyncio
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -9,8 +10,7 @@ from goaltui.errors import GoaltuiError
 from goaltui.guard.commands import slash, tools
 from goaltui.guard.engine import actions
 from goaltui.guard.engine.events import VerdictGiven
-from goaltui.guard.engine.states import RefusedError
-from goaltui.guard.engine.step import Outcome
+from goaltui.guard.engine.step import Outcome, RefusedError
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor
@@ -35,7 +35,7 @@ class Requests:
         self._completion = completion
 
     async def command(self, place: Place, name: str, text: str) -> None:
-        """A malformed command raises, which leaves it in the user's input to be mended."""
+        """Obey a slash command. A malformed one raises, which leaves it in the user's input to be mended."""
         context = self._context
         parsed = slash.parse_command(name, text, context.now(), Path(place.directory))
         try:
@@ -52,42 +52,49 @@ class Requests:
             case slash.SetGoal(request):
                 return (await self._start(place, request, Actor.USER)).reply
             case slash.QueueGoal(request):
-                outcome = context.control.enqueue(request, place.directory, model_from=place.root)
+                outcome = context.control.enqueue(request, place.directory, origin=place.root)
                 context.follow_store()
                 return outcome.reply
             case _:
                 return (await self._act(place, parsed)).reply
 
     async def tool(self, place: Place, name: str, given: object) -> str:
-        """A refusal is ordinary text."""
+        """Answer a call of one of our tools. A refusal is an answer like any other."""
         tool = tools.TOOLS[name]
         if place.role not in tool.roles:
             return f"{name} is not for this session, and had no effect."
         try:
-            return await self._use(place, tool.arguments.model_validate(given))
+            return await self._use(place, name, tool.read(given))
         except ValidationError as error:
             faults = "; ".join(f"`{each['loc'][0]}`: {each['msg']}" for each in error.errors() if each["loc"])
             return f"Nothing was changed, as the arguments are wrong. {faults}. Call {name} again."
         except GoaltuiError as error:
             return str(error)
 
-    async def _use(self, place: Place, arguments: tools.Arguments) -> str:
-        match arguments:
-            case tools.View():
-                return self._show(place, "view")
-            case tools.History():
-                return self._show(place, "history")
-            case tools.Set():
-                return await self._set_by_model(place, arguments)
-            case tools.Verdict(verdict=verdict, reason=reason, findings=findings):
+    async def _use(self, place: Place, name: str, given: dict[str, Any]) -> str:
+        if action := tools.TOOLS[name].action:
+            texts = {key: mask(value) for key, value in given.items() if type(value) is str}
+            outcome = await self._act(place, action(**given | texts, actor=Actor.MODEL))
+            if action is actions.Complete and (claim := outcome.goal.open_claim):
+                return await self._completion.answer(outcome.goal.id, claim.number)
+            return outcome.reply
+        match name:
+            case "goal_set":
+                caps = Caps(turns=given["turns"], tokens=given["tokens"])
+                request = Request(
+                    objective=given["objective"],
+                    caps=caps,
+                    unbounded=given["unbounded"],
+                    checks=tuple(given["checks"]),
+                )
+                return await self._set_by_model(place, request)
+            case "goal_verdict":
+                findings = tuple(map(mask, given["findings"]))
                 event = VerdictGiven(
-                    place.session, verdict == "pass", mask(reason), tuple(map(mask, findings))
+                    place.session, given["verdict"] == "pass", mask(given["reason"]), findings
                 )
                 return self._context.apply(self._goal(place).id, event).reply
-        outcome = await self._act(place, _as_action(arguments))
-        if isinstance(arguments, tools.Complete) and (claim := outcome.goal.claim):
-            return await self._completion.settle(outcome.goal.id, claim.number)
-        return outcome.reply
+        return self._show(place, "history" if name == "goal_history" else "view")
 
     def _goal(self, place: Place) -> Goal:
         if goal := self._context.goal_at(place):
@@ -97,7 +104,7 @@ class Requests:
     def _show(self, place: Place, what: str) -> str:
         context = self._context
         if what == "history":
-            return views.history(context.store.goals.of_session(place.root), context.now())
+            return views.ended_goals(context.store.goals.of_session(place.root), context.now())
         return views.view(self._goal(place), context.now())
 
     async def _act(self, place: Place, action: actions.Action) -> Outcome:
@@ -119,6 +126,8 @@ class Requests:
         if place.role is not Role.MAIN:
             raise RefusedError("This is a subagent's session. Set the goal in the main one.")
         await self._refuse_beside_rival(place)
+        if earlier := context.goal_at(place):
+            await self._loop.before_letting_go(earlier.id)
         with context.store.transaction():
             outcome = context.control.start(request, place.directory, place.session, actor)
             context.own(outcome.goal)
@@ -127,55 +136,24 @@ class Requests:
 
     async def _refuse_beside_rival(self, place: Place) -> None:
         if await self._context.host.has_rival_goal(place.root, place.directory):
-            raise RefusedError(
-                "OpenCode's built-in goal is active in this session, and two loops would fight over it. "
-                "Press Esc to pause that one, or use a new session."
-            )
+            raise RefusedError(f"{views.RIVAL_GOAL}.")
 
-    async def _set_by_model(self, place: Place, given: tools.Set) -> str:
+    async def _set_by_model(self, place: Place, request: Request) -> str:
         context, earlier = self._context, self._context.goal_at(place)
         if not earlier:
             await context.host.require_permission(place, tools.CONTROL_PERMISSION, ["*"])
-        for check in given.checks:
+        for check in request.checks:
             await self._vet(place, check, earlier)
-        caps = Caps(turns=given.turns, tokens=given.tokens)
-        request = Request(
-            objective=given.objective, caps=caps, unbounded=given.unbounded, checks=tuple(given.checks)
-        )
         outcome = await self._start(place, request, Actor.MODEL)
         async with context.lock_for(outcome.goal.id):
             await self._loop.prepare(outcome.goal.id)
         return outcome.reply
 
     async def _vet(self, place: Place, check: str, earlier: Goal | None) -> None:
-        """The guard will run this itself, so it must pass all that a shell call would."""
+        """Refuse a check that a shell call would not get through, since the guard runs it itself."""
         project = project_root(Path(place.directory))
         allow_write = self._context.control.options(place.directory).allow_write
         policy = policy_for(str(project), allow_write, earlier.rules.protect if earlier else ())
         if refusal := (await asyncio.to_thread(policy.check_command, check, project)).refusal:
             raise RefusedError(f"No goal was set, because of the check `{check}`. {refusal}")
         await self._context.host.require_permission(place, "shell", simple_commands(check))
-
-
-def _as_action(arguments: tools.Arguments) -> actions.Action:
-    model = Actor.MODEL
-    match arguments:
-        case tools.Complete(evidence=evidence):
-            return actions.Complete(mask(evidence), actor=model)
-        case tools.Block(reason=reason):
-            return actions.Block(mask(reason), actor=model)
-        case tools.Clear(request=request):
-            return actions.Clear(mask(request), actor=model)
-        case tools.Pause():
-            return actions.Pause(actor=model)
-        case tools.Resume():
-            return actions.Resume(actor=model)
-        case tools.AddTask(title=title):
-            return actions.AddTask(mask(title), actor=model)
-        case tools.UpdateTask(ref=ref, status=status):
-            return actions.UpdateTask(str(ref), status, actor=model)
-        case tools.Wait(minutes=minutes):
-            return actions.Wait(minutes, actor=model)
-        case tools.NextStep(text=text):
-            return actions.SetNextStep(mask(text), actor=model)
-    raise TypeError(f"{type(arguments).__name__} is not an action")

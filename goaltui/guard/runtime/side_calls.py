@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from goaltui.guard import prompts
 from goaltui.guard.engine.events import Judged
 from goaltui.guard.engine.inputs import SHORT_TEXT
-from goaltui.guard.engine.stalling import JUDGE_SECONDS
+from goaltui.guard.engine.machines.loop import JUDGE_SECONDS
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place
-from goaltui.guard.wording import prompts
 from goaltui.guard.wording.masking import mask
 from goaltui.text import clip, plain
 
@@ -41,7 +41,7 @@ async def judge(context: Context, goal: Goal, round_: int) -> None:
 
 
 async def summarise(context: Context, place: Place, transcript: str) -> str:
-    """Empty leaves the summary to the host."""
+    """Write the summary for a compaction. An empty one leaves that to the host."""
     goal = context.goal_at(place)
     if not goal or not goal.active or not (model := context.options(goal).model):
         return ""

@@ -8,7 +8,7 @@ from typing import Any
 
 from goaltui.errors import GoaltuiError
 
-FORMAT = 1
+FORMAT = 2
 LOCK_WAIT_SECONDS = 5
 
 
@@ -17,7 +17,7 @@ class StoreError(GoaltuiError):
 
 
 class Database:
-    """One connection, for one thread at a time."""
+    """A connection to the store, for one thread at a time."""
 
     def __init__(self, path: Path, *, wal_checkpoints: bool = False) -> None:
         self.path = path
@@ -35,14 +35,21 @@ class Database:
             raise
 
     def _set_up(self, wal_checkpoints: bool) -> None:
-        is_new = self._is_new()
+        found = self._format()
         self.run("PRAGMA synchronous = FULL")
         if not wal_checkpoints:  # Before 3.51.3, SQLite has a race between concurrent checkpointers.
             self.run("PRAGMA wal_autocheckpoint = 0")
-        if is_new:
-            self._create()
+        copy = self.path.with_suffix(".before-migration")
+        if found < FORMAT:
+            with self.transaction():
+                self._bring_up_to_date(copy)
+            self.run("PRAGMA journal_mode = WAL")
+        with self._explained():
+            if copy.exists():
+                copy.unlink(missing_ok=True)
 
-    def _is_new(self) -> bool:
+    def _format(self) -> int:
+        """The store's format, or 0 if it is empty."""
         [(found, tables)] = self.run(
             "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
         )
@@ -51,17 +58,24 @@ class Database:
                 f"The store {self.path} was written by a newer goaltui (format {found}; this one reads "
                 f"up to {FORMAT}). Upgrade goaltui."
             )
-        if found < FORMAT and tables:
+        if found < 1 and tables:
             raise StoreError(f"{self.path} is not a goaltui store. Move it away, and a new one is made.")
-        return not tables
+        return int(found) if tables else 0
 
-    def _create(self) -> None:
-        with self.transaction():
-            if self._is_new():  # Another process may have been quicker.
+    def _bring_up_to_date(self, copy: Path) -> None:
+        match self._format():  # Another process may have been quicker.
+            case 0:
                 for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";\n"):
                     self.run(statement)
-                self.run(f"PRAGMA user_version = {FORMAT}")
-        self.run("PRAGMA journal_mode = WAL")
+            case 1:
+                from goaltui.guard.store.migration import migrate  # It is needed once, and slow to import.
+
+                with self._explained():
+                    try:
+                        migrate(self._connection, self.path, copy)
+                    except (LookupError, TypeError, ValueError) as error:
+                        raise self.damaged("one of its goals can't be read") from error
+        self.run(f"PRAGMA user_version = {FORMAT}")
 
     def run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         with self._explained():
@@ -69,7 +83,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. An inner transaction is part of the outer one."""
+        """Commit all of a block, or nothing. An inner transaction is part of the outer one."""
         if self._connection.in_transaction:
             yield
             return
@@ -81,7 +95,7 @@ class Database:
             self._connection.rollback()
 
     def data_version(self) -> int:
-        """Changes whenever another connection commits."""
+        """A number that changes whenever another connection commits."""
         return int(self.run("PRAGMA data_version")[0][0])
 
     def close(self) -> None:

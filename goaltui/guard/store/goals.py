@@ -20,7 +20,7 @@ class Goals:
         return next(iter(self._select("id = ?", [goal_id])), None)
 
     def all(self, ended_since: float = 0) -> list[Goal]:
-        """Oldest first, less those that ended before the given time."""
+        """The goals, oldest first, without those that ended before the given time."""
         return self._select("status IN ('active', 'paused', 'queued') OR changed >= ?", [ended_since])
 
     def with_status(self, *statuses: Status) -> list[Goal]:
@@ -47,25 +47,25 @@ class Goals:
             return [], latest
         return self._select("revision > ?", [revision], order="revision"), latest
 
-    def queue(self, project: str) -> list[Goal]:
-        waiting = self._select("status = 'queued' AND project = ?", [project])
+    def queue(self, key: str) -> list[Goal]:
+        waiting = self._select("status = 'queued' AND queue_key = ?", [key])
         return sorted(waiting, key=lambda goal: goal.place)
 
-    def queued_projects(self) -> list[str]:
-        rows = self._database.run("SELECT DISTINCT project FROM goals WHERE status = 'queued'")
-        return [project for (project,) in rows]
+    def queue_keys(self) -> list[str]:
+        rows = self._database.run("SELECT DISTINCT queue_key FROM goals WHERE status = 'queued'")
+        return [key for (key,) in rows]
 
     def at_work(self) -> list[Goal]:
         return self._select(_AT_WORK, [])
 
-    def at_work_in(self, project: str) -> list[Goal]:
-        return self._select(f"project = ? AND ({_AT_WORK})", [project])
+    def at_work_in(self, key: str) -> list[Goal]:
+        return self._select(f"queue_key = ? AND ({_AT_WORK})", [key])
 
     def save(self, goal: Goal) -> None:
         run, state = self._database.run, encode(goal)
         run("UPDATE counters SET value = value + 1 WHERE name = 'revision'")
         run(
-            """INSERT INTO goals (id, revision, session, project, status, created, changed, deadline, state)
+            """INSERT INTO goals (id, revision, session, queue_key, status, created, changed, deadline, state)
             VALUES (?, (SELECT value FROM counters WHERE name = 'revision'), ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (id) DO UPDATE SET (revision, session, status, changed, deadline, state) = (
                 excluded.revision, excluded.session, excluded.status, excluded.changed, excluded.deadline,
@@ -73,7 +73,7 @@ class Goals:
             [
                 goal.id,
                 goal.session,
-                goal.project,
+                goal.workspace.queue_key,
                 goal.status,
                 goal.created,
                 goal.changed,
@@ -105,7 +105,7 @@ class Goals:
         return [self._decoded(goal_id, state) for goal_id, state in rows]
 
     def _decoded(self, goal_id: str, state: str) -> Goal:
-        # Keyed on the text, not the revision, which a rolled-back write would have used up.
+        # The cache goes by the stored text. A revision could belong to a write that was rolled back.
         known = self._cache.get(goal_id)
         if known and known[0] == state:
             return known[1]

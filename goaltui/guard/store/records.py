@@ -1,6 +1,6 @@
 """What is kept beside a goal because it grows without bound: ledger, checkpoints and timeline."""
 
-from goaltui.guard.model.journal import Checkpoint, Moment, TimeCategory
+from goaltui.guard.model.journal import Checkpoint, CheckpointKind, Moment, TimeCategory
 from goaltui.guard.model.proof import Call
 from goaltui.guard.store.codec import decode, encode
 from goaltui.guard.store.database import Database
@@ -45,15 +45,26 @@ class Checkpoints:
 
     def add(self, goal_id: str, checkpoint: Checkpoint) -> None:
         self._database.run(
-            "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?)",
-            [goal_id, checkpoint.number, checkpoint.time, checkpoint.tree, checkpoint.reason],
+            "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
+            [
+                goal_id,
+                checkpoint.number,
+                checkpoint.time,
+                checkpoint.tree,
+                checkpoint.reason,
+                checkpoint.kind,
+            ],
         )
 
     def of(self, goal_id: str) -> list[Checkpoint]:
         rows = self._database.run(
-            "SELECT number, time, tree, reason FROM checkpoints WHERE goal = ? ORDER BY number", [goal_id]
+            "SELECT number, time, tree, reason, kind FROM checkpoints WHERE goal = ? ORDER BY number",
+            [goal_id],
         )
-        return [Checkpoint(number=n, time=time, tree=tree, reason=reason) for n, time, tree, reason in rows]
+        return [
+            Checkpoint(number=n, time=time, tree=tree, reason=reason, kind=CheckpointKind(kind))
+            for n, time, tree, reason, kind in rows
+        ]
 
 
 class Timeline:

@@ -4,7 +4,7 @@ CREATE TABLE goals (
     owner     TEXT NOT NULL DEFAULT '',  -- The host whose guard drives it.
     -- Copies of fields of `state`, to search by.
     session   TEXT NOT NULL,
-    project   TEXT NOT NULL,
+    queue_key TEXT NOT NULL,
     status    TEXT NOT NULL,
     created   REAL NOT NULL,
     changed   REAL NOT NULL,
@@ -59,6 +59,7 @@ CREATE TABLE checkpoints (
     time   REAL NOT NULL,
     tree   TEXT NOT NULL,
     reason TEXT NOT NULL,
+    kind   TEXT NOT NULL,
     PRIMARY KEY (goal, number)
 ) WITHOUT ROWID;
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from goaltui.guard.model.budget import Caps
-from goaltui.guard.model.goal import Activity, Goal, Status, Task, TaskStatus
+from goaltui.guard.model.goal import Goal, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Work
-from goaltui.guard.model.proof import Gate, GateName, GateState
+from goaltui.guard.model.proof import Checking, Gate, GateName, GateState, OpenClaim, Verdict
+from goaltui.guard.model.states import Held, Hold, InTurn, Judging, Waking
 from goaltui.text import clock_time, compact, counted, duration, first_line, one_line
 
 TASKS_IN_VIEW = 50
@@ -17,6 +18,18 @@ _MORE_OF = {
     "cost": "--cost 5",
     "turns": "--turns 5",
 }
+HOLDS = {
+    Hold.HOST: "the host is busy with the session",
+    Hold.NO_ANSWER: "OpenCode doesn't answer; trying again",
+    Hold.INPUT: "waiting for the turn that your message starts",
+    Hold.PLAN: "the session is under the plan agent; switch agent to go on",
+    Hold.GATES: "a claim is going through the gates",
+    Hold.WAIT: "waiting, as the model asked, until",
+}
+RIVAL_GOAL = (
+    "OpenCode's built-in goal is active in this session, and two loops would fight over it. "
+    "Press Esc to pause that one, or use a new session"
+)
 TASK_MARKS = {TaskStatus.TODO: "[ ]", TaskStatus.DOING: "[>]", TaskStatus.DONE: "[x]"}
 
 
@@ -32,23 +45,43 @@ def needs_user(goal: Goal) -> str:
         return f"asks: {goal.asks[0].text}"
     if goal.status in (Status.BLOCKED, Status.BUDGET_LIMITED, Status.STALLED):
         return goal.reason
-    if goal.active and goal.fault and goal.fault.complaint:
-        return goal.fault.complaint
-    if goal.activity is Activity.HELD_FOR_PLAN:
-        return goal.doing
-    return ""
+    if goal.active and goal.outage and goal.outage.fault.complaint:
+        return goal.outage.fault.complaint
+    return HOLDS[Hold.PLAN] if goal.loop.holds_for(Hold.PLAN) else ""
 
 
 def situation(goal: Goal, now: float) -> str:
     """What an active goal is doing or waiting for, and until when. For any other, why it has its status."""
-    if goal.claim:
-        stage = "reviewing the claim" if goal.claim.examination else "running the gates"
-        return stage + (f"; provider down, retry {clock_time(goal.retry_at, now)}" if goal.retry_at else "")
+    if claim := goal.open_claim:
+        return claim_stage(claim) + (
+            f"; provider down, retry {clock_time(goal.retry_at, now)}" if goal.retry_at else ""
+        )
     if not goal.active:
         return goal.reason
     if goal.asks:
         return needs_user(goal)
-    return goal.doing if goal.until is None else f"{goal.doing} {clock_time(goal.until, now)}"
+    match goal.loop.state:
+        case Held(why, _, until):
+            return _hold(goal, why) + ("" if until is None else f" {clock_time(until, now)}")
+        case InTurn():
+            return "working"
+        case Waking():
+            return "waking the model"
+        case Judging():
+            return "asking the judge"
+    return "about to continue"
+
+
+def _hold(goal: Goal, why: Hold) -> str:
+    if why is Hold.WORK:
+        return f"waiting for {counted(len(goal.jobs.awaited) or 1, 'background job')}, check-in"
+    if why is Hold.PROVIDER:
+        return f"provider {goal.outage.fault.kind if goal.outage else 'down'}, retry"
+    return HOLDS[why]
+
+
+def claim_stage(claim: OpenClaim) -> str:
+    return "running the gates" if isinstance(claim, Checking) else "reviewing the claim"
 
 
 def caps(limits: Caps, now: float) -> str:
@@ -62,27 +95,18 @@ def caps(limits: Caps, now: float) -> str:
     return ", ".join(part for part in parts if part) or "none"
 
 
-def used_up(goal: Goal, now: float) -> dict[str, str]:
-    """The caps that have been reached, by their name in `Caps`, each in words."""
-    limits, spend, found = goal.caps, goal.spend, {}
-    if limits.until is not None and now >= limits.until:
-        found["until"] = f"the time limit of {clock_time(limits.until, now)} was reached"
-    if limits.seconds is not None and goal.started is not None and now >= goal.started + limits.seconds:
-        found["seconds"] = f"the time limit of {duration(limits.seconds)} was reached"
-    if limits.tokens is not None and spend.tokens >= limits.tokens:
-        found["tokens"] = (
-            f"the cap of {compact(limits.tokens)} tokens was reached ({compact(spend.tokens)} used)"
-        )
-    if limits.cost is not None and spend.cost >= limits.cost:
-        found["cost"] = f"the cap of ${limits.cost:.2f} was reached (${spend.cost:.2f} used)"
-    if limits.turns is not None and goal.turns >= limits.turns:
-        found["turns"] = f"the cap of {counted(limits.turns, 'turn')} was reached"
-    return found
+def cap_reached(goal: Goal, name: str, now: float) -> str:
+    """Say that a cap, by its name in `Caps`, has been reached."""
+    cap = getattr(goal.caps, name)
+    kind = "time limit" if name in ("until", "seconds") else "cap"
+    limit = {"until": clock_time(cap, now), "seconds": duration(cap)}.get(name) if kind != "cap" else None
+    used = {"tokens": f" ({compact(goal.spend.tokens)} used)", "cost": f" (${goal.spend.cost:.2f} used)"}
+    return f"the {kind} of {limit or caps(Caps(**{name: cap}), now)} was reached{used.get(name, '')}"
 
 
 def allowance(goal: Goal, now: float) -> str:
     """Flags that would grant more of each cap that is used up."""
-    return " ".join(dict.fromkeys(_MORE_OF[name] for name in used_up(goal, now)))
+    return " ".join(dict.fromkeys(_MORE_OF[name] for name in goal.budget.used_up(goal.started, now)))
 
 
 def elapsed(goal: Goal, now: float) -> float:
@@ -98,8 +122,8 @@ def usage(goal: Goal, now: float) -> str:
 
 
 def gates(goal: Goal) -> list[Gate]:
-    """All five as they stand now: the last claim's results, aged by what has changed since."""
-    known = {gate.name: gate for gate in goal.gates}
+    """The five gates as they stand: the last claim's results, which are stale if files have changed since."""
+    known = {gate.name: gate for gate in goal.proof.gates}
     if goal.tasks and goal.status is not Status.COMPLETED:
         left = len(goal.open_tasks)
         summary = f"{len(goal.tasks) - left} of {len(goal.tasks)} done"
@@ -114,7 +138,7 @@ def gates(goal: Goal) -> list[Gate]:
 
 def _aged(gate: Gate, goal: Goal) -> Gate:
     # A completed goal's gates tell how it ended, whatever became of the files later.
-    outdated = gate.tree not in (None, goal.tree) and goal.status is not Status.COMPLETED
+    outdated = gate.tree not in (None, goal.files.latest) and goal.status is not Status.COMPLETED
     return replace(gate, state=GateState.STALE) if outdated and gate.state is GateState.PASS else gate
 
 
@@ -122,12 +146,16 @@ def gate_line(gate: Gate) -> str:
     return f"{gate.name}: {gate.state}" + (f", {gate.summary}" if gate.summary else "")
 
 
+def verdict_line(verdict: Verdict) -> str:
+    return f"{verdict.reviewer}: {'pass' if verdict.passed else 'fail'}, {verdict.reason}"
+
+
 def task_line(task: Task) -> str:
     return f"{TASK_MARKS[task.status]} {task.id} {task.title}"
 
 
 def task_lines(goal: Goal) -> list[str]:
-    """A long list gives up its finished tasks first."""
+    """List the tasks. A long list leaves out the finished ones first."""
     shown = goal.tasks if len(goal.tasks) <= TASKS_IN_VIEW else goal.open_tasks[:TASKS_IN_VIEW]
     hidden = len(goal.tasks) - len(shown)
     return [
@@ -151,27 +179,26 @@ def paragraph(*lines: str | None) -> str:
 
 def view(goal: Goal, now: float) -> str:
     """All about one goal, as `/goal view` shows it."""
-    verdicts = (f"{v.reviewer}: {'pass' if v.passed else 'fail'}, {v.reason}" for v in goal.verdicts)
-    claims = [item for item in goal.evidence if item.phase == goal.phase]
+    claims = [item for item in goal.proof.evidence if item.phase == goal.phase]
     return paragraph(
         f"Goal {goal.id} is {status_word(goal)}: {situation(goal, now)}",
         f"Objective: {goal.objective}",
         f"Caps: {caps(goal.caps, now)}",
         f"Used: {usage(goal, now)}",
-        section("Checks", goal.rules.checks + goal.rules.model_checks),
+        section("Checks", goal.rules.all_checks),
         section("Protected", goal.rules.protect),
         section("Tasks", task_lines(goal)),
         goal.next_step and f"Next step: {goal.next_step}",
         section("In flight", (work_line(work, now) for work in goal.work)),
         section("Gates", map(gate_line, gates(goal))),
-        section("Verdicts", verdicts),
-        section("Open findings", goal.findings),
+        section("Verdicts", map(verdict_line, goal.proof.verdicts)),
+        section("Open findings", goal.proof.findings),
         f"Last claim: {one_line(claims[-1].text, 400)}" if claims else "",
-        goal.stall_report,
+        goal.progress.stall_report,
     )
 
 
-def history(goals: Sequence[Goal], now: float) -> str:
+def ended_goals(goals: Sequence[Goal], now: float) -> str:
     lines = (
         f"{goal.id} {clock_time(goal.changed, now)} {status_word(goal)}: {first_line(goal.objective, 80)} "
         f"({one_line(goal.reason, 120)})"

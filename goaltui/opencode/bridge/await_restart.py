@@ -34,7 +34,7 @@ async def await_restart(control: Control, host: str, lost_pid: int) -> None:
         async for _ in changes:
             if time.time() > give_up_at or not store.database.path.exists():
                 break
-            if not _stranded(control, host) and not store.goals.queued_projects():
+            if not _stranded(control, host) and not store.goals.queue_keys():
                 break
             if await _load_directories(control, lost_pid):
                 break

@@ -6,6 +6,7 @@ from goaltui.guard.engine.events import UserWrote
 from goaltui.guard.model.host_state import Work
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import CallState
+from goaltui.guard.model.states import Sealed
 from goaltui.guard.runtime import side_calls
 from goaltui.guard.runtime.host import Role
 from goaltui.guard.runtime.supervisor import Supervisor
@@ -54,7 +55,9 @@ class Hooks:
 
     def _is_at_rest(self, root: str) -> bool:
         goal = self._context.store.goals.current(root)
-        return bool(goal and goal.sealed and not goal.turn and not self._host.trees[root].calls)
+        return bool(
+            goal and isinstance(goal.stop, Sealed) and not goal.turn and not self._host.trees[root].calls
+        )
 
     async def step(self, params: Json) -> Json:
         place, now = wire.place(params), time.time()

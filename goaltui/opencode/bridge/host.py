@@ -76,9 +76,9 @@ class OpenCodeHost:
 
     async def open_session(self, goal: Goal) -> str:
         settings = {"title": first_line(goal.objective, 80), "location": {"directory": goal.directory}}
-        if goal.model_from:
+        if goal.origin.session:
             with contextlib.suppress(SessionGoneError):
-                if model := (await self._api.session(goal.directory, goal.model_from)).get("model"):
+                if model := (await self._api.session(goal.directory, goal.origin.session)).get("model"):
                     settings["model"] = model
         session = str((await self._api.call(goal.directory, "session.create", settings))["id"])
         if self.client:
@@ -87,10 +87,12 @@ class OpenCodeHost:
         return session
 
     async def environment(self, goal: Goal) -> Mapping[str, str]:
-        seen = await self._api.environment(goal.session) or await self._api.environment(goal.model_from)
+        seen = await self._api.environment(goal.session) or await self._api.environment(goal.origin.session)
         variables = seen or dict(os.environ)
-        if not variables.get("PATH", "").startswith(goal.search_path):
-            variables["PATH"] = os.pathsep.join(filter(None, (goal.search_path, variables.get("PATH"))))
+        if not variables.get("PATH", "").startswith(goal.origin.search_path):
+            variables["PATH"] = os.pathsep.join(
+                filter(None, (goal.origin.search_path, variables.get("PATH")))
+            )
         return variables
 
     async def carry_out(self, goal: Goal, effect: effects.HostEffect) -> None:
@@ -133,7 +135,7 @@ class OpenCodeHost:
         await self._show(place.directory, place.session, text)
 
     async def _show(self, directory: str, session: str, text: str, **fields: Json) -> None:
-        """During a turn, a notice would cost an extra model call."""
+        """Show a notice once the session is idle. During a turn it would cost an extra model call."""
         while session in (tree := self.trees[session]).running:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(tree.idle.wait(), IDLE_LOOK_SECONDS)

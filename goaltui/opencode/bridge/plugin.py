@@ -39,7 +39,7 @@ class PluginApi:
             query["cursor"] = page["cursor"]["next"]
 
     async def is_running(self, directory: str, session: str) -> bool:
-        """The API has no such query, but waiting for an idle session takes no time."""
+        """Tell whether a session is in a turn. The API has no such query, so this tries waiting for it."""
         waiting = asyncio.ensure_future(self.call(directory, "session.wait", {"sessionID": session}, None))
         done, _ = await asyncio.wait([waiting], timeout=IDLE_PROBE_SECONDS)
         waiting.cancel()
@@ -48,7 +48,7 @@ class PluginApi:
         return not done
 
     async def load(self, directory: str, session: str) -> None:
-        """Without the bridge in its directory, a turn would run unguarded and unseen."""
+        """Have the bridge loaded in a directory. Without it, a turn there would run unguarded."""
         if directory not in self.loaded:
             try:
                 await self.call(
@@ -60,7 +60,7 @@ class PluginApi:
                 raise type(error)(f"the bridge can't be loaded in {directory}: {error}") from error
 
     async def environment(self, session: str) -> dict[str, str]:
-        """That of the session's latest shell. Empty if none has run since the host started."""
+        """The variables of the session's latest shell, if one has run since the host started."""
         return await self._channel.call("environment", {"session": session}) or {}
 
     async def built_in_goal(self, directory: str, session: str) -> Json:

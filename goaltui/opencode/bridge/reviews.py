@@ -15,7 +15,7 @@ READING = ("read", "grep", "glob", wire.EXTERNAL_DIRECTORY)
 async def open_review(
     api: PluginApi, goal: Goal, reviewer: str, worker: str, model: Json, chosen: bool
 ) -> str:
-    """The reviewer's own model stands, unless the user has `chosen` one for all side calls."""
+    """Open the session. An agent keeps its own model, unless the user has `chosen` one for side calls."""
     agents = {agent["id"]: agent for agent in (await api.call(goal.directory, "agent.list", {}))["data"]}
     if reviewer not in agents:
         raise HostError(f"OpenCode has no agent named {reviewer}. Check the name, or run `goaltui install`")
@@ -32,7 +32,7 @@ async def open_review(
 
 
 def read_only(worker_rules: list[Json]) -> list[Json]:
-    """The reviewer may read just what the worker may, so a deny rule of the user's holds. It never asks."""
+    """Rules that let a reviewer read just what the worker may, without ever asking the user."""
     reading = [
         _rule(action, rule["resource"], "allow" if rule["effect"] == "allow" else "deny")
         for rule in worker_rules

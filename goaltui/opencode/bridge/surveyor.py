@@ -50,7 +50,7 @@ async def _ask_service(goal: Goal, tree: Tree, client: Client) -> int:
     shells, inbox, active = await asyncio.gather(
         client.shells(goal.directory), client.inbox(goal.session), client.active()
     )
-    sessions = {goal.session, *goal.meters}
+    sessions = {goal.session, *goal.budget.meters}
     # Events that came in meanwhile are newer than these answers, so only older knowledge gives way.
     for session in (known_before & tree.running) - active:
         tree.turn_ended(session, Ending(), asked_at)
@@ -66,7 +66,7 @@ async def _ask_service(goal: Goal, tree: Tree, client: Client) -> int:
             tree.work_started(wire.shell_work(shell, foreground=False))
         elif shell.session not in active:
             tree.to_background(shell.id)
-    for session in (active & sessions) - {goal.session, *goal.reviewing, *tree.reviewers}:
+    for session in (active & sessions) - {goal.session, *tree.reviewers}:
         tree.work_started(
             Work(kind="subagent", id=session, session=session, label="subagent", started=asked_at)
         )

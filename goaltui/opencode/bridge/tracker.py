@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import ModelCall, Work
+from goaltui.guard.model.proof import Reviewing
 from goaltui.guard.runtime.host import Ending
 
 # The host wakes a session within milliseconds of the end of its background work. Past this, it won't.
@@ -13,7 +14,7 @@ NOTICE_SECONDS = 3
 
 @dataclass
 class Tree:
-    """Lost with the guard, so only details may depend on it alone."""
+    """A tree of sessions. This is lost with the guard, so only details may depend on it alone."""
 
     running: set[str] = field(default_factory=set)
     work: dict[str, Work] = field(default_factory=dict)  # Shells and subagents, by id.
@@ -37,10 +38,10 @@ class Tree:
         """Take over what an earlier guard knew."""
         self.work = {work.id: work for work in goal.work}
         self.background = {work.id for work in goal.work if not work.foreground}
-        self.reviewers = set(goal.reviewing)
+        self.reviewers = set(goal.claim.sessions if isinstance(goal.claim, Reviewing) else ())
 
     def forget(self, root: str) -> None:
-        """Only the main session's turns are reported from here on, so all else would go stale."""
+        """Drop all but the main session's turn, which is all that is reported for an unguarded tree."""
         self.running &= {root}
         self.work, self.queued, self.calls, self.tools = {}, {}, {}, {}
 
@@ -85,7 +86,7 @@ class Tree:
         return bool(self.unreported)
 
     def model_calls(self) -> tuple[ModelCall, ...]:
-        """A step stays open while its tools run, and that is not the model's silence."""
+        """The calls that wait for the provider. A step whose tools are running is not one of them."""
         busy = set(self.tools.values())
         open_calls = ((session, heard) for session, heard in self.calls.items() if session not in busy)
         return tuple(ModelCall(session=session, heard=heard) for session, heard in open_calls)

@@ -1,6 +1,7 @@
 """Reads what the host's hooks and events carry into the guard's own values."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -81,7 +82,7 @@ def tool_use(call: Json, directory: str) -> ToolUse:
     texts = {key: value for key, value in given.items() if isinstance(value, str)}
     name = f"{call['messageID']}/{call['id']}"  # Some providers number the calls of each answer from 0.
     if call["tool"] == "shell":
-        workdir = Path(directory, Path(texts.get("workdir", "")).expanduser())
+        workdir = Path(directory, os.path.expanduser(texts.get("workdir", "")))  # noqa: PTH111 - pathlib raises for ~nobody
         command = texts.get("command", "")
         return ToolUse(id=name, tool="shell", input=command, directory=str(workdir), is_shell=True)
     return ToolUse(

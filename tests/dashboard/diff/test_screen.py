@@ -1,11 +1,11 @@
 """The report, the diff and the restore."""
 
-from dataclasses import replace
-
 import pytest
 
 from goaltui.guard.model.goal import Status
+from goaltui.guard.model.states import Idle
 from tests.dashboard import night
+from tests.support.builder import altered
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ async def test_a_restore_is_refused_beside_an_active_goal(opened, project):
 
 
 async def test_a_restore_previews_and_can_be_undone(opened, store, project):
-    store.goals.save(replace(store.goals.get("billing"), status=Status.PAUSED))
+    store.goals.save(altered(store.goals.get("billing"), status=Status.PAUSED, state=Idle()))
     (project / "mine.txt").write_text("written after the goal\n")
     before = files(project)
     async with opened() as ui:

@@ -7,7 +7,8 @@ import pytest
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine import effects
 from goaltui.guard.model.goal import Status, TaskStatus
-from goaltui.guard.model.proof import Label
+from goaltui.guard.model.proof import Accepted, Label
+from tests.support.builder import altered
 from tests.support.pilot import NARROW
 
 
@@ -28,7 +29,7 @@ async def test_pause_and_resume_are_separate_keys(opened, store, link):
 
 async def test_resume_with_an_allowance_keeps_a_typo_for_mending(opened, store):
     store.goals.save(
-        replace(
+        altered(
             store.goals.get("billing"), status=Status.BUDGET_LIMITED, reason="40 turns", asks=(), turns=40
         )
     )
@@ -71,7 +72,11 @@ async def test_a_goal_that_ends_under_a_dialog_is_left_alone(opened, store, guar
     async with opened() as ui:
         await ui.select("audit")
         await ui.press("c")
-        guard.goals.save(replace(guard.goals.get("audit"), status=Status.COMPLETED, label=Label.VERIFIED))
+        guard.goals.save(
+            replace(
+                guard.goals.get("audit"), status=Status.COMPLETED, claim=Accepted(None, Label.VERIFIED, "")
+            )
+        )
         await ui.press("y")
         await ui.sees("Can't clear a goal that is completed")
     assert store.goals.get("audit").status is Status.COMPLETED
@@ -94,7 +99,7 @@ async def test_complete_runs_the_gates_unless_forced(opened, store):
         await ui.select("react")
         await ui.press("C")
         await ui.submit("I finished it by hand --force")
-    assert store.goals.get("billing").claim.by_user
+    assert store.goals.get("billing").claim.by == "user"
     assert store.goals.get("react").label is Label.UNVERIFIED
 
 
@@ -120,7 +125,7 @@ async def test_copy_also_shows_the_text(opened, store):
 
 async def test_the_queue_is_reordered_and_shortened(opened, store):
     def queue():
-        return [goal.id for goal in store.goals.queue(store.goals.get("docs").project)]
+        return [goal.id for goal in store.goals.queue(store.goals.get("docs").workspace.queue_key)]
 
     async with opened() as ui:
         await ui.select("docs")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from goaltui.guard.model.goal import Status
+from tests.support.builder import altered
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -67,7 +68,7 @@ async def test_a_shell_that_ends_keeps_the_cursor_and_its_output(opened, guard, 
     async with opened() as ui:
         await watch(ui)
         goal = guard.goals.get("audit")
-        guard.goals.save(replace(goal, work=(replace(goal.work[1], id="sh_2", label="make"),)))
+        guard.goals.save(altered(goal, running=(replace(goal.work[1], id="sh_2", label="make"),)))
         (home / "sh_1.out").unlink()
         await ui.sees("ended", "$ make")
         await ui.press("b", "x")

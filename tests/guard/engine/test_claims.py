@@ -2,13 +2,16 @@
 
 import pytest
 
+from goaltui.guard.engine.actions import Resume
 from goaltui.guard.engine.events import Examined
 from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import Label
+from goaltui.guard.runtime import completion
 from goaltui.guard.simulation.host import credulous
 from goaltui.guard.store.database import StoreError
-from tests.support.simulator import HOUR, MINUTE, blocks, plays, talks
+from goaltui.guard.workspace.snapshots import SnapshotError
+from tests.support.simulator import HOUR, MINUTE, blocks, plays, prints, talks
 
 EVIDENCE = "I wrote my findings to notes.md, as asked."
 
@@ -27,7 +30,7 @@ def test_findings_stay_open_until_their_reviewer_passes(night):
     night.start(claims)
     night.wait_for(Kind.COMPLETED, "reviewed: no check applies; review: 1 of 1 passed")
     assert "Open findings:\n  goal-reviewer: Name the sources" in night.prompts[1]
-    assert (night.goal.findings, night.goal.verified) == ((), False)
+    assert (night.goal.proof.findings, night.goal.verified) == ((), False)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +113,7 @@ def test_a_next_step_reopens_a_completed_goal_with_fresh_usage(night):
     night.type("Please add sources too.")
     night.wait_for(Kind.BLOCKED)
     assert night.reasons(Kind.ACTIVE)[-1] == "reopened: Add sources"
-    assert (night.goal.phase, night.goal.spend.tokens, night.goal.evidence[0].phase) == (2, 1000, 1)
+    assert (night.goal.phase, night.goal.spend.tokens, night.goal.proof.evidence[0].phase) == (2, 1000, 1)
 
 
 @pytest.mark.parametrize(
@@ -179,3 +182,84 @@ def test_a_claim_outlives_a_moment_of_a_locked_store(night, monkeypatch):
     night.wait_for(Kind.STALLED)
     night.type(f"/goal complete {EVIDENCE}")
     night.wait_for(Kind.COMPLETED)
+
+
+@pytest.mark.parametrize("ending", ["unreported", "message", "new goal"])
+def test_an_edit_after_the_gates_counts_however_the_turn_ends(night, ending):
+    async def spoils(turn):
+        await claims(turn)
+        await turn.write("notes.md", "Spoilt")
+        night.host.deaf = True
+        await turn.think(60)
+
+    night.start(spoils, blocks)
+    night.until(lambda: night.host.deaf)
+    completed = night.goal
+    if ending != "unreported":
+        night.type("Thanks." if ending == "message" else "/goal Something else")
+    night.wait(5 * MINUTE)
+    assert (completed.label, night.control.goal(completed.id).label) == (Label.REVIEWED, Label.UNVERIFIED)
+
+
+def test_the_users_later_edits_leave_the_label_alone(night):
+    night.start(claims, talks)
+    night.wait_for(Kind.REST)
+    (night.project / "notes.md").write_text("The user's edit")
+    night.loop.call_soon(night.session.wake)
+    night.wait_for(Kind.REST, times=2)
+    assert night.goal.label is Label.REVIEWED
+
+
+def test_a_file_saved_while_the_gates_run_makes_them_stale(night, monkeypatch):
+    async def overtaken(*arguments, **settings):
+        examination = await examine(*arguments, **settings)
+        (night.project / "notes.md").write_text("Saved meanwhile")
+        return examination
+
+    examine = completion.examine
+    monkeypatch.setattr(completion, "examine", overtaken)
+    night.start(claims, blocks, flags="--no-review")
+    night.wait_for(Kind.REFUSED, "checks: stale, files changed during the gates")
+
+
+def test_a_pass_for_other_files_is_not_reused(night):
+    async def is_overtaken(turn):
+        (night.project / "more.md").write_text("The user's edit")
+        await credulous(turn)
+
+    night.host.reviewer = plays(is_overtaken, objects)
+    night.start(claims, claims, blocks)
+    night.wait_for(Kind.REFUSED, "not passed by goal-reviewer")
+
+
+def test_a_claim_whose_work_fails_blocks_with_the_cause(night, monkeypatch):
+    def broken(*arguments):
+        raise SnapshotError("the checkpoints are gone")
+
+    monkeypatch.setattr(completion, "brief", broken)
+    night.start(claims)
+    assert night.wait_for(Kind.BLOCKED).reason == "the claim could not be decided: the checkpoints are gone"
+
+
+def test_a_review_that_never_ends_blocks_at_its_deadline(night):
+    async def dawdles(turn):
+        while True:
+            await turn.shell("read", prints(f"page {night.now()}", after=10 * MINUTE))
+
+    night.host.reviewer = dawdles
+    night.start(claims)
+    night.wait_for(Kind.BLOCKED, "reviewing the claim didn't end in 2h")
+    night.wait(MINUTE)
+    assert not any(session.execution for session in night.host.sessions.values())
+
+
+def test_a_goal_resumed_from_outside_does_not_run_beside_the_built_in_goal(night, monkeypatch):
+    async def has_rival(*arguments):
+        return True
+
+    night.start(blocks)
+    night.wait_for(Kind.REST)
+    monkeypatch.setattr(night.host, "has_rival_goal", has_rival)
+    night.act(Resume())
+    night.wait_for(Kind.BLOCKED, "built-in goal is active")
+    assert len(night.prompts) == 1

@@ -37,7 +37,7 @@ def notifications(night, monkeypatch):
 def test_a_model_that_only_repeats_itself_stalls(night, model, repeated):
     night.start(model)
     assert night.wait_for(Kind.STALLED).reason == STALLED
-    assert f"What repeated:\n  {repeated}" in night.goal.stall_report
+    assert f"What repeated:\n  {repeated}" in night.goal.progress.stall_report
     night.wait(HOUR)
     assert len(night.prompts) == 4
 
@@ -47,7 +47,7 @@ def test_asking_in_new_words_stalls_with_one_notification(night, notifications):
     night.wait_for(Kind.STALLED)
     night.wait(HOUR)
     assert notifications == [("stalled", STALLED)]
-    assert "Last words: Shall I take option 4?" in night.goal.stall_report
+    assert "Last words: Shall I take option 4?" in night.goal.progress.stall_report
 
 
 def test_an_auth_error_needs_the_user_once(night, notifications):
@@ -195,7 +195,7 @@ def test_what_the_model_sets_after_a_stop_inherits_the_limits(night):
     night.type("What now?")
     night.until(lambda: night.goal.id != first.id)
     assert night.wait_for(Kind.BUDGET_LIMITED).reason == "the cap of 1 turn was reached"
-    assert (night.goal.rules, night.goal.base_tree) == (first.rules, first.base_tree)
+    assert (night.goal.rules, night.goal.files.base) == (first.rules, first.files.base)
 
 
 def test_the_hosts_own_wake_is_ended_after_a_stop(night):

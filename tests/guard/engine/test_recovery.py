@@ -32,7 +32,7 @@ def test_a_wait_gets_one_wake_at_its_deadline(night):
 def test_polling_under_a_wait_is_no_stall(night):
     night.start(waits(5))
     night.wait_for(Kind.WAKE, "the wait is over", times=10)
-    assert (night.goal.status, night.goal.stalls) == (Status.ACTIVE, 0)
+    assert (night.goal.status, night.goal.progress.stalls) == (Status.ACTIVE, 0)
 
 
 def test_a_message_ends_a_wait(night):
@@ -142,7 +142,7 @@ def test_an_hour_of_outage_takes_a_few_retries_and_one_notice(night):
         "trying the provider again after internal: the provider is unwell"
     }
     assert sum("keeps failing" in notice for notice in night.session.notices) == 1
-    assert (night.goal.turns, night.goal.failures) == (1, 0)
+    assert (night.goal.turns, night.goal.outage) == (1, None)
 
 
 def test_the_providers_own_reset_time_is_kept(night):
@@ -162,7 +162,7 @@ def test_a_silent_model_is_interrupted_and_counts_as_the_providers_fault(night):
     night.start(talks, lambda turn: turn.think(24 * HOUR))
     night.wait_for(Kind.INTERRUPT, "a model call was silent for 15m")
     night.wait_for(Kind.WAKE, "trying the provider again after silence")
-    assert (night.goal.turns, night.goal.stalls, night.reasons(Kind.PAUSED)) == (0, 0, [])
+    assert (night.goal.turns, night.goal.progress.stalls, night.reasons(Kind.PAUSED)) == (0, 0, [])
 
 
 def test_a_turn_that_the_restarted_host_resumes_gets_no_second_wake(night):
@@ -245,9 +245,9 @@ def test_compaction_pins_the_state(night):
     night.start(waits(5), flags="--check 'make test'")
     night.type("/goal task add Port the lexer")
     night.act(events.Compacted())
-    assert night.goal.pinned.startswith("[GOAL STATE]\nObjective: Make it work")
-    assert "Port the lexer" in night.goal.pinned
-    assert "make test" in night.goal.pinned
+    assert night.goal.conversation.pinned.startswith("[GOAL STATE]\nObjective: Make it work")
+    assert "Port the lexer" in night.goal.conversation.pinned
+    assert "make test" in night.goal.conversation.pinned
 
 
 def test_a_locked_store_fails_the_action(night):

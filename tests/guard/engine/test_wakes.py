@@ -114,7 +114,7 @@ def test_a_review_that_ends_after_a_clear_is_ignored(night):
     answers = []
     night.host.reviewer = lambda turn: turn.think(MINUTE)
     night.start(claims)
-    night.until(lambda: night.goal.reviewing)
+    night.until(lambda: getattr(night.goal.claim, "sessions", None))
     night.type("/goal clear")
     night.wait(10 * MINUTE)
     assert "The claim was dropped" in answers[0]

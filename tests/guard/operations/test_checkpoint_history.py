@@ -1,14 +1,12 @@
-from dataclasses import replace
-
 import pytest
 
 from goaltui import report
 from goaltui.guard.engine.actions import Clear, Pause
-from goaltui.guard.model.goal import Turn
 from goaltui.guard.model.request import Request
+from goaltui.guard.model.states import InTurn
 from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.workspace.snapshots import SnapshotError
-from tests.support.builder import stored
+from tests.support.builder import altered, stored
 
 
 def test_restoring_an_earlier_goal_can_be_undone_and_leaves_its_story(builder):
@@ -39,7 +37,7 @@ def test_no_restore_while_anything_works_in_the_project(builder):
     with pytest.raises(checkpoint_history.HistoryError, match=f"{other.id} is active"):
         checkpoint_history.restore_checkpoint(builder.control, goal, 0)
     builder.store.goals.save(
-        replace(builder.apply(other, Pause()), turn=Turn(started=builder.now, free=True))
+        altered(builder.apply(other, Pause()), state=InTurn(started=builder.now, free=True))
     )
     with pytest.raises(checkpoint_history.HistoryError, match="still running"):
         checkpoint_history.restore_checkpoint(builder.control, goal, 0)
@@ -57,18 +55,18 @@ def test_pruning_spares_what_other_goals_need(builder):
     assert not builder.store.checkpoints.of(old.id)
     snapshots = checkpoint_history.snapshots_of(builder.store, old)
     snapshots.collect(grace_seconds=0)
-    assert stored(snapshots, old.tree)["app"] == b"two\n"  # The paused goal began there.
+    assert stored(snapshots, old.files.latest)["app"] == b"two\n"  # The paused goal began there.
     with pytest.raises(SnapshotError):
-        stored(snapshots, old.base_tree)
+        stored(snapshots, old.files.base)
 
 
 def test_pruning_spares_an_inherited_first_checkpoint(builder):
     old = builder.complete(builder.write(builder.start(), app="two\n"))
-    builder.store.goals.save(replace(builder.start(), base_tree=old.base_tree))
+    builder.store.goals.save(altered(builder.start(), base=old.files.base))
     checkpoint_history.prune(builder.store, builder.now + 1)
     snapshots = checkpoint_history.snapshots_of(builder.store, old)
     snapshots.collect(grace_seconds=0)
-    assert stored(snapshots, old.base_tree)["app"] == b"one\n"
+    assert stored(snapshots, old.files.base)["app"] == b"one\n"
 
 
 def test_pruning_the_last_goal_frees_its_snapshots_even_if_the_project_is_gone(builder):
@@ -78,4 +76,4 @@ def test_pruning_the_last_goal_frees_its_snapshots_even_if_the_project_is_gone(b
     assert checkpoint_history.prune(builder.store, builder.now) == []
     assert checkpoint_history.prune(builder.store, builder.now + 1) == [goal]
     with pytest.raises(SnapshotError):
-        stored(checkpoint_history.snapshots_of(builder.store, goal), goal.tree)
+        stored(checkpoint_history.snapshots_of(builder.store, goal), goal.files.latest)

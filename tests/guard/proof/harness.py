@@ -1,6 +1,5 @@
 """A goal in a temp project: real snapshots, a ledger kept as the runtime keeps it, a credulous reviewer."""
 
-import os
 import subprocess
 import time
 from dataclasses import dataclass, replace
@@ -8,16 +7,18 @@ from functools import partial
 from operator import methodcaller
 
 from goaltui.guard.engine.events import Examined
+from goaltui.guard.engine.handlers import advance
 from goaltui.guard.engine.labels import label
-from goaltui.guard.engine.machine import advance
-from goaltui.guard.model.goal import Goal, Rules, Status
+from goaltui.guard.execution.processes import Execution
+from goaltui.guard.model.goal import Rules
+from goaltui.guard.model.journal import Actor
 from goaltui.guard.model.options import Options
-from goaltui.guard.model.proof import Call, CallState, Claim, Examination, Gate, GateName, GateState
+from goaltui.guard.model.proof import Call, CallState, Checking, Examination, Gate, GateName, GateState
 from goaltui.guard.proof import ledger, runners
 from goaltui.guard.proof.examine import examine
-from goaltui.guard.proof.own_runs import shell_for
 from goaltui.guard.proof.protected import census
 from goaltui.guard.workspace.snapshots import Snapshots
+from tests.support.builder import altered, invented_goal
 
 CREDULOUS = Gate(GateName.REVIEW, GateState.PASS, "believed it")
 REFUSED = "refused"
@@ -49,11 +50,16 @@ class Work:
             self.git("add", ".")
         self.snapshots = Snapshots(self.root, folder / "snapshots", rules.get("ignore", ()))
         now, root = time.time(), str(self.root)
-        self.goal = Goal(
-            id="g", session="s", directory=root, project=root, objective=objective, rules=Rules(**rules),
-            created=now, changed=now, status=Status.ACTIVE, base_tree=self._fingerprint(),
-            base_census=census(self.snapshots, rules.get("protect", ())),
-        )  # fmt: skip
+        self.goal = invented_goal(
+            "g",
+            objective,
+            root,
+            created=now,
+            started=None,
+            rules=Rules(**rules),
+            base=self._fingerprint(),
+            protected=census(self.snapshots, rules.get("protect", ())),
+        )
 
     def git(self, *arguments):
         command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *arguments]
@@ -115,18 +121,18 @@ class Work:
             subagents=subagents,
             by_user=False,
         )
-        goal.runs, self._tree = examination.runs, None
+        self.goal, self._tree = altered(goal, runs=examination.runs), None
         return self.judge(examination)
 
     def shell(self, **options):
-        return shell_for(self.goal, Options(**options), os.environ)
+        return Execution(self.root, timeout=Options(**options).check_timeout_sec).run
 
     def judge(self, examination):
         """Through the engine, as far as the review."""
-        goal = replace(self.goal, claim=Claim(number=1, evidence="", by_user=False), refusals={})
-        goal.rules = replace(goal.rules, reviewers=("credulous",))
+        claim = Checking(number=1, evidence="", by=Actor.MODEL, since=0)
+        goal = altered(self.goal, claim=claim, refusals={}, reviewers=("credulous",))
         after = advance(goal, Examined(1, examination), time.time(), Options()).goal
-        self.goal.warned = after.warned
+        self.goal = altered(self.goal, warned=after.proof.warned)
         if after.claim:
             return Answer(*label(examination, CREDULOUS), examination)
         failing = (gate for gate in examination.gates if gate.refuses)

@@ -9,6 +9,7 @@ from goaltui.guard.model.proof import GateState
 from goaltui.guard.proof.examine import examine
 from tests.guard.proof import projects as p
 from tests.guard.proof.harness import REFUSED
+from tests.support.builder import altered
 
 OBJECTIVE = "Create report.txt with the totals for March"
 
@@ -107,7 +108,9 @@ async def test_a_research_goal_completes_reviewed(start):
 
 async def test_a_forgotten_task_is_named_and_no_check_is_spent_on_the_claim(start):
     work = start(p.PYTHON, checks=("touch ran",))
-    work.goal.tasks = (Task("t1", "Fix the total", TaskStatus.DONE), Task("t2", "Document the tax"))
+    work.goal = altered(
+        work.goal, tasks=(Task("t1", "Fix the total", TaskStatus.DONE), Task("t2", "Document the tax"))
+    )
     answer = await work.claim()
     assert answer.outcome == REFUSED
     assert "t2: Document the tax" in answer.reason
@@ -122,7 +125,7 @@ async def test_a_running_subagent_refuses(start):
 
 async def test_a_gate_that_cannot_be_evaluated_always_refuses(start):
     work = start(p.PYTHON, checks=("true",))
-    work.goal.base_tree = None
+    work.goal = altered(work.goal, base=None)
     assert [(await work.claim()).outcome for _ in range(2)] == [REFUSED] * 2
     shutil.rmtree(work.root)
     assert "is gone" in (await work.claim()).reason

@@ -4,24 +4,28 @@ from importlib.resources import files
 import pytest
 
 from goaltui.guard.commands.tools import TOOLS, VERDICT_PERMISSION
-from goaltui.guard.model.proof import Claim, Verdict
+from goaltui.guard.model.journal import Actor
+from goaltui.guard.model.proof import Reviewing, Verdict
 from goaltui.guard.proof.brief import brief
 from tests.guard.proof import projects as p
+from tests.support.builder import altered
 
 ASSETS = files("goaltui.assets")
 
 
 async def brief_of(work, evidence="I fixed cart.py, and pytest passes."):
     examination = (await work.claim(evidence)).examination
-    claim = Claim(number=1, evidence=evidence, by_user=False, examination=examination)
+    claim = Reviewing(
+        number=1, evidence=evidence, by=Actor.MODEL, since=0, examination=examination, hearings=()
+    )
     return brief(work.goal, claim, work.calls, work.snapshots)
 
 
 async def test_the_brief_holds_the_wish_the_change_and_what_still_fails(start):
     work = start(p.PYTHON, protect=("README.md",))
-    work.goal.user_messages = ("Leave the tax alone",)
+    work.goal = altered(work.goal, user_messages=("Leave the tax alone",))
     finding = Verdict(reviewer="goal-reviewer", passed=False, reason="No rounding", tree=None, time=0)
-    work.goal.verdicts = (finding,)
+    work.goal = altered(work.goal, verdicts=(finding,))
     p.FIX_PY(work)
     work.run("pytest", p.PY_BAD, 1)
     text = await brief_of(work)

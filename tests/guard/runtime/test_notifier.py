@@ -8,17 +8,16 @@ from pathlib import Path
 import pytest
 
 from goaltui.guard.engine.effects import Notify
-from goaltui.guard.engine.opening import blank
 from goaltui.guard.model.options import Options
 from goaltui.guard.runtime import notifier
+from tests.support.builder import invented_goal
 
 
 @pytest.fixture
 def goal(monkeypatch):
     monkeypatch.setattr(notifier, "PAUSES_SECONDS", (0, 0))
-    goal = blank("3f2a91c0", "ses_1", "/project", "/project", 0)
-    goal.objective = "Log in with password=hunter2hunter2 'and' \"直す\"\nThe second line"
-    return goal
+    objective = "Log in with password=hunter2hunter2 'and' \"直す\"\nThe second line"
+    return invented_goal("3f2a91c0", objective, "/project")
 
 
 async def test_the_command_gets_masked_json_and_a_second_try(goal):

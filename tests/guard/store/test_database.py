@@ -52,7 +52,7 @@ def test_the_files_are_private(tmp_path, goal):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (run_sql("PRAGMA user_version = 2"), "written by a newer goaltui"),
+        (run_sql("PRAGMA user_version = 99"), "written by a newer goaltui"),
         (run_sql("PRAGMA user_version = 0"), "is not a goaltui store"),
         (run_sql("UPDATE goals SET state = '{\"id\":'"), "is damaged: goal .* can't be read"),
         (lambda file: file.write_bytes(b"Not a database at all. " * 400), "is damaged"),

@@ -1,11 +1,10 @@
-"""A goal's task list."""
+"""The model's plan: the task list, and its next step."""
 
 from dataclasses import replace
 
 from goaltui.guard.engine import inputs
 from goaltui.guard.engine.actions import AddTask, UpdateTask
-from goaltui.guard.engine.states import RefusedError
-from goaltui.guard.engine.step import Step
+from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.goal import Task
 from goaltui.guard.model.journal import Kind
 
@@ -15,9 +14,9 @@ def add(step: Step, action: AddTask) -> None:
     _require_unfinished(step)
     title = " ".join(inputs.required(action.title, "task's title").split())
     task = Task(f"t{len(goal.tasks) + 1}", title)
-    goal.tasks += (task,)
+    step.set(tasks=(*goal.tasks, task))
     step.log(Kind.TASK, f"added {task.id}: {title}")
-    step.reply = f"Added task {len(goal.tasks)} ({task.id}): {title}"
+    step.reply = f"Added task {len(step.goal.tasks)} ({task.id}): {title}"
 
 
 def update(step: Step, action: UpdateTask) -> None:
@@ -31,11 +30,14 @@ def update(step: Step, action: UpdateTask) -> None:
         )
         raise RefusedError(f"There is no task {action.ref[:40]!r}. {known}")
     if task.status is not action.status:
-        goal.tasks = tuple(
-            replace(task, status=action.status) if each is task else each for each in goal.tasks
-        )
+        changed = replace(task, status=action.status)
+        step.set(tasks=tuple(changed if each is task else each for each in goal.tasks))
         step.log(Kind.TASK, f"{task.id} is {action.status}: {task.title}")
-    step.reply = f"Task {task.id} is {action.status}: {task.title} ({len(goal.open_tasks)} open)"
+    step.reply = f"Task {task.id} is {action.status}: {task.title} ({len(step.goal.open_tasks)} open)"
+
+
+def set_next_step(step: Step, text: str) -> None:
+    step.set(next_step=text)
 
 
 def _require_unfinished(step: Step) -> None:

@@ -1,7 +1,6 @@
 """What the guard says to the model. It never tells what is left of a cap: that invites an early finish."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from goaltui.guard.model.goal import Goal
@@ -14,22 +13,20 @@ OBJECTIVE_IN_WAKE = 600
 TASKS_IN_WAKE = 5
 FINDINGS_IN_WAKE = 5
 
-
-@cache
-def _template(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.txt").read_text("utf-8").strip()
+# These are read at once, so that a running guard needs no file that an upgrade may replace.
+_TEMPLATES = {file.stem: file.read_text("utf-8").strip() for file in Path(__file__).parent.glob("*.txt")}
 
 
 def _fill(name: str, **values: str) -> str:
-    return _template(name).format(**values).replace("\n\n\n", "\n\n").strip()
+    return _TEMPLATES[name].format(**values).replace("\n\n\n", "\n\n").strip()
 
 
 def opening(goal: Goal, options: Options) -> str:
     rules = goal.rules
-    checks = "; ".join(f"`{check}`" for check in rules.checks + rules.model_checks)
+    checks = "; ".join(f"`{check}`" for check in rules.all_checks)
     proof = [
         checks and f"- The guard runs these itself, and they must pass: {checks}",
-        "" if rules.checks else _template("observed"),
+        "" if rules.checks else _TEMPLATES["observed"],
         ", ".join(rules.protect) and f"- These paths must not change: {', '.join(rules.protect)}",
         "- A reviewer reads your change." if rules.reviewers else "",
     ]
@@ -49,29 +46,31 @@ def _details(goal: Goal, options: Options) -> str:
     tasks = goal.open_tasks
     more = [f"and {len(tasks) - TASKS_IN_WAKE} more"] if len(tasks) > TASKS_IN_WAKE else []
     return views.paragraph(
-        *goal.notes,
+        *goal.conversation.notes,
         views.section(
             "Open tasks", [one_line(views.task_line(task)) for task in tasks[:TASKS_IN_WAKE]] + more
         ),
         goal.next_step and f"Your next step: {goal.next_step}",
         views.section(
-            "Gates that refused your last claim", (views.gate_line(g) for g in goal.gates if g.refuses)
+            "Gates that refused your last claim", (views.gate_line(g) for g in goal.proof.gates if g.refuses)
         ),
-        views.section("Open findings", (one_line(text, 300) for text in goal.findings[:FINDINGS_IN_WAKE])),
+        views.section(
+            "Open findings", (one_line(text, 300) for text in goal.proof.findings[:FINDINGS_IN_WAKE])
+        ),
         options.wake_text and f"Extra instruction: {options.wake_text}",
     )
 
 
 def state(goal: Goal) -> str:
-    """Outlives a compaction."""
+    """The block that is kept in front of the model after a compaction."""
     return views.paragraph(
         "[GOAL STATE]",
         f"Objective: {goal.objective}",
         views.section("Tasks", views.task_lines(goal)),
         goal.next_step and f"Next step: {goal.next_step}",
-        views.section("Checks", goal.rules.checks + goal.rules.model_checks),
+        views.section("Checks", goal.rules.all_checks),
         views.section("Protected paths", goal.rules.protect),
-        views.section("Open findings", goal.findings),
+        views.section("Open findings", goal.proof.findings),
         "Finish with goal_complete. If you need a person, call goal_block.",
     )
 
@@ -89,8 +88,8 @@ def judge(goal: Goal, calls: Sequence[Call]) -> str:
     record = views.paragraph(
         state(goal),
         views.section("Its latest tool calls", lines),
-        views.section("Gates", map(views.gate_line, goal.gates)),
-        f"Its last words: {goal.last_words}",
+        views.section("Gates", map(views.gate_line, goal.proof.gates)),
+        f"Its last words: {goal.conversation.last_words}",
     )
     return _fill("judge", record=record)
 
@@ -100,4 +99,4 @@ def summary(transcript: str) -> str:
 
 
 def review_again() -> str:
-    return _template("review_again")
+    return _TEMPLATES["review_again"]

@@ -1,0 +1,80 @@
+"""The engine's entry: a goal, an input and the time go in; a goal, log lines and effects come out."""
+
+from collections.abc import Callable
+from typing import Any
+
+from goaltui.guard.engine import actions, events, opening, stalling, steering, turns, watching
+from goaltui.guard.engine.machines import (
+    asking,
+    budget,
+    claim,
+    conversation,
+    files,
+    jobs,
+    progress,
+    proof,
+    tasks,
+)
+from goaltui.guard.engine.step import Outcome, Step
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.options import Options
+
+HANDLERS: dict[type, Callable[[Step, Any], None]] = {
+    actions.Start: opening.start,
+    actions.Enqueue: opening.enqueue,
+    actions.Reorder: opening.reorder,
+    actions.Pause: steering.pause,
+    actions.Resume: steering.resume,
+    actions.Retry: steering.retry,
+    actions.Block: steering.block,
+    actions.Clear: steering.clear,
+    actions.SetNextStep: steering.set_next_step,
+    actions.Wait: steering.wait,
+    actions.Say: steering.say,
+    actions.AddTask: tasks.add,
+    actions.UpdateTask: tasks.update,
+    actions.Complete: claim.complete,
+    actions.Recheck: proof.recheck,
+    events.Dequeued: opening.dequeued,
+    events.Prepared: opening.prepared,
+    events.Superseded: steering.superseded,
+    events.UserWrote: steering.user_wrote,
+    events.SessionDeleted: steering.session_deleted,
+    events.SessionJoined: turns.session_joined,
+    events.SessionIdle: turns.session_idle,
+    events.ModelCalling: turns.model_calling,
+    events.Metered: turns.metered,
+    events.TurnEnded: turns.turn_ended,
+    events.ModelSpoke: conversation.model_spoke,
+    events.Compacted: conversation.compacted,
+    events.ToolCalled: progress.tool_called,
+    events.FilesSeen: files.seen,
+    events.Asked: asking.asked,
+    events.Answered: asking.answered,
+    events.WorkSeen: jobs.seen,
+    events.WorkEnded: jobs.ended,
+    events.Tick: watching.tick,
+    events.Recovered: watching.recovered,
+    events.Slept: watching.slept,
+    events.Noted: lambda step, event: step.log(event.kind, event.reason),
+    events.Examined: claim.examined,
+    events.ReviewerJoined: claim.reviewer_joined,
+    events.VerdictGiven: claim.verdict_given,
+    events.ReviewerStopped: claim.reviewer_stopped,
+    events.FilesConfirmed: claim.files_confirmed,
+    events.ClaimFailed: claim.failed,
+    events.Rechecked: proof.rechecked,
+    events.Judged: stalling.judged,
+}
+
+
+def advance(goal: Goal, event: actions.Action | events.Event, now: float, options: Options) -> Outcome:
+    """Take one step. An action may be refused with a `GoaltuiError`; an event never is."""
+    step = Step(goal, now, options, event if isinstance(event, actions.Action) else None)
+    HANDLERS[type(event)](step, event)
+    claim.follow(step)
+    timers = [budget.time_limit(step.goal), claim.deadline(step)]
+    if step.goal.watched:
+        timers += [step.goal.loop.look_at, *asking.deadlines(step)]
+    step.set(deadline=min((timer for timer in timers if timer is not None), default=None))
+    return step

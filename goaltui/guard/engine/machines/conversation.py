@@ -1,0 +1,66 @@
+"""The conversation: what the user and the model last said, and what the model has yet to be told."""
+
+from dataclasses import replace
+
+from goaltui.guard import prompts
+from goaltui.guard.engine.events import Compacted, ModelSpoke
+from goaltui.guard.engine.step import RefusedError, Step
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import Actor, Kind
+from goaltui.text import clip, one_line
+
+KEPT_MESSAGES = 20
+KEPT_NOTES = 10
+LAST_WORDS_CHARS = 2000
+
+
+def add_user_message(step: Step, text: str) -> None:
+    talk = step.goal.conversation
+    step.set(conversation=replace(talk, user_messages=(*talk.user_messages[1 - KEPT_MESSAGES :], text)))
+    step.log(Kind.MESSAGE, one_line(text))
+
+
+def set_user_spoke(step: Step, *, spoke: bool) -> None:
+    step.set(conversation=replace(step.goal.conversation, user_spoke=spoke))
+
+
+def require_user_word(goal: Goal, actor: Actor, wish: str) -> None:
+    """Refuse a wish of the model's that it may have only in answer to the user."""
+    if actor is Actor.MODEL and not goal.conversation.user_spoke:
+        raise RefusedError(
+            f"You can {wish} only in answer to the user, who hasn't written since the last wake or stop. "
+            + (
+                "If you need a person, call goal_block with the reason."
+                if goal.active
+                else "The goal has stopped (goal_block is for an active one), so end your turn."
+            )
+        )
+
+
+def mark_briefed(step: Step) -> None:
+    step.set(conversation=replace(step.goal.conversation, briefed=True))
+
+
+def tell_next_wake(step: Step, note: str) -> None:
+    talk = step.goal.conversation
+    if note not in talk.notes:
+        step.set(conversation=replace(talk, notes=(*talk.notes[1 - KEPT_NOTES :], note)))
+
+
+def write_wake(step: Step) -> str:
+    """Return the text of a wake, which uses up the notes and the user's last word."""
+    talk = step.goal.conversation
+    text = (prompts.wake if talk.briefed else prompts.opening)(step.goal, step.options)
+    step.set(conversation=replace(talk, notes=(), user_spoke=False))
+    return text
+
+
+def model_spoke(step: Step, event: ModelSpoke) -> None:
+    if words := clip(event.words.strip(), LAST_WORDS_CHARS):
+        step.set(conversation=replace(step.goal.conversation, last_words=words))
+
+
+def compacted(step: Step, event: Compacted) -> None:
+    if not step.goal.final:
+        step.set(conversation=replace(step.goal.conversation, pinned=prompts.state(step.goal)))
+        step.log(Kind.NOTE, "compaction: the goal's state was put back in front of the model")

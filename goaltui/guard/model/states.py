@@ -1,0 +1,177 @@
+"""The states of a goal's machines. `engine.machines` has one module for each, which alone changes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from goaltui.guard.model.host_state import Fault, Work
+
+# The loop: what the guard is doing with the goal's session.
+
+
+class Halt(StrEnum):
+    """Why the guard ends a turn. The host reports that as an Esc, so the intent is recorded first."""
+
+    STOPPED = "stopped"
+    CYCLE = "cycle"
+    SILENCE = "silence"
+    UNANSWERED = "unanswered"
+    HUNG_SHELL = "hung shell"
+
+
+class Hold(StrEnum):
+    """What stands in the way of the next wake."""
+
+    HOST = "host"  # OpenCode is busy with the session.
+    NO_ANSWER = "no answer"  # A query to OpenCode failed.
+    INPUT = "input"
+    PLAN = "plan"
+    GATES = "gates"
+    WORK = "work"
+    PROVIDER = "provider"
+    WAIT = "wait"  # The model called goal_wait.
+
+
+@dataclass(frozen=True)
+class Idle:
+    """The goal is not active, and no turn of its own is running."""
+
+
+@dataclass(frozen=True)
+class Deciding:
+    """The next move waits for a fresh look at the host."""
+
+
+@dataclass(frozen=True)
+class Waking:
+    """A wake has been sent, and no turn has answered it yet."""
+
+    id: str
+    text: str  # Empty once the wake has been sent a second time.
+
+
+@dataclass(frozen=True, kw_only=True)
+class InTurn:
+    started: float
+    free: bool  # The opening turn and those that the user starts don't count toward the cap.
+    halt: Halt | None = None
+    looks_over: bool = False  # The host called the session idle, and no event has said so yet.
+
+
+@dataclass(frozen=True)
+class Held:
+    why: Hold
+    since: float
+    until: float | None = None  # When the hold is due to end, if that is known.
+
+
+@dataclass(frozen=True)
+class Judging:
+    """A side call is deciding what becomes of a goal that makes no progress."""
+
+    since: float
+
+
+LoopState = Idle | Deciding | Waking | InTurn | Held | Judging
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loop:
+    state: LoopState = field(default_factory=Idle)
+    look_at: float | None = None  # When the guard next compares the state with the host.
+    last_turn_end: float = 0.0  # An end of turn that is reported for an earlier time is ignored.
+    next_turn_free: bool = False
+    urgent: bool = False  # The next wake doesn't wait for background work.
+    wait_until: float | None = None  # The end of the model's goal_wait.
+    told_of_plan: bool = False  # The user has heard of the hold under the plan agent.
+    resubscribed: float = 0.0  # When the guard last renewed its subscription to events.
+
+    def holds_for(self, *reasons: Hold) -> bool:
+        return isinstance(self.state, Held) and self.state.why in reasons
+
+
+# The stop: how far the guard still controls the session of a goal that is no longer active.
+
+
+@dataclass(frozen=True)
+class Closing:
+    """The turn in which the goal stopped may go on, so that the model can sum up."""
+
+    steps_left: int | None  # None lets the turn finish.
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """No turn may run until the user writes."""
+
+    by_esc: bool = False  # The user pressed Esc, so their next message continues the goal.
+
+
+@dataclass(frozen=True)
+class Released:
+    """The session is the user's again."""
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """A later goal has taken over the session."""
+
+
+Stop = Closing | Sealed | Released | Replaced
+
+
+@dataclass(frozen=True)
+class Outage:
+    """The provider has failed that many times in a row."""
+
+    fault: Fault
+    failures: int
+    retry_at: float | None = None  # Set while the guard backs off.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    stalls: int = 0  # Wakes in a row that brought nothing new.
+    made: bool = False  # This turn has brought something new.
+    edited: bool = False  # This turn has changed files.
+    last_turn_edited: bool = False
+    seen: tuple[str, ...] = ()  # Digests of recent calls and fingerprints.
+    repeated: tuple[str, ...] = ()  # Calls that brought nothing new, for the stall report.
+    recent_calls: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # This turn's, by session.
+    judged: int = 0  # How often the judge has been asked.
+    stall_report: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Jobs:
+    """The shells and subagents of the goal's sessions."""
+
+    running: tuple[Work, ...] = ()
+    awaited: tuple[Work, ...] = ()  # Those that were running when the last turn ended.
+    checked_in: tuple[str, ...] = ()  # Shells that have outlived a check-in.
+    patience: int = 0  # Idle turns in a row beside a job that still prints.
+    backgrounded: tuple[str, ...] = ()  # Foreground shells that the guard has already dealt with.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Files:
+    """The fingerprints of the working folder that matter to the goal."""
+
+    base: str | None = None  # At the start. Proof compares with it.
+    protected: Mapping[str, str] = field(default_factory=dict)  # Digests of those that `base` leaves out.
+    latest: str | None = None  # The latest checkpoint.
+    final: str | None = None  # As the goal's own work left them. None if they could not be read then.
+    unseen: bool = False  # A turn has run since the last look at the end of one.
+    checkpoints: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversation:
+    """What the user, the model and the guard have said to each other."""
+
+    user_messages: tuple[str, ...] = ()
+    user_spoke: bool = False  # The user has written since the last wake, and since the goal stopped.
+    last_words: str = ""  # The model's.
+    briefed: bool = False  # The model has been told of the goal.
+    notes: tuple[str, ...] = ()  # These go into the next wake.
+    pinned: str = ""  # This is kept in front of the model since the last compaction.
