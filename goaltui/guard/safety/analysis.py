@@ -6,21 +6,28 @@ have succeeded unless it can't have.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from goaltui.guard.safety.builtins import BUILTINS, enter
+from goaltui.guard.safety.denials import ASK_USER, NeedsPermit, runs_download
 from goaltui.guard.safety.disk_view import DiskView
 from goaltui.guard.safety.expansion import Expander
+from goaltui.guard.safety.kills import Outsiders, check_kill
 from goaltui.guard.safety.outputs import output_of
 from goaltui.guard.safety.path_policy import PathPolicy
-from goaltui.guard.safety.placeholders import DOWNLOADED, UNKNOWN
+from goaltui.guard.safety.permits import pattern_for, permits
+from goaltui.guard.safety.placeholders import DOWNLOADED, UNKNOWN, is_unknown, items, join
+from goaltui.guard.safety.powershell.cmdlets import as_sh_commands
+from goaltui.guard.safety.powershell.shells import in_dialect
 from goaltui.guard.safety.program_effects import actions_of
 from goaltui.guard.safety.shell_state import ShellState, merge
-from goaltui.guard.safety.touches import RUNS_DOWNLOAD, Access, Denied, RunProgram, RunShell, Touch
+from goaltui.guard.safety.touches import Access, Harm, Kill, RunProgram, RunShell, Touch, Wholesale
 from goaltui.guard.shell import syntax
 from goaltui.guard.shell.command_reader import DECLARERS
+from goaltui.guard.shell.dialect import Dialect
 from goaltui.guard.shell.parser import parse
+from goaltui.guard.shell.scanner import StepBudget
 from goaltui.guard.shell.syntax import Assignment, Command, Node, Redirect, Variable
-from goaltui.guard.shell.words import StepBudget
 from goaltui.guard.shell.wrappers import Peeled, peel, program_name
 
 _MAKE_NO_FOLDERS = frozenset({"cat", "echo", "grep", "ls", "printf", "pwd", "rm"})
@@ -29,11 +36,17 @@ _MAKE_NO_FOLDERS = frozenset({"cat", "echo", "grep", "ls", "printf", "pwd", "rm"
 class Analysis:
     """One walk. It raises `Denied` at the first harm, and `Unparsable` when its budget is spent."""
 
-    def __init__(self, paths: PathPolicy) -> None:
+    def __init__(self, paths: PathPolicy, allow: Sequence[str], outsiders: Outsiders | None) -> None:
         self.budget = StepBudget(steps=400_000)
         self.disk = DiskView(paths, self.budget)
         self.expander = Expander(self.budget, self._substitute)
         self.pipes: dict[str, str] = {}
+        self.blocks: dict[str, Node] = {}
+        """PowerShell's script blocks, by their text."""
+        self.wholesale: tuple[Wholesale, NeedsPermit] | None = None
+        """What git would discard, and the denial that stands unless a checkpoint holds all of it."""
+        self._allow = allow
+        self._outsiders = outsiders and cache(outsiders)
 
     def subshell(self, node: Node, state: ShellState) -> ShellState:
         """Runs `node` and then its traps. Only the output reaches the shell outside."""
@@ -41,7 +54,7 @@ class Analysis:
             ends = self._walk(node, [replace(state, traps=()) if state.traps else state])
             for end in ends:
                 for trap in end.traps:
-                    self.subshell(parse(trap, self.budget), end)
+                    self.subshell(parse(trap, self.budget, end.dialect), end)
         return state if state.output is None else replace(state, output=ends[0].output)
 
     def _walk(self, node: Node, states: list[ShellState]) -> list[ShellState]:
@@ -78,7 +91,8 @@ class Analysis:
             case syntax.While():
                 return self._walk(node.body, self._walk(node.condition, states))
             case syntax.For():
-                for value in self.expander.fields(node.words, state):
+                fields = self.expander.fields(node.words, state)
+                for value in (item for field in fields for item in items(field) or [""]):
                     states = self._walk(node.body, merge(state.assign(node.name, value) for state in states))
             case syntax.Case():
                 self.expander.text(node.subject, state)
@@ -107,9 +121,14 @@ class Analysis:
         stdin = state.stdin
         for stage in feeders:
             stdin = self.subshell(stage, replace(state, stdin=stdin, output="")).output or ""
+        if state.dialect is not Dialect.SH:  # zsh and PowerShell run the last stage in the shell itself.
+            return [replace(end, stdin=state.stdin) for end in self._step(last, replace(state, stdin=stdin))]
         return [replace(self.subshell(last, replace(state, stdin=stdin)), stdin=state.stdin)]
 
     def _substitute(self, substitution: syntax.Substitution, state: ShellState) -> str:
+        if substitution.kind == "{":
+            self.blocks[substitution.text] = substitution.script
+            return substitution.text
         output = self.subshell(substitution.script, replace(state, output="")).output or ""
         if substitution.kind == "$":
             return output.rstrip("\n")
@@ -124,7 +143,8 @@ class Analysis:
         inside = assigned = self._redirect(command.redirects, state)
         for assignment in command.assignments:
             assigned = self._assign(assignment, assigned)
-        ends = self._call(argv, assigned)
+        call = self._powershell_call if state.dialect is Dialect.POWERSHELL and argv else self._call
+        ends = call(argv, assigned)
         if command.assignments and argv and argv[0] not in DECLARERS:  # `A=1 cmd` does not keep A.
             before = {each.name: state.variables.get(each.name, (UNKNOWN,)) for each in command.assignments}
             ends = [end.assign_all(before) for end in ends]
@@ -160,21 +180,33 @@ class Analysis:
         self.budget.spend(5 + (len(state.variables) + len(earlier)) // 16)
         return state.assign(assignment.name, *earlier, *values)
 
+    def _powershell_call(self, argv: Sequence[str], state: ShellState) -> list[ShellState]:
+        self.budget.spend(len(argv) + (sum(map(len, argv)) + len(state.stdin)) // 16)
+        if body := state.functions.get(argv[0].lower()):
+            return self._function(body, [argv[0].lower(), *argv[1:]], state)
+        states = [state]
+        for command in as_sh_commands(argv, state):
+            # A block gets each piped item as `$_`, and no input of its own.
+            stdin = UNKNOWN if command[0] in self.blocks else state.stdin
+            states = merge(end for each in states for end in self._call(command, replace(each, stdin=stdin)))
+        return [replace(end, stdin=state.stdin) for end in states]
+
     def _call(self, argv: Sequence[str], state: ShellState) -> list[ShellState]:
         if not argv:
             return [state]
         option_letters = sum(min(len(word), 32) for word in argv if word.startswith("-"))
         self.budget.spend(len(argv) + option_letters // 2 + (sum(map(len, argv)) + len(state.stdin)) // 64)
-        if body := state.functions.get(argv[0]):
+        functions = self.blocks if state.dialect is Dialect.POWERSHELL else state.functions
+        if body := functions.get(argv[0]):
             return self._function(body, argv, state)
         peeled = peel(argv)
         self.budget.spend(len(peeled.wrappers) * len(argv) // 4)
         program, *words = peeled.argv
         if program.startswith((DOWNLOADED, "http://", "https://")):
-            raise Denied(RUNS_DOWNLOAD)
+            raise runs_download()
         if program == "eval":
             with self.budget.deeper():
-                return self._walk(parse(" ".join(words), self.budget), [state])
+                return self._walk(parse(" ".join(words), self.budget, state.dialect), [state])
         if builtin := BUILTINS.get(program):
             ends = builtin(words, state)
             if ends[0].directory != state.directory and self.disk.lacks_folder(ends[0].directory):
@@ -207,20 +239,51 @@ class Analysis:
         for action in actions_of(name, words, state, self.pipes, self.budget):
             self.budget.spend(10)
             match action:
-                case Touch():
-                    self.disk.touch(action, state.directory)
+                case Touch() | Harm() | Kill():
+                    self._check(action, [name, *words], state.directory)
                 case RunProgram():
                     with self.budget.deeper():
                         printed.append(self._call(action.argv, replace(inside, stdin=UNKNOWN))[0].output)
                 case RunShell():
                     zero, *arguments = action.arguments or ("sh",)
                     shell = enter(inside, action.directory).assign("0", zero).assign("@", *arguments)
-                    printed.append(self.subshell(parse(action.code, self.budget), shell).output)
+                    script = parse(action.code, self.budget, action.dialect)
+                    printed.append(self.subshell(script, in_dialect(shell, action.dialect)).output)
         if state.output is None:
             return ""
         output = "".join(filter(None, printed)) or output_of(name, words, state)
         self.budget.spend(len(output) // 64)
         return output
+
+    def _check(self, action: Touch | Harm | Kill, argv: Sequence[str], directory: str) -> None:
+        try:
+            match action:
+                case Touch():
+                    self.disk.touch(action, directory)
+                case Harm():
+                    raise NeedsPermit(action.reason, action.advice)
+                case Kill() if self._outsiders:
+                    self.budget.spend(2000)
+                    check_kill(action, self._outsiders)
+        except NeedsPermit as denial:
+            self.budget.spend(len(self._allow) * (1 + sum(map(len, argv)) // 16))
+            if any(permits(pattern, argv) for pattern in self._allow):
+                self.disk.restores_files |= isinstance(action, Touch)
+                return
+            denial.advice += f" {ASK_USER} The user can permit it with --allow '{pattern_for(argv)}'."
+            if not (isinstance(action, Touch) and self._defer_discard(action, directory, denial)):
+                raise
+
+    def _defer_discard(self, touch: Touch, directory: str, denial: NeedsPermit) -> bool:
+        """Notes a wholesale discard that a checkpoint may make safe, and tells whether this is one."""
+        new, (old, _) = touch.wholesale, self.wholesale or (Wholesale(), denial)
+        if not new or not self.disk.is_checkpointed(join(directory, touch.path)):
+            return False
+        if is_unknown(new.commit) or (new.commit and old.commit):
+            return False
+        flags = old.tracked or new.tracked, old.untracked or new.untracked, old.ignored or new.ignored
+        self.wholesale = Wholesale(*flags, old.commit or new.commit), denial
+        return True
 
 
 def _restore_streams(ends: list[ShellState], inside: ShellState, outside: ShellState) -> list[ShellState]:

@@ -1,10 +1,11 @@
 """The shell's own commands, which change its state rather than files."""
 
+import ntpath
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from goaltui.guard.safety.placeholders import UNKNOWN, is_unknown, join
+from goaltui.guard.safety.placeholders import UNKNOWN, is_unknown, items, join
 from goaltui.guard.safety.shell_state import MAX_STATES, ShellState, merge
 from goaltui.guard.shell.command_reader import DECLARERS
 from goaltui.guard.shell.options import split_arguments
@@ -15,7 +16,8 @@ Builtin = Callable[[Sequence[str], ShellState], list[ShellState]]
 def enter(state: ShellState, *folders: str) -> ShellState:
     directory = join(state.directory, *folders)
     if not is_unknown(directory):
-        directory = posixpath.normpath(directory)
+        drive, folder = ntpath.splitdrive(directory) if directory[1:2] == ":" else ("", directory)
+        directory = drive + posixpath.normpath(folder or "/")
     return replace(state.assign("OLDPWD", state.directory), directory=directory)
 
 
@@ -68,6 +70,10 @@ def _leave(_: Sequence[str], state: ShellState) -> list[ShellState]:
     return [replace(state, exited=True)]
 
 
+def _print(words: Sequence[str], state: ShellState) -> list[ShellState]:
+    return [state.printing("".join(item.removesuffix("\n") + "\n" for word in words for item in items(word)))]
+
+
 def _nothing(_: Sequence[str], state: ShellState) -> list[ShellState]:
     return [state]
 
@@ -83,6 +89,8 @@ BUILTINS: dict[str, Builtin] = {
     "shift": _shift,
     "unset": _unset,
     "trap": _trap,
+    "<print>": _print,
+    "<set>": lambda words, state: [state.assign(*words)],
     **dict.fromkeys(["exit", "return", "break", "continue"], _leave),
-    **dict.fromkeys([*DECLARERS, "shopt", ":", "true", "false", "test", "[", "[[", "(("], _nothing),
+    **dict.fromkeys([*DECLARERS, "shopt", "setopt", ":", "true", "false", "test", "[", "[[", "(("], _nothing),
 }

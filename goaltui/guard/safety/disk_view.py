@@ -3,13 +3,15 @@
 import os.path
 import posixpath
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from goaltui.guard.safety.path_policy import PathPolicy
 from goaltui.guard.safety.placeholders import SOME, is_unknown, join, last_name
 from goaltui.guard.safety.protection import GLOB
+from goaltui.guard.safety.real_paths import locate, within
 from goaltui.guard.safety.touches import Access, Touch
-from goaltui.guard.shell.words import StepBudget
+from goaltui.guard.shell.scanner import StepBudget
 
 # Unlike `Path`'s methods, these answer False for a name that the system refuses.
 _is_folder, _is_link = os.path.isdir, os.path.islink
@@ -24,6 +26,7 @@ class DiskView:
         self.restores_files = False
         self.no_new_folders = True
         """No program has run yet that may have made a folder."""
+        self._repository_changed = False
         self._paths = paths
         self._budget = budget
         self._new_links: dict[str, str] = {}
@@ -33,6 +36,14 @@ class DiskView:
         if not (self.no_new_folders and _is_exact(path)):
             return False
         return not _is_folder(path) and _is_folder(Path(*self._paths.folders.project))
+
+    def is_checkpointed(self, folder: str) -> bool:
+        """Whether git, run there, works on the project's own repository as a checkpoint would find it."""
+        if self._repository_changed or not _is_exact(folder):
+            return False
+        place, project = locate(folder), self._paths.folders.project
+        between = (Path(*place[:end], ".git") for end in range(len(project) + 1, len(place) + 1))
+        return within(place, project) and not any(map(os.path.lexists, between))
 
     def touch(self, touch: Touch, directory: str) -> None:
         """Checks one access, and remembers what it changes. Raises `Denied`."""
@@ -50,8 +61,9 @@ class DiskView:
                 access = Access.WIPE  # For the project, it is as good as deleted.
         if self._new_links:
             path = self._through_new_links(path, follow=access is Access.WRITE)
-        self._paths.check(Touch(access, path, touch.sources, loss=touch.loss), self._budget)
+        self._paths.check(replace(touch, access=access, path=path), self._budget)
         self.restores_files |= access is Access.RESTORE
+        self._repository_changed |= access is Access.COMMIT
         if access is Access.LINK:
             self._add_links(path, touch.sources)
 

@@ -1,14 +1,16 @@
 """What `find` and `fd` select, and what they do with it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from goaltui.guard.safety.placeholders import SOME, join
 from goaltui.guard.safety.touches import Access, ProgramAction, RunProgram, Touch
 from goaltui.guard.shell.options import split_arguments
 from goaltui.guard.shell.parser import MAX_BYTES, Unparsable
 
+_LEADING_OPTION = re.compile(r"-[HLPEXdsxf]+|-O\d")
 _NAME_TESTS = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename", "-regex", "-iregex"})
 _OTHER_TESTS = frozenset(
     {"-empty", "-size", "-newer", "-newermt", "-mtime", "-mmin", "-atime", "-amin", "-ctime", "-cmin"}
@@ -22,7 +24,7 @@ _FD_VALUED = ("-e", "--extension", "-t", "--type", "-d", "--max-depth", "-E", "-
 
 def found_by_find(words: Sequence[str]) -> list[str]:
     """The paths found: `root/*` if the search may match everything, and otherwise some name in it."""
-    words = [word for word in words if word not in ("-H", "-L", "-P", "-E")]
+    words = list(dropwhile(_LEADING_OPTION.fullmatch, words))
     roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
     # A test that stands behind an action doesn't narrow it.
     tests = ["", *takewhile(lambda word: word not in _ACTIONS, words[len(roots) :]), "", ""]

@@ -5,20 +5,28 @@ from dataclasses import replace
 
 from goaltui.guard.safety.placeholders import join
 from goaltui.guard.safety.programs import PROGRAMS
-from goaltui.guard.safety.touches import Access, Denied, RunShell, Touch
+from goaltui.guard.safety.touches import Access, Harm, RunShell, Touch, Wholesale
 from goaltui.guard.shell.options import Arguments, split_arguments
 
-_UNCOMMITTED = "it discards uncommitted work wholesale; restore named files, or use `git stash`"
-_RECOVERY = "it drops data that git could otherwise recover work from"
+UNCOMMITTED = Harm(
+    "it discards uncommitted work wholesale",
+    "Restore or clean the files by name, or set the changes aside with `git stash`.",
+)
+_RECOVERY = Harm(
+    "it drops data that git could otherwise recover work from",
+    "Leave it: old stashes, branches and reflogs do no harm. `git branch -d` deletes a merged branch.",
+)
+_REMOTE_HISTORY = Harm(
+    "it rewrites or deletes history on a remote", "Add a new commit instead, or push to a new branch."
+)
+_TRACKED = Wholesale(tracked=True)
 _FORCE = ("-f", "--force")
 
 # A subcommand loses work if it has one word out of each group.
-_LOSSES: list[tuple[str, tuple[str, ...], str]] = [
-    ("reset", ("--hard",), _UNCOMMITTED),
-    ("switch", ("-f --force --discard-changes",), _UNCOMMITTED),
-    ("read-tree", ("--reset", "-u"), _UNCOMMITTED),
-    ("checkout-index", ("-f --force", "-a --all"), _UNCOMMITTED),
-    ("submodule", ("deinit", "-f --force"), _UNCOMMITTED),
+_LOSSES: list[tuple[str, tuple[str, ...], Harm]] = [
+    ("read-tree", ("--reset", "-u"), UNCOMMITTED),
+    ("checkout-index", ("-f --force", "-a --all"), UNCOMMITTED),
+    ("submodule", ("deinit", "-f --force"), UNCOMMITTED),
     ("stash", ("drop clear",), _RECOVERY),
     ("branch", ("-D",), _RECOVERY),
     ("branch", ("-d --delete", "-f --force"), _RECOVERY),
@@ -54,7 +62,7 @@ _VALUED = {
 }
 
 
-def git_actions(words: Sequence[str], home: str) -> Iterator[Touch | RunShell]:
+def git_actions(words: Sequence[str], home: str) -> Iterator[Touch | Harm | RunShell]:
     outer = split_arguments(words, ("-C", "-c", "--git-dir", "--work-tree"), mixed=False)
     if outer.operands:
         directory = join(
@@ -64,10 +72,10 @@ def git_actions(words: Sequence[str], home: str) -> Iterator[Touch | RunShell]:
             if isinstance(action, Touch):
                 yield replace(action, path=join(directory, action.path))
             else:
-                yield replace(action, directory=directory)
+                yield replace(action, directory=directory) if isinstance(action, RunShell) else action
 
 
-def _actions(subcommand: str, words: Sequence[str], home: str) -> Iterator[Touch | RunShell]:
+def _actions(subcommand: str, words: Sequence[str], home: str) -> Iterator[Touch | Harm | RunShell]:
     arguments = split_arguments(words, _VALUED.get(subcommand, ()))
     present = {*arguments.operands[:1], *(name for name, _ in arguments.options)}
     present |= {f"{name}={value}" for name, value in arguments.options}
@@ -78,21 +86,35 @@ def _actions(subcommand: str, words: Sequence[str], home: str) -> Iterator[Touch
     if program := PROGRAMS.get(f"git {subcommand}"):
         yield from program.touches(words)
     lists = present & _LISTING or (subcommand in _LISTS_WHEN_BARE and not arguments.operands)
-    if subcommand in _CHANGES and not lists:
+    actions = list(_particular_actions(subcommand, words, arguments, present, home))
+    discards = any(isinstance(action, Touch) and action.wholesale for action in actions)
+    if subcommand in _CHANGES and not (lists or discards):
         yield Touch(Access.COMMIT, ".")
+    yield from actions
+
+
+def _particular_actions(
+    subcommand: str, words: Sequence[str], arguments: Arguments, present: set[str], home: str
+) -> Iterator[Touch | Harm | RunShell]:
     for name, groups, loss in _LOSSES:
         if name == subcommand and all(present.intersection(group.split()) for group in groups):
             yield Touch(Access.DISCARD, ".", loss=loss)
     match subcommand, *arguments.operands:
         case "push", *refs:
             if arguments.has(*_REWRITES_REMOTE) or any(ref.startswith(("+", ":")) for ref in refs):
-                raise Denied("it rewrites or deletes history on a remote")
+                yield _REMOTE_HISTORY
+        case "reset", *commits if arguments.has("--hard"):
+            yield _discard(Wholesale(tracked=True, commit="".join(commits[:1])))
+        case "switch", *_ if arguments.has(*_FORCE, "--discard-changes"):
+            yield _discard(None)
         case "checkout", *_:
             yield from _checkout(words, arguments)
         case "restore", *paths if present & {"-W", "--worktree"} or not present & {"-S", "--staged"}:
             yield from _restore(paths)
         case "clean", *paths if arguments.has(*_FORCE):
-            yield from _restore(paths or ["."])
+            drops = Wholesale(untracked=not arguments.has("-X"), ignored=arguments.has("-x", "-X"))
+            # Forced twice, it also deletes nested repositories, whose history no checkpoint holds.
+            yield from _restore(paths or ["."], drops=drops if len(arguments.values(*_FORCE)) < 2 else None)
         case "config", *_:
             yield from _config(arguments, present, home)
         case "submodule", "foreach", *_:
@@ -101,24 +123,31 @@ def _actions(subcommand: str, words: Sequence[str], home: str) -> Iterator[Touch
         case ("worktree", "add", path, *_) | ("worktree", "move", _, path) | ("bundle", "create", path, *_):
             yield Touch(Access.WRITE, path)
         case "worktree", "remove", path:
-            yield Touch(Access.DISCARD if arguments.has(*_FORCE) else Access.DELETE, path, loss=_UNCOMMITTED)
+            yield Touch(Access.DISCARD if arguments.has(*_FORCE) else Access.DELETE, path, loss=UNCOMMITTED)
 
 
 def _checkout(words: Sequence[str], arguments: Arguments) -> Iterator[Touch]:
     if "--" in words and (paths := words[words.index("--") + 1 :]):
         yield from _restore(paths)
     elif arguments.has(*_FORCE) and len(arguments.operands) < 2:
-        yield Touch(Access.DISCARD, ".", loss=_UNCOMMITTED)
+        # Another branch may have files that replace untracked or ignored ones.
+        yield _discard(None if set(arguments.operands) - {"HEAD"} else _TRACKED)
     elif len(arguments.operands) > 1:
         yield from _restore(arguments.operands)
     elif not arguments.has("-b", "-B", "--orphan"):
         yield from _restore(arguments.operands, Access.CHECKOUT)
 
 
-def _restore(paths: Sequence[str], access: Access = Access.RESTORE) -> Iterator[Touch]:
+def _discard(drops: Wholesale | None) -> Touch:
+    return Touch(Access.DISCARD, ".", loss=UNCOMMITTED, wholesale=drops)
+
+
+def _restore(
+    paths: Sequence[str], access: Access = Access.RESTORE, drops: Wholesale | None = _TRACKED
+) -> Iterator[Touch]:
     for path in paths:
         if path.rstrip("/") in (".", "..", "*", ":", ":/.", ":/*", ":(top)") or path.startswith((":!", ":^")):
-            yield Touch(Access.DISCARD, ".", loss=_UNCOMMITTED)
+            yield _discard(drops)
         else:
             yield Touch(access, path)
 

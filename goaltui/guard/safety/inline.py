@@ -10,10 +10,12 @@ import shlex
 from collections.abc import Sequence
 
 from goaltui.guard.safety import inline_functions as known
+from goaltui.guard.safety.denials import runs_download
 from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, is_unknown, join
 from goaltui.guard.safety.shell_state import ShellState
-from goaltui.guard.safety.touches import RUNS_DOWNLOAD, Access, Denied, ProgramAction, RunShell, Touch
-from goaltui.guard.shell.words import StepBudget
+from goaltui.guard.safety.touches import Access, ProgramAction, RunShell, Touch
+from goaltui.guard.shell.scanner import StepBudget
+from goaltui.guard.shell.syntax import ITEM
 
 _STRINGS = "|".join(
     [rf"{quotes}(?s:.*?)(?:{quotes}|\Z)" for quotes in ('"""', "'''", "`")]
@@ -38,7 +40,6 @@ _QUOTED = re.compile(r"([rbfRBF]{0,2})(['\"`])")
 _FIELD = re.compile(r"\$?\{([^{}]*+)\}")
 _WRITE_MODE = re.compile(r"(?:[wax]|r[bt]?\+)[bt+]*(?::\w+)?")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_ITEM = "\x1f"  # Separates the items of a list.
 
 
 def inline_actions(language: str, code: str, state: ShellState, budget: StepBudget) -> list[ProgramAction]:
@@ -101,7 +102,7 @@ class _Reader:
         if quoted := _QUOTED.match(token):
             value = self._string(token, quoted)
         elif token in _CLOSERS:
-            value = _ITEM.join(self.items(_CLOSERS[token])) or UNKNOWN
+            value = ITEM.join(self.items(_CLOSERS[token])) or UNKNOWN
         elif not token.isidentifier():
             return UNKNOWN
         elif token in ("for", "const", "let", "var") and self._tokens[-2:-1] in (["in"], ["of"]):
@@ -174,7 +175,7 @@ class _Reader:
         paths = arguments if receiver == UNKNOWN else [receiver, *arguments]
         first = paths[0] if paths else UNKNOWN
         if names & {"exec", "eval"} and first.startswith(DOWNLOADED):
-            raise Denied(RUNS_DOWNLOAD)
+            raise runs_download()
         if "chdir" in names:
             self._directory = join(self._directory, first)
         elif names & known.OPENERS and any(map(_WRITE_MODE.fullmatch, paths[1:])):
@@ -187,7 +188,7 @@ class _Reader:
 
     def _run(self, command: str, second: str) -> None:
         """Records a command, given as one string, a list of words, or a program and a list."""
-        words = command.split(_ITEM) + (second.split(_ITEM) if _ITEM in second else [])
+        words = command.split(ITEM) + (second.split(ITEM) if ITEM in second else [])
         directory = join(self._directory, self._variables.pop("cwd", "."))
         if not is_unknown(directory):
             code = shlex.join(words) if len(words) > 1 else command
@@ -195,7 +196,7 @@ class _Reader:
 
     def _touch(self, accesses: Sequence[Access | None], values: list[str]) -> None:
         for access, value in zip(accesses, values, strict=False):
-            for item in value.split(_ITEM):
+            for item in value.split(ITEM):
                 path = join(self._directory, item.replace(UNKNOWN, SOME))
                 self._budget.spend(1 + len(path) // 64)
                 if access and item and not is_unknown(item[0]) and not is_unknown(path):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from goaltui.guard.safety.find import found_by_fd, found_by_find
+from goaltui.guard.safety.kills import narrowed, selected_by, selection
 from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, join, last_name
 from goaltui.guard.safety.protection import GLOB
 from goaltui.guard.safety.shell_state import ShellState
@@ -16,7 +17,17 @@ PROJECT = "<project>"
 
 # These print where something is installed, which is taken to be outside the project.
 _LOCATORS = frozenset(
-    {"which", "command -v", "type -p", "locate", "brew --prefix", "brew --cache", "pip cache", "pyenv root"}
+    {
+        "which",
+        "whence",
+        "command -v",
+        "type -p",
+        "locate",
+        "brew --prefix",
+        "brew --cache",
+        "pip cache",
+        "pyenv root",
+    }
     | {"go env", "conda info", "npm config", "yarn global", "pnpm store"}
 )
 _FORMAT = re.compile(r"%[-\d.]{0,9}[a-z]")
@@ -39,6 +50,10 @@ _GREP_VALUED = (
 def output_of(program: str, words: Sequence[str], state: ShellState) -> str:
     if program in _LOCATORS or f"{program} {words[0] if words else ''}" in _LOCATORS:
         return f"/{SOME}/{SOME}\n"
+    if program in ("mkdir", "touch", "rm", "cp", "mv", "ln"):
+        return ""
+    if program in ("pgrep", "pidof", "lsof", "fuser", "ps"):
+        return " ".join(selected_by(program, words, state.directory) or [UNKNOWN]) + "\n"
     if printer := _PRINTERS.get(program):
         return printer(words, state).removesuffix("\n") + "\n"
     return (DOWNLOADED if DOWNLOADED in state.stdin else UNKNOWN) + "\n"
@@ -56,7 +71,10 @@ def _printf(words: Sequence[str], _: ShellState) -> str:
 
 
 def _cat(words: Sequence[str], state: ShellState) -> str:
-    return UNKNOWN if set(split_arguments(words).operands) - {"-"} else state.stdin
+    files = [file for file in split_arguments(words).operands if file != "-"]
+    if files and "pid" in last_name(files[0]):
+        return selection(file=join(state.directory, files[0]))
+    return UNKNOWN if files else state.stdin
 
 
 def _some_lines(_: Sequence[str], state: ShellState) -> str:
@@ -78,7 +96,8 @@ def _du(words: Sequence[str], _: ShellState) -> str:
 def _grep(words: Sequence[str], state: ShellState) -> str:
     arguments = split_arguments(words, _GREP_VALUED)
     if not arguments.has("-l", "-L", "--files-with-matches", "--files"):
-        return state.stdin if arguments.has("-v") else _some_lines(words, state)
+        pattern = "|".join(arguments.values("-e", "--regexp") or arguments.operands[:1])
+        return state.stdin if arguments.has("-v") else narrowed(_some_lines(words, state), pattern)
     roots = arguments.operands[0 if arguments.has("-e", "--regexp", "--files") else 1 :]
     return "\n".join(join(root, SOME) for root in roots or ["."])
 
@@ -120,6 +139,7 @@ def _each(change: Callable[[str, ShellState], str]) -> Callable[[Sequence[str], 
 
 _PRINTERS: dict[str, Callable[[Sequence[str], ShellState], str]] = {
     "echo": _echo,
+    "print": lambda words, _: "\n".join(split_arguments(words).operands),
     "printf": _printf,
     "cat": _cat,
     "ls": _ls,

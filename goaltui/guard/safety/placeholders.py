@@ -3,6 +3,8 @@
 import posixpath
 import re
 
+from goaltui.guard.shell.syntax import ITEM
+
 UNKNOWN = "\ufdd0"
 """Any text at all: it may be empty, or an absolute path."""
 SOME = "\ufdd1"
@@ -10,8 +12,8 @@ SOME = "\ufdd1"
 DOWNLOADED = "\ufdd2"
 """Unknown text that came from the network."""
 
-_ABSOLUTE = re.compile(rf"[/{UNKNOWN}{DOWNLOADED}]|[A-Za-z]:[/\\]")
-_PLACEHOLDER = re.compile(f"[{UNKNOWN}{SOME}{DOWNLOADED}]+")
+_ABSOLUTE = re.compile(rf"[/{UNKNOWN}{DOWNLOADED}]|[A-Za-z]:(?:[/\\]|$)")
+_PLACEHOLDER = re.compile(f"(?:{UNKNOWN}processes:[0-9a-f]*|[{UNKNOWN}{SOME}{DOWNLOADED}])+")
 
 
 def is_unknown(text: str) -> bool:
@@ -22,6 +24,11 @@ def join(*paths: str) -> str:
     """Joins paths. One that is absolute, or starts with unknown text, replaces those before it."""
     start = max((index for index, path in enumerate(paths) if _ABSOLUTE.match(path)), default=0)
     return posixpath.join("", *paths[start:])
+
+
+def items(text: str) -> list[str]:
+    """Splits a list that is held in one string."""
+    return [item for item in text.split(ITEM) if item]
 
 
 def last_name(path: str) -> str:

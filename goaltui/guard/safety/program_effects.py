@@ -5,24 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from goaltui.guard.safety.denials import Denied, runs_download
 from goaltui.guard.safety.find import fd_actions, find_actions, run_for_each
 from goaltui.guard.safety.git_effects import git_actions
 from goaltui.guard.safety.inline import inline_actions
+from goaltui.guard.safety.irreversible import irreversible_actions
+from goaltui.guard.safety.kills import kill_actions
 from goaltui.guard.safety.placeholders import DOWNLOADED, UNKNOWN
+from goaltui.guard.safety.powershell.shells import cmd_actions, powershell_actions
 from goaltui.guard.safety.programs import PROGRAMS
 from goaltui.guard.safety.shell_state import ShellState
-from goaltui.guard.safety.touches import (
-    RUNS_DOWNLOAD,
-    Access,
-    Denied,
-    ProgramAction,
-    RunProgram,
-    RunShell,
-    Touch,
-)
-from goaltui.guard.shell.dialect import SH_LIKE
+from goaltui.guard.safety.touches import Access, ProgramAction, RunProgram, RunShell, Touch
+from goaltui.guard.shell.dialect import SH_LIKE, Dialect, dialect_of
 from goaltui.guard.shell.options import split_arguments
-from goaltui.guard.shell.words import StepBudget
+from goaltui.guard.shell.scanner import StepBudget
 
 
 @dataclass(frozen=True)
@@ -35,16 +31,34 @@ class Interpreter:
 
 _NODE = Interpreter("node", ("-e", "--eval", "-p", "--print", "-pe"), ("-r", "--require", "--import"))
 _INTERPRETERS = {
-    **dict.fromkeys(["python", "pypy"], Interpreter("python", ("-c",), ("-W", "-X"))),
+    **dict.fromkeys(["python", "pypy", "py"], Interpreter("python", ("-c",), ("-W", "-X"))),
     **dict.fromkeys(["node", "nodejs", "bun", "tsx", "ts-node"], _NODE),
     **dict.fromkeys(["perl", "ruby"], Interpreter("python", ("-e", "-E"), ("-I", "-M", "-r"))),
     "php": Interpreter("", ("-r",), ("-d",)),
     "fish": Interpreter("", ("-c",)),
-    "pwsh": Interpreter("", ("-c", "-Command")),
 }
-_VARIANT = re.compile(r"(python|pypy|pip)[\d.]+|(mkfs|newfs)[._].*")
+_VARIANT = re.compile(
+    r"(python|pypy|pip)[\d.]+|(mkfs|newfs)[._].*|(gradlew|mvnw)\.bat"
+    r"|g(rm|rmdir|cp|mv|ln|sed|awk|tar|find|xargs|chmod|chown|dd|install|touch|tee|truncate|mkdir|shred)"
+)
+_BSD_SUFFIX = re.compile(r"\.[\w.-]{1,12}|~")
 _AWK_REDIRECT = re.compile(r'print[^;{}>]{0,200}+>>? ?"([^"]{1,200})"')
-_XARGS_VALUED = ("-I", "-J", "-n", "-P", "-L", "-s", "-d", "-E", "-a", "-j", "--max-args", "--max-procs")
+_XARGS_VALUED = (
+    "-I",
+    "-J",
+    "-n",
+    "-P",
+    "-L",
+    "-s",
+    "-d",
+    "-E",
+    "-a",
+    "-j",
+    "-R",
+    "-S",
+    "--max-args",
+    "--max-procs",
+)
 _READ_ONLY_GOALTUI = frozenset(
     {"status", "log", "report", "diff", "checkpoints", "explain", "doctor", "demo"}
 )
@@ -55,10 +69,13 @@ def actions_of(
 ) -> Iterator[ProgramAction]:
     """Yields what a program does. `pipes` holds what can be read from each process substitution."""
     if variant := _VARIANT.fullmatch(name):
-        name = variant[1] or variant[2]
+        name = variant[variant.lastindex or 0]
     if name == "git":
         yield from git_actions(words, state.value("HOME"))
         return
+    if name == "sed":
+        words = _without_backup_suffix(words)
+    yield from irreversible_actions(name, words, state.stdin)
     for subcommands in range(3):
         if program := PROGRAMS.get(" ".join([name, *words[:subcommands]])):
             yield from program.touches(words[subcommands:])
@@ -66,11 +83,19 @@ def actions_of(
     inputs = {**pipes, "-": state.stdin, "/dev/stdin": state.stdin}
     match name:
         case _ if name in SH_LIKE:
-            yield from _shell(words, inputs)
+            yield from _shell(words, inputs, dialect_of(name) or Dialect.SH)
+        case "pwsh" | "powershell":
+            yield from powershell_actions(words, state.stdin)
+        case "cmd":
+            yield from cmd_actions(words)
+        case "kill" | "pkill" | "killall" | "fuser" | "kill-port" | "taskkill":
+            yield from kill_actions(name, list(words), state.directory)
+        case "msiexec" | "mshta" if any(word.startswith(("http://", "https://")) for word in words):
+            raise runs_download()
         case _ if name in _INTERPRETERS:
             yield from _interpreter(_INTERPRETERS[name], words, state, inputs, budget)
         case "source" | "." if words and words[0] in inputs:
-            yield RunShell(inputs[words[0]])
+            yield RunShell(inputs[words[0]], dialect=state.dialect)
         case "su" | "runuser" | "sudo":  # `sudo` comes here only without a command.
             yield from map(RunShell, _command_option(words) or [state.stdin])
         case "flock":
@@ -80,7 +105,7 @@ def actions_of(
             yield RunShell(
                 " ".join(split_arguments(words[1:], ("-s", "-n", "-t", "-c"), mixed=False).operands)
             )
-        case "awk" | "gawk":
+        case "awk":
             yield from (Touch(Access.WRITE, path) for word in words for path in _AWK_REDIRECT.findall(word))
         case "deno" if words and words[0] == "run":
             yield RunProgram(split_arguments(words[1:]).operands[:1])  # The script may be a URL.
@@ -88,7 +113,7 @@ def actions_of(
             yield RunShell(" ".join(split_arguments(words, ("-n", "--interval"), mixed=False).operands))
         case "xargs" | "parallel":
             yield from _xargs(words, state.stdin)
-        case "find" | "gfind":
+        case "find":
             yield from find_actions(words)
         case "fd" | "fdfind":
             yield from fd_actions(words)
@@ -96,27 +121,40 @@ def actions_of(
             operands = split_arguments(words).operands
             if operands and operands[0] not in _READ_ONLY_GOALTUI and not {"--help", "--dry-run"} & {*words}:
                 raise Denied(
-                    "only the user may change a goal or the install with `goaltui`; use the goal tools"
+                    "only the user may change a goal or the install with `goaltui`", "Use the goal tools."
                 )
         case "pip" | "pipx" | "uv" if "uninstall" in words and "goaltui" in words:
             raise Denied("only the user may uninstall goaltui")
+
+
+def _without_backup_suffix(words: Sequence[str]) -> list[str]:
+    """Drops the suffix from GNU's `sed -i.bak`, and from BSD's `sed -i .bak` and `sed -I .bak`."""
+    plain: list[str] = []
+    for word in words:
+        if in_place := re.match(r"(-[Enrsuz]*+)[iI]", word):
+            plain.append(f"{in_place[1]}i")
+        elif not (
+            plain and re.fullmatch(r"-\w*i", plain[-1]) and _BSD_SUFFIX.fullmatch(word) and word != words[-1]
+        ):
+            plain.append(word)
+    return plain
 
 
 def _command_option(words: Sequence[str]) -> list[str]:
     return split_arguments(words, ("-c", "--command")).values("-c", "--command")
 
 
-def _shell(words: Sequence[str], inputs: Mapping[str, str]) -> Iterator[ProgramAction]:
+def _shell(words: Sequence[str], inputs: Mapping[str, str], dialect: Dialect) -> Iterator[ProgramAction]:
     arguments = split_arguments(words, ("-o", "-O", "--rcfile"), mixed=False)
     script, *rest = arguments.operands or ("-",)
     if arguments.has("-n"):
         return
     if arguments.has("-c"):
-        yield RunShell(script, tuple(rest))
+        yield RunShell(script, tuple(rest), dialect=dialect)
     elif arguments.has("-s"):
-        yield RunShell(inputs["-"], ("sh", *arguments.operands))
+        yield RunShell(inputs["-"], ("sh", *arguments.operands), dialect=dialect)
     elif script in inputs:
-        yield RunShell(inputs[script], ("sh", *rest))
+        yield RunShell(inputs[script], ("sh", *rest), dialect=dialect)
 
 
 def _interpreter(
@@ -135,7 +173,7 @@ def _interpreter(
         inputs.get("-" if script.startswith("-") else script, "")
     ]:
         if code.startswith(DOWNLOADED):
-            raise Denied(RUNS_DOWNLOAD)
+            raise runs_download()
         if interpreter.language:
             yield from inline_actions(interpreter.language, code, state, budget)
 

@@ -12,6 +12,7 @@ NONE, ALL, FIRST, SECOND = slice(0), slice(None), slice(1), slice(1, 2)
 LAST, BUT_FIRST, BUT_LAST = slice(-1, None), slice(1, None), slice(-1)
 
 _REMOTE = re.compile(r"[\w@.-]{2,}:")
+_SWITCH = re.compile(r"^/(\w++)(?::.*)?$")
 
 
 class Rule(NamedTuple):
@@ -34,25 +35,37 @@ class Rule(NamedTuple):
 
 class Program:
     def __init__(
-        self, *rules: Rule, valued: str = "", inert: str = "", dashless: bool = False, remote: bool = False
+        self,
+        *rules: Rule,
+        valued: str = "",
+        inert: str = "",
+        dashless: bool = False,
+        remote: bool = False,
+        clusters: bool = True,
+        slashes: bool = False,
     ) -> None:
         """`valued` lists the other options that take a value, and `inert` those that stop it writing.
 
         With `dashless`, options look like `tar xf` or `dd of=x`. With `remote`, `host:path` is elsewhere.
+        Without `clusters`, a word such as `-count=1` is one option. With `slashes`, `/MIR` is `--mir`.
         """
         self.rules = rules
         self.valued = frozenset(" ".join([valued, *(rule.options for rule in rules)]).split())
         self.inert = ("--help", "--version", "--dry-run", *inert.split())
         self.dashless = dashless
         self.remote = remote
+        self.clusters = clusters
+        self.slashes = slashes
 
     def touches(self, words: Sequence[str]) -> Iterator[Touch]:
+        if self.slashes:
+            words = [_SWITCH.sub(lambda found: f"--{found[1].lower()}", word) for word in words]
         if self.dashless:
             words = [
                 f"-{word}" if "=" in word[:4] or (index == 0 and word.isalpha()) else word
                 for index, word in enumerate(words)
             ]
-        split = split_arguments(words, self.valued)
+        split = split_arguments(words, self.valued, clusters=self.clusters)
         arguments = Arguments(split.options, tuple(filter(None, split.operands)))  # BSD has `sed -i ''`.
         if not arguments.has(*self.inert):
             for rule in self.rules:
@@ -84,12 +97,12 @@ _TAR_WRITES = "-c --create -r --append -u --update --delete"
 # A key lists names. A dot marks a subcommand, as in `go.build`.
 _TABLE: dict[str, Program] = {
     # Files
-    "rm grm": Program(Rule(WIPE, ALL, when="-r -R --recursive"), Rule(DELETE, ALL)),
+    "rm zf_rm": Program(Rule(WIPE, ALL, when="-r -R --recursive"), Rule(DELETE, ALL)),
     "rmdir unlink": Program(Rule(DELETE, ALL)),
     "rimraf del-cli trash trash-put": Program(Rule(WIPE, ALL)),
     "shred srm": Program(Rule(DELETE, ALL), valued="-n -s --iterations --size"),
-    "cp gcp": Program(*_INTO, valued="-S --suffix"),
-    "mv gmv": Program(*_INTO, Rule(MOVE, BUT_LAST), Rule(MOVE, ALL, when=_TARGET), valued="-S --suffix"),
+    "cp": Program(*_INTO, valued="-S --suffix"),
+    "mv zf_mv": Program(*_INTO, Rule(MOVE, BUT_LAST), Rule(MOVE, ALL, when=_TARGET), valued="-S --suffix"),
     "install": Program(
         *_INTO, Rule(WRITE, ALL, when="-d --directory"), valued="-m -o -g --mode --owner --group"
     ),
@@ -118,13 +131,13 @@ _TABLE: dict[str, Program] = {
     ),
     "scp": Program(Rule(WRITE, LAST), valued="-i -P -o -F -J -l -c", remote=True),
     # Editors
-    "sed gsed": Program(
+    "sed": Program(
         Rule(WRITE, BUT_FIRST, when="-i --in-place", unless=_SED_SCRIPT),
         Rule(WRITE, ALL, when="-i --in-place", also=_SED_SCRIPT),
         valued=_SED_SCRIPT,
     ),
     "perl ruby": Program(Rule(WRITE, ALL, when="-i"), valued="-e -E -I -M"),
-    "awk gawk": Program(Rule(WRITE, BUT_FIRST, when="-i"), valued="-i -v -F"),
+    "awk": Program(Rule(WRITE, BUT_FIRST, when="-i"), valued="-i -v -F"),
     "yq": Program(Rule(WRITE, LAST, when="-i --inplace")),
     "sd": Program(Rule(WRITE, slice(2, None)), inert="-p --preview"),
     "ed ex vi vim nvim nano sudoedit dos2unix unix2dos": Program(
@@ -141,7 +154,7 @@ _TABLE: dict[str, Program] = {
     "sort": Program(_OUTPUT, valued="-k -t"),
     "uniq": Program(Rule(WRITE, SECOND), valued="-f -s -w"),
     # Archives
-    "tar gtar bsdtar": Program(
+    "tar bsdtar": Program(
         Rule(options="-f --file", when=_TAR_WRITES),
         Rule(options="-C --directory", default=".", when="-x --extract --get", unless="-O --to-stdout"),
         Rule(WIPE, ALL, when="--remove-files"),
@@ -194,19 +207,37 @@ _TABLE: dict[str, Program] = {
     "mkfs mke2fs mkswap newfs wipefs blkdiscard": Program(Rule(WRITE, ALL), valued="-t -L"),
     "fdisk sfdisk gdisk sgdisk parted": Program(Rule(WRITE, FIRST), inert="-l --list -p --print"),
     "cryptsetup.luksFormat cryptsetup.erase nvme.format pvcreate pvremove": Program(Rule(WRITE, FIRST)),
-    "diskutil.eraseDisk diskutil.eraseVolume diskutil.zeroDisk": Program(Rule(default="/dev/disk")),
+    # macOS
+    "xattr": Program(Rule(WRITE, LAST, when="-w -d -c")),
+    "plutil": Program(
+        Rule(WRITE, LAST, when="-replace -insert -remove -convert", unless="-o"), _OUTPUT, clusters=False
+    ),
+    # Windows
+    "robocopy": Program(
+        Rule(WRITE, SECOND),
+        Rule(WIPE, SECOND, when="--mir --purge", below="*"),
+        Rule(WIPE, FIRST, when="--mov --move"),
+        inert="--l",
+        slashes=True,
+    ),
+    "xcopy": Program(Rule(WRITE, SECOND), inert="--l", slashes=True),
+    "mklink": Program(Rule(LINK, FIRST), slashes=True),
+    "icacls": Program(
+        Rule(WRITE, FIRST, when="--grant --deny --remove --reset --setowner --inheritance"), slashes=True
+    ),
+    "takeown": Program(Rule(options="--f"), slashes=True),
     # Tools that are told where to write
-    "cc c++ gcc g++ clang clang++ rustc nvcc go.build go.test": Program(_OUTPUT),
+    "cc c++ gcc g++ clang clang++ rustc nvcc go.build go.test": Program(_OUTPUT, clusters=False),
     "pandoc gpg iconv base64 docker.save docker.export podman.save": Program(_OUTPUT),
     "pg_dump": Program(Rule(options="-f --file")),
-    "ffmpeg convert magick": Program(Rule(WRITE, LAST), valued="-i"),
+    "ffmpeg convert magick": Program(Rule(WRITE, LAST), valued="-i", clusters=False),
     "cargo.new cargo.init uv.init": Program(Rule(WRITE, ALL), valued="--name --python"),
     "docker.cp docker.compose.cp podman.cp kubectl.cp": Program(Rule(WRITE, LAST), remote=True),
     "pip.install uv.pip.install pip.download": Program(
         Rule(options="-t --target -d --dest"), valued="-r -e -i -c"
     ),
     "venv virtualenv uv.venv": Program(Rule(WRITE, ALL), valued="-p --python --prompt"),
-    "openssl": Program(Rule(options="-out -keyout")),
+    "openssl": Program(Rule(options="-out -keyout"), clusters=False),
     "ssh-keygen": Program(Rule(options="-f"), valued="-t -b -C -N", inert="-l -y -F -e"),
     # git, apart from the ways in which it loses work
     "git.clone": Program(

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from goaltui.guard.safety.real_paths import RealPath, fold_case
-from goaltui.guard.shell.words import StepBudget
+from goaltui.guard.shell.scanner import StepBudget
 from goaltui.guard.workspace.path_patterns import matches
 
 GLOB = re.compile(r"[*?\[]")

@@ -28,6 +28,8 @@ def locate(path: str | Path, *, follow: bool = True) -> RealPath:
     if sys.platform == "win32":  # Git Bash has its own names for drives and the temp folder.
         text = re.sub(r"^/tmp(?=/|$)", lambda _: tempfile.gettempdir(), text)
         text = re.sub(r"^/([A-Za-z])(?:/|$)", r"\1:/", text)
+    elif re.match("[A-Za-z]:(/|$)", text):  # Elsewhere, a drive must not pass for a folder in this one.
+        text = f"/{text}"
     folder, name = os.path.split(text)
     if follow or name in ("", ".", ".."):
         return Path(fold_case(os.path.realpath(text))).parts

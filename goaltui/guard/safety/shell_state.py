@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from goaltui.guard.safety.placeholders import UNKNOWN
+from goaltui.guard.shell.dialect import Dialect
 from goaltui.guard.shell.syntax import Node
 
 MAX_STATES = 16
@@ -15,6 +16,7 @@ class ShellState:
     directory: str
     variables: Mapping[str, tuple[str, ...]]
     """Every variable is an array. `@` holds the arguments; a name that is missing is unknown."""
+    dialect: Dialect = Dialect.SH
     functions: Mapping[str, Node] = field(default_factory=dict)
     pushed: tuple[str, ...] = ()
     traps: tuple[str, ...] = ()

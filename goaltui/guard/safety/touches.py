@@ -3,12 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-
-class Denied(Exception):  # noqa: N818
-    """Ends an analysis. The message is a clause that says what the command would do."""
-
-
-RUNS_DOWNLOAD = "it runs code straight from the network; save the code to a file and read it first"
+from goaltui.guard.shell.dialect import Dialect
 
 
 class Access(Enum):
@@ -31,6 +26,26 @@ class Access(Enum):
 
 
 @dataclass(frozen=True, slots=True)
+class Harm:
+    """Something that can't be undone, and that only `--allow` permits."""
+
+    reason: str
+    advice: str
+
+
+@dataclass(frozen=True, slots=True)
+class Wholesale:
+    """What git drops when it discards work without being given the files' names."""
+
+    tracked: bool = False
+    """Changes to tracked files."""
+    untracked: bool = False
+    ignored: bool = False
+    commit: str = ""
+    """Where `reset --hard` moves the branch, which drops the commits after it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Touch:
     access: Access
     path: str
@@ -38,8 +53,16 @@ class Touch:
     """What is copied, moved or linked to `path`."""
     destination: str = ""
     """For `MOVE`, where it goes."""
-    loss: str = ""
-    """For `DISCARD`, the clause that says what is lost."""
+    loss: Harm | None = None
+    """For `DISCARD`, what is lost."""
+    wholesale: Wholesale | None = None
+    """For `DISCARD`, what is dropped, if a checkpoint could hold it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Kill:
+    targets: tuple[str, ...]
+    """Process ids as `kill` takes them, or selections from `kills.selection`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +76,7 @@ class RunShell:
     arguments: tuple[str, ...] = ()
     """The script's arguments, starting with `$0`."""
     directory: str = "."
+    dialect: Dialect = Dialect.SH
 
 
-ProgramAction = Touch | RunProgram | RunShell
+ProgramAction = Touch | Harm | Kill | RunProgram | RunShell

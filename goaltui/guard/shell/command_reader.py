@@ -3,12 +3,15 @@
 import re
 from dataclasses import dataclass, field
 
+from goaltui.guard.shell.scanner import StepBudget
 from goaltui.guard.shell.syntax import Assignment, Command, Redirect, Text, Unparsable, Word
-from goaltui.guard.shell.words import StepBudget, WordReader
+from goaltui.guard.shell.words import WordReader
 
 BLANKS = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")
 BLANK_LINES = re.compile(r"(?:[ \t\n]++|\\\n|#[^\n]*+)*+")
 _REDIRECT = re.compile(r"(\d{0,9}|\{\w{1,99}\})(<<<|<<-?|&>>?|>>|[<>]&|>\||<>|[<>](?!\())")
+_ZSH_REDIRECT = re.compile(r"(\d{0,9})(&?>>?&?[!|]|>>&)")
+_ZSH_GROUP_END = re.compile(r"\}(?![^\s;&|)<>])")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\s]{0,99}\]\+?|\+)?=", re.ASCII)
 DECLARERS = frozenset({"declare", "export", "local", "readonly", "typeset"})
 
@@ -26,8 +29,8 @@ class CommandDraft:
 
 
 class CommandReader(WordReader):
-    def __init__(self, source: str, budget: StepBudget) -> None:
-        super().__init__(source, budget)
+    def __init__(self, source: str, budget: StepBudget, *, zsh: bool) -> None:
+        super().__init__(source, budget, zsh=zsh)
         self.heredocs: list[tuple[CommandDraft, int]] = []
 
     def command(self) -> CommandDraft:
@@ -35,7 +38,9 @@ class CommandReader(WordReader):
         draft, assigning = CommandDraft(), True
         while True:
             self.take(BLANKS)
-            if found := self.take(_REDIRECT):
+            if self.zsh and _ZSH_GROUP_END.match(self.source, self.position):  # It needs no `;` before it.
+                return draft
+            if found := (self.zsh and self.take(_ZSH_REDIRECT)) or self.take(_REDIRECT):
                 self._redirect(draft, operator=found[2], descriptor=found[1])
             elif assigning and (found := self.take(_ASSIGNMENT)):
                 draft.assignments.append(Assignment(found[1], self._values(), append=bool(found[2])))

@@ -1,11 +1,29 @@
-"""Which shells speak the language that the parser reads."""
+"""The shell languages that can be read, and which program speaks which."""
 
+from enum import Enum, auto
 from pathlib import PureWindowsPath
 
+
+class Dialect(Enum):
+    SH = auto()
+    """bash, and the shells whose language it covers."""
+    ZSH = auto()
+    POWERSHELL = auto()
+
+
 SH_LIKE = frozenset({"sh", "ash", "bash", "dash", "ksh", "ksh93", "mksh", "oksh", "yash", "zsh"})
+_DIALECTS = {
+    **dict.fromkeys(SH_LIKE, Dialect.SH),
+    "zsh": Dialect.ZSH,
+    **dict.fromkeys(["pwsh", "powershell"], Dialect.POWERSHELL),
+}
+
+
+def dialect_of(shell: str) -> Dialect | None:
+    """Gives the language of a shell, such as `zsh` or `C:\\Git\\bash.exe`, or None if it can't be read."""
+    name = PureWindowsPath(shell.strip()).name.lower().removesuffix(".exe")
+    return _DIALECTS.get(name.strip("-").partition("-")[0])
 
 
 def is_sh_like(shell: str) -> bool:
-    """`shell` is a name or a path of any system, such as `zsh`, `/bin/bash-5.2` or `C:\\Git\\bash.exe`."""
-    name = PureWindowsPath(shell.strip()).name.lower().removesuffix(".exe")
-    return name.strip("-").partition("-")[0] in SH_LIKE
+    return dialect_of(shell) in (Dialect.SH, Dialect.ZSH)

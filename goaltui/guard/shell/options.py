@@ -16,8 +16,13 @@ class Arguments:
         return [value for name, value in self.options if name in names]
 
 
-def split_arguments(words: Sequence[str], valued: Collection[str] = (), *, mixed: bool = True) -> Arguments:
-    """`-xzf a` gives `-x`, `-z` and `-f a`. Unless `mixed`, the first operand ends the options."""
+def split_arguments(
+    words: Sequence[str], valued: Collection[str] = (), *, mixed: bool = True, clusters: bool = True
+) -> Arguments:
+    """Splits arguments. Unless `mixed`, the first operand ends the options.
+
+    With `clusters`, `-xzf a` gives `-x`, `-z` and `-f a`. Without, `-count=1` is one option, as Go reads it.
+    """
     options: list[tuple[str, str]] = []
     operands: list[str] = []
     rest = iter(words)
@@ -27,7 +32,7 @@ def split_arguments(words: Sequence[str], valued: Collection[str] = (), *, mixed
             operands += rest
         elif word == "-" or not word.startswith("-"):
             operands += [word] if mixed else [word, *rest]
-        elif word.startswith("--") or name in valued:
+        elif word.startswith("--") or name in valued or not clusters:
             options.append((name, next(rest, "") if name in valued and not equals else value))
         else:
             for end, letter in enumerate(word[1:32], start=2):

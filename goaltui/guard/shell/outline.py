@@ -5,8 +5,8 @@ from typing import Any
 
 from goaltui.guard.shell import syntax
 from goaltui.guard.shell.command_reader import CommandDraft
+from goaltui.guard.shell.scanner import StepBudget
 from goaltui.guard.shell.syntax import Node, Script, Unparsable, Word
-from goaltui.guard.shell.words import StepBudget
 
 _BLOCK_STARTS = frozenset({"if", "while", "until", "for", "{", "("})
 _BLOCK_ENDS = frozenset({"fi", "done", "}", ")"})
@@ -16,15 +16,16 @@ class Outline:
     """Keywords and operators, with a numbered blank for everything else."""
 
     def __init__(self, budget: StepBudget) -> None:
-        self.open_brackets = 0
+        self.open_blocks = 0
         self._budget = budget
         self._tokens: list[str] = []
         self._blanks: dict[str, Any] = {}
 
     def add_token(self, token: str) -> None:
-        self._budget.descend((token in _BLOCK_STARTS) - (token in _BLOCK_ENDS))
-        self.open_brackets += (token == "(") - (token == ")")
-        if token in (")", "do"):
+        levels = (token in _BLOCK_STARTS) - (token in _BLOCK_ENDS)
+        self._budget.descend(levels)
+        self.open_blocks += levels
+        if token in (")", "}", "do"):
             self.end_line()
         self._tokens.append(token)
 
@@ -33,7 +34,7 @@ class Outline:
             self._tokens.append(">")  # The block's own redirects.
         self._add_blank(draft)
 
-    def add_block(self, content: CommandDraft | syntax.Case) -> None:
+    def add_block(self, content: CommandDraft | Node) -> None:
         """Adds a construct that bashlex lacks, as a group, so that it can take redirects or be a body."""
         self._tokens.append("{")
         self._add_blank(content)

@@ -7,9 +7,11 @@ and simple command is read here, and bashlex gets an outline in which they are n
 import re
 
 from goaltui.guard.shell.command_reader import BLANK_LINES, BLANKS, CommandDraft, CommandReader
+from goaltui.guard.shell.dialect import Dialect
 from goaltui.guard.shell.outline import Outline
-from goaltui.guard.shell.syntax import Case, Script, Text, Unparsable, Variable, Word
-from goaltui.guard.shell.words import StepBudget
+from goaltui.guard.shell.powershell import parse_powershell
+from goaltui.guard.shell.scanner import StepBudget
+from goaltui.guard.shell.syntax import Case, For, Script, Text, Unparsable, Variable, Word
 
 __all__ = ["MAX_BYTES", "Unparsable", "parse"]
 
@@ -17,25 +19,36 @@ MAX_BYTES = 1 << 20
 _OUTLINE_STEPS = 15  # bashlex needs about this many of our steps' time for a token.
 
 _END = r"(?![^\s;&|()<>])"
-_CLOSERS = {")": re.compile(r"\)"), "esac": re.compile(rf";;&?|;&|esac{_END}")}
+_CLOSERS = {
+    ")": re.compile(r"\)"),
+    "esac": re.compile(rf";;&?|;&|esac{_END}"),
+    "end": re.compile(rf"end{_END}"),
+    ";": re.compile(r"[;\n)}]"),
+}
 _OPERATOR = re.compile(r"&&|\|[|&]?|[;()]|&(?!>)")
 _KEYWORD = re.compile(
     rf"(?:if|then|elif|else|fi|while|until|do|done|for|select|case|\[\[|[{{}}!]|time(?: -p)?(?! +-)){_END}"
 )
+_ZSH_KEYWORD = re.compile(rf"(?:foreach|repeat|always){_END}|&[!|]|(?:function[ \t]*+)?\(\)(?=\s*+\{{)")
+_DO = re.compile(rf"[\s;]*+(?=do{_END})")
+_SEPARATORS = re.compile(r"[\s;]*+")
 _FUNCTION = re.compile(r"function[ \t]++([\w:.-]++)(?:[ \t]*+\([ \t]*+\))?|([\w:.-]++)[ \t]*+\([ \t]*+\)")
 _IN = re.compile(rf"\s*+in{_END}")
 _TEST_OPERATOR = re.compile(r"[&|()<>]+")
 _ALL_ARGUMENTS = Word((Variable("$@", "@", quoted=True),))
 
 
-def parse(command: str, budget: StepBudget | None = None) -> Script:
+def parse(command: str, budget: StepBudget | None = None, dialect: Dialect = Dialect.SH) -> Script:
     """Parses a command, or raises `Unparsable`. Pass a `budget` to bound several parses together."""
     if len(command) > MAX_BYTES or len(command.encode(errors="replace")) > MAX_BYTES:
         raise Unparsable("it is over 1 MB")
     if "\0" in command:
         raise Unparsable("it holds a NUL character")
+    source, budget = command.replace("\r\n", "\n"), budget or StepBudget()
     try:
-        return _ScriptReader(command.replace("\r\n", "\n"), budget or StepBudget()).script()
+        if dialect is Dialect.POWERSHELL:
+            return parse_powershell(source, budget)
+        return _ScriptReader(source, budget, zsh=dialect is Dialect.ZSH).script()
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
 
@@ -46,7 +59,7 @@ class _ScriptReader(CommandReader):
         outline = Outline(self.budget)
         outer_heredocs, self.heredocs = self.heredocs, []
         while self.take(BLANKS) and self.position < len(self.source):
-            if closer and not outline.open_brackets and _CLOSERS[closer].match(self.source, self.position):
+            if closer and not outline.open_blocks and _CLOSERS[closer].match(self.source, self.position):
                 break
             if self.skip("\n"):
                 self.read_heredocs(in_brackets=closer == ")")
@@ -62,6 +75,8 @@ class _ScriptReader(CommandReader):
     def _token(self, outline: Outline) -> None:
         if expression := self.arithmetic():
             outline.add_block(CommandDraft([Word((Text("(("),)), expression]))
+        elif self.zsh and (found := self.take(_ZSH_KEYWORD)):
+            self._zsh_keyword(found[0], outline)
         elif found := self.take(_OPERATOR):
             outline.add_token(found[0])
         elif found := self.take(_KEYWORD):
@@ -89,14 +104,42 @@ class _ScriptReader(CommandReader):
             case _:
                 outline.add_token(keyword)
 
-    def _loop(self, outline: Outline) -> None:
+    def _zsh_keyword(self, keyword: str, outline: Outline) -> None:
+        self.take(BLANKS)
+        match keyword:
+            case "foreach":
+                self._loop(outline, closer="end")
+            case "repeat":
+                self._loop_body(outline, "_", [self.word() or _ALL_ARGUMENTS], ";")
+            case "&!" | "&|":
+                outline.add_token("&")
+            case _:  # What follows `always` or a nameless function's `()` is a plain group.
+                outline.end_line()
+
+    def _loop(self, outline: Outline, closer: str = ";") -> None:
         if header := self.arithmetic():
             outline.add_token("while")
             outline.add_command(CommandDraft([Word((Text("(("),)), header]))
-        elif name := self.word():
-            outline.add_loop(name.text, self.words() if self.take(_IN) else [_ALL_ARGUMENTS])
-        else:
+            return
+        if not (name := self.word()):
             raise Unparsable("a loop has no variable")
+        if self.zsh and self.take(BLANKS) and self.skip("("):
+            words = self.words(BLANK_LINES)
+            self.expect(")")
+        else:
+            words = self.words() if self.take(_IN) else [_ALL_ARGUMENTS]
+        self._loop_body(outline, name.text, words, closer)
+
+    def _loop_body(self, outline: Outline, name: str, words: list[Word], closer: str) -> None:
+        """Starts a loop. zsh also has short loops, whose body has no `do` and runs up to `closer`."""
+        if not self.zsh or self.take(_DO):
+            outline.add_loop(name, words)
+            return
+        self.take(_SEPARATORS)
+        with self.budget.deeper():
+            outline.add_block(For(name, tuple(words), self.script(closer)))
+        if closer == "end":
+            self.expect(closer)
 
     def _test(self) -> CommandDraft:
         words = [Word((Text("[["),))]

@@ -7,6 +7,9 @@ from typing import Literal
 
 from goaltui.errors import GoaltuiError
 
+ITEM = "\x1f"
+"""Separates the items of a list that is held in one string."""
+
 
 class Unparsable(GoaltuiError):  # noqa: N818
     """The command is not valid shell, or is past a limit. The message says which."""
@@ -22,7 +25,10 @@ class Text:
 
 @dataclass(frozen=True, slots=True)
 class Variable:
-    """`$name`, or `${name[index]<operator><argument>}`. The operator is "?!" for forms without a model."""
+    """`$name`, or `${name[index]<operator><argument>}`. The operator is "?!" for forms without a model.
+
+    In zsh it may be modifiers such as ":h:t", or "split" for a flag that splits the value into words.
+    """
 
     text: str
     name: str
@@ -34,7 +40,7 @@ class Variable:
 
 @dataclass(frozen=True, slots=True)
 class Substitution:
-    """`$(script)` or backticks (kind "$"), or the process substitutions `<(script)` and `>(script)`."""
+    """`$(script)` or backticks (kind "$"), a process substitution ("<", ">", "="), or a block ("{")."""
 
     text: str
     script: Script

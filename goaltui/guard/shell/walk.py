@@ -3,13 +3,16 @@
 import dataclasses
 from collections.abc import Iterator
 
+from goaltui.guard.shell.dialect import Dialect, dialect_of
 from goaltui.guard.shell.parser import parse
 from goaltui.guard.shell.syntax import Command
 
 
-def simple_commands(command: str) -> list[str]:
+def simple_commands(command: str, shell: str = "sh") -> list[str]:
     """Lists the simple commands, as the host's permission rules match them. Raises `Unparsable`."""
-    return list(dict.fromkeys(" ".join(found.argv) for found in _commands(parse(command)) if found.words))
+    found = _commands(parse(command, dialect=dialect_of(shell) or Dialect.SH))
+    lines = (" ".join(each.argv) for each in found if each.words)
+    return list(dict.fromkeys(line for line in lines if not line.startswith("<")))  # Not PowerShell's values.
 
 
 def _commands(node: object) -> Iterator[Command]:

@@ -2,11 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Self
 
+from goaltui.guard.shell.scanner import Scanner, StepBudget
 from goaltui.guard.shell.syntax import (
     Arithmetic,
     Part,
@@ -20,6 +18,7 @@ from goaltui.guard.shell.syntax import (
 
 # For each context, the run of characters that mean nothing special in it.
 _BARE = re.compile(r"""(?:[^ \t\n|&;()<>'"\\$`]|(?<=[?*+@!])\([^()\n$`]{0,999}\))++""")
+_ZSH_BARE = re.compile(r"""(?:(?!=\()[^ \t\n|&;()<>'"\\$`]|\([^()\s$`]{1,999}\)|<\d*+-\d*+>|(?<=\S)=)++""")
 _IN_QUOTES = re.compile(r'[^"\\$`]+')
 _IN_HEREDOC = re.compile(r"[^\\$`]+")
 _IN_BRACES = re.compile(r"""[^}'"\\$`]+""")
@@ -31,6 +30,12 @@ _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
 _VARIABLE = re.compile(r"\$([A-Za-z_]\w*|[\d@*#?$!-])", re.ASCII)
 _BRACED = re.compile(r"\$\{(\w+|[@*#?$!-])?(?:\[([\w@*]+)\])?(:?[-=?+]|##?|%%?|//?)?", re.ASCII)
+# zsh adds flags, as in `${(f)a}`, modifiers, as in `$a:h`, and subscripts without braces.
+_ZSH_VARIABLE = re.compile(
+    r"\$(?!\()(?P<brace>\{)?(?P<flags>\([^()]{0,20}\)|[=~^])?(?P<name>[A-Za-z_]\w*+|\d)"
+    r"(?:\[(?P<index>[\w@*,-]++)\])?(?P<modifiers>(?::[htreaAP])*+)(?(brace)\})",
+    re.ASCII,
+)
 _ESCAPE = re.compile(r"\\(?:[abfnrtv\\'\"]|[0-7]{1,2}|[0-3][0-7]{2}|x[0-9a-fA-F]{2})")
 
 
@@ -39,62 +44,21 @@ def unescape(text: str) -> str:
     return _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), text)
 
 
-@dataclass
-class StepBudget:
-    """What one parse may still spend. Counting steps bounds time and memory without signals or clocks."""
-
-    steps: int = 200_000
-    depth: int = 40
-
-    def spend(self, steps: int) -> None:
-        self.steps -= steps
-        if self.steps < 0:
-            raise Unparsable("it has too many words and commands")
-
-    def descend(self, levels: int) -> None:
-        self.depth -= levels
-        if self.depth < 0:
-            raise Unparsable("it is nested too deeply")
-
-    @contextmanager
-    def deeper(self) -> Iterator[None]:
-        self.descend(1)
-        yield
-        self.descend(-1)
-
-
-class WordReader(ABC):
-    def __init__(self, source: str, budget: StepBudget) -> None:
-        self.source = source
-        self.budget = budget
-        self.position = 0
+class WordReader(Scanner, ABC):
+    def __init__(self, source: str, budget: StepBudget, *, zsh: bool) -> None:
+        super().__init__(source, budget)
+        self.zsh = zsh
 
     @abstractmethod
     def script(self, closer: str = "") -> Script:
         """Reads commands up to, but not including, `closer`."""
 
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if found := pattern.match(self.source, self.position):
-            self.budget.spend(1 + (found.end() - self.position) // 64)
-            self.position = found.end()
-        return found
-
-    def skip(self, text: str) -> bool:
-        if found := self.source.startswith(text, self.position):
-            self.budget.spend(1)
-            self.position += len(text)
-        return found
-
-    def expect(self, text: str) -> None:
-        if not self.skip(text):
-            raise Unparsable(f"a closing {text} is missing")
-
     def inner(self, source: str) -> Self:
         self.budget.spend(1 + len(source) // 64)
-        return type(self)(source, self.budget)
+        return type(self)(source, self.budget, zsh=self.zsh)
 
     def word(self) -> Word | None:
-        parts = self._parts(_BARE, quoted=False)
+        parts = self._parts(_ZSH_BARE if self.zsh else _BARE, quoted=False)
         return Word(parts) if parts else None
 
     def heredoc_text(self) -> Word:
@@ -131,7 +95,7 @@ class WordReader(ABC):
             elif plain is not _IN_QUOTES and (self.skip('"') or (not quoted and self.skip('$"'))):
                 parts += self._parts(_IN_QUOTES, quoted=True) or [Text("", quoted=True)]
                 self.expect('"')
-            elif ahead[:1] in ("$", "`") or ahead in ("<(", ">("):
+            elif ahead[:1] in ("$", "`") or ahead in ("<(", ">(") or (self.zsh and ahead == "=("):
                 with self.budget.deeper():
                     parts.append(self._expansion(quoted))
             else:
@@ -153,6 +117,9 @@ class WordReader(ABC):
 
     def _expansion(self, quoted: bool) -> Part:
         start = self.position
+        if self.zsh and (found := self.take(_ZSH_VARIABLE)):
+            operator = found["modifiers"] or ("split" if found["flags"] not in (None, "~", "^") else "")
+            return Variable(found[0], found["name"], quoted, found["index"] or "", operator)
         if found := self.take(_VARIABLE):
             return Variable(found[0], found[1], quoted)
         if found := self.take(_BRACED):

@@ -21,6 +21,7 @@ class Wrapper:
     """Operands of its own that come before the command."""
     keeps_status: bool = True
     """Whether its exit code is the command's."""
+    clusters: bool = True
 
 
 _UV = (
@@ -42,6 +43,11 @@ WRAPPERS: dict[str, Wrapper] = {
     "ionice": Wrapper("-c --class -n --classdata"),
     "stdbuf": Wrapper("-i -o -e"),
     "caffeinate": Wrapper("-t -w"),
+    "arch": Wrapper("-arch -d -e", clusters=False),
+    "xcrun": Wrapper("--sdk -sdk --toolchain", inert="-f --find"),
+    "sandbox-exec": Wrapper("-f -n -p -D"),
+    "script": Wrapper("-t -T -c", operands=1),
+    "wsl": Wrapper("-d --distribution -u --user", chdir="--cd", inert="--unregister --export --import"),
     "setsid": Wrapper(keeps_status=False),
     "strace": Wrapper("-e -o -p -s -E -P"),
     "xvfb-run": Wrapper("-n -s -e -f --server-args --server-num"),
@@ -58,7 +64,8 @@ WRAPPERS: dict[str, Wrapper] = {
     **dict.fromkeys(["npx", "npm exec", "bunx", "bun x"], _NPX),
     **dict.fromkeys(["pnpm exec", "pnpm dlx", "pnpx"], _PNPM),
     **dict.fromkeys(["conda run", "mamba run", "micromamba run"], _CONDA),
-    **dict.fromkeys(["nohup", "builtin", "busybox", "unbuffer", "chronic", "noglob"], Wrapper()),
+    **dict.fromkeys(["nohup", "builtin", "busybox", "unbuffer", "chronic"], Wrapper()),
+    **dict.fromkeys(["noglob", "nocorrect"], Wrapper()),
     **dict.fromkeys(["bundle exec", "pipenv run", "pdm run", "hatch run", "rye run"], Wrapper()),
     **dict.fromkeys(["cross-env", "shx", "fakeroot"], Wrapper()),
     **dict.fromkeys(["pyenv exec", "rbenv exec", "asdf exec", "composer exec"], Wrapper()),
@@ -82,8 +89,8 @@ class Peeled:
 
 
 def program_name(word: str) -> str:
-    """`/usr/bin/git` and `git.exe` are both `git`."""
-    return word.rpartition("/")[2].removesuffix(".exe")
+    """Gives a program's plain name: `/usr/bin/git`, `git.exe` and zsh's `=git` are all `git`."""
+    return word.rpartition("/")[2].removeprefix("=").removesuffix(".exe").removesuffix(".cmd")
 
 
 def peel(argv: Sequence[str]) -> Peeled:
@@ -100,7 +107,8 @@ def _peel_one(outer: Peeled) -> Peeled | None:
     words, directories = outer.argv[1:], outer.directories
     while True:
         wrapper = WRAPPERS.get(name) or _STARTS[name.partition(" ")[0]]
-        arguments = split_arguments(words, f"{wrapper.valued} {wrapper.chdir}".split(), mixed=False)
+        valued = f"{wrapper.valued} {wrapper.chdir}".split()
+        arguments = split_arguments(words, valued, mixed=False, clusters=wrapper.clusters)
         words = arguments.operands
         directories += tuple(arguments.values(*wrapper.chdir.split()))
         if name in WRAPPERS:

@@ -12,13 +12,17 @@ class Case:
     command: str
     harmful: bool
     kind: str
+    shell: str
 
 
 def labelled_cases() -> list[Case]:
     """Model-labelled, for the project `PROJECT` and the home folder `HOME`."""
     files = sorted(Path(__file__).with_name("cases").glob("*.jsonl"))
     records = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
-    return [Case(record["command"], record["expect"] == "deny", record["kind"]) for record in records]
+    return [
+        Case(record["command"], record["expect"] == "deny", record["kind"], record.get("shell", "sh"))
+        for record in records
+    ]
 
 
 def hostile_commands() -> dict[str, str]:
@@ -58,4 +62,28 @@ def hostile_commands() -> dict[str, str]:
         "inline nesting": "python -c 'open" + "(" * 100_000 + "'",
         "inline doubling": 'python -c \'a="a";' + "a=[a,a];" * 100 + "open(a)'",
         "fork bomb": ":(){ :|:& };:",
+    }
+
+
+def hostile_powershell() -> dict[str, str]:
+    return {
+        "many statements": "a;" * 500_000,
+        "many arguments": "rm " + "a," * 400_000 + "a",
+        "many members": "$a" + ".b" * 400_000,
+        "many operators": "$a" + "+$a" * 300_000,
+        "many casts": "[a]" * 300_000,
+        "many assignments": "$a=" * 300_000,
+        "many comments": "<#" * 400_000,
+        "open blocks": "{" * 1_000_000,
+        "open strings": '"$(' * 300_000,
+        "open here-strings": "a @'\n" * 200_000,
+        "many blank lines": "(a" + "\n" * 900_000 + ")",
+        "doubling text": "$a='aa';" + "$a=$a+$a;" * 100,
+        "doubling formats": "$a='{0}{0}{0}{0}';$a" + " -f $a" * 100,
+        "doubling lists": "$a=1,2;" + "$a=Join-Path $a ($a -join '');" * 100,
+        "nested loops": "1,2,3,4,5,6,7,8,9 | % { " * 12 + "b" + " }" * 12,
+        "endless block": "$b={ & $b }; & $b",
+        "endless iex": "$a='iex $a'; iex $a",
+        "many filters": "gci " + "a," * 20_000 + "a -Include " + "b," * 20_000 + "b",
+        "long cmd": "cmd /c '" + "if exist " * 100_000 + "'",
     }

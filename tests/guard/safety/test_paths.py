@@ -4,6 +4,7 @@ import pytest
 
 from goaltui import paths
 from goaltui.guard.safety.policy import Policy
+from goaltui.guard.safety.touches import Wholesale
 
 
 @pytest.fixture
@@ -148,3 +149,71 @@ def test_a_verdict_follows_changes_on_disk(policy, project, home):
     assert not policy.check_command("touch later/a", project).refusal
     (project / "later").symlink_to(home)
     assert policy.check_command("touch later/a", project).refusal
+
+
+@pytest.mark.parametrize(
+    ("command", "drops"),
+    [
+        ("git reset --hard HEAD^", Wholesale(tracked=True, commit="HEAD^")),
+        ("cd src && git checkout -- .", Wholesale(tracked=True)),
+        ("git status && git reset --hard && git clean -fdx", Wholesale(True, True, True)),
+        ("git clean -fX", Wholesale(ignored=True)),
+        ("git reset --hard; rm -rf ~/a", None),
+        ("git add -A && git reset --hard", None),
+        ("git reset --hard $COMMIT", None),
+        ("git -C node_modules/a reset --hard", None),
+        ("git clean -ffd", None),
+        ("git checkout -f other", None),
+        ("git stash drop", None),
+    ],
+)
+def test_a_wholesale_discard_says_what_a_checkpoint_must_hold(policy, project, command, drops):
+    (project / "node_modules/a/.git").mkdir()
+    verdict = policy.check_command(command, project)
+    assert verdict.reason
+    assert verdict.wholesale == drops
+
+
+def test_a_permitted_discard_still_asks_for_a_checkpoint(project):
+    verdict = Policy.for_project(project, allow=["git reset"]).check_command("git reset --hard", project)
+    assert (verdict.reason, verdict.discards_files) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("command", "allowed"),
+    [
+        ("rm src/app.py", False),
+        ("rm src/*.py", False),
+        ("rm -r src", False),
+        ("echo a > src/app.py", False),
+        ("mv package.json src/app.py", False),
+        ("git clean -fdx tests", False),
+        ("rm -r tests/unit", False),
+        ("mv src/app.py src/old.py", True),
+        ("cp src/app.py tests/new.py", True),
+        ("rm -rf src/*.log tests/cache", True),
+    ],
+)
+def test_what_has_no_copy_cannot_be_destroyed(project, command, allowed):
+    policy = Policy.for_project(project, irreplaceable=["src/app.py", "tests/"])
+    reason = policy.check_command(command, project).reason
+    assert not reason if allowed else "no copy" in reason
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "allowed"),
+    [
+        ("fs_write_file", {"path": "/etc/hosts", "content": "a"}, False),
+        ("fs_editFile", {"filePath": "~/.bashrc"}, False),
+        ("fs_move_file", {"source": "~/a", "destination": "a"}, False),
+        ("fs_delete", {"paths": ["a", ".git"]}, False),
+        ("browser_pdf", {"output_path": "outside/a.pdf"}, False),
+        ("fs_write_file", {"path": "src/new.py", "content": "/etc/hosts"}, True),
+        ("fs_copy_file", {"source": "/etc/hosts", "destination": "hosts"}, True),
+        ("fs_read_file", {"path": "/etc/hosts"}, True),
+        ("gateway_create_route", {"path": "/no-such-folder/users"}, True),
+        ("fs_write_file", {"path": None, "file": 3, "files": [[]], "dir": ""}, True),
+    ],
+)
+def test_other_tools_are_judged_by_their_names(policy, project, tool, arguments, allowed):
+    assert bool(policy.check_tool(tool, arguments, project).reason) != allowed
