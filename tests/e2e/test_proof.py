@@ -51,8 +51,11 @@ def test_a_reviewer_without_a_verdict_blocks_the_goal(machine):
 
 def test_any_agent_can_review_and_an_unknown_one_is_named(machine):
     run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
-    run.type("/goal Fix add() --review build --review nobody")
+    run.type("/goal Fix add() --review nobody")
     run.wait_for(Kind.BLOCKED, "OpenCode has no agent named nobody")
+    run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
+    run.type("/goal Fix add() --review build")
+    run.wait_for(Kind.COMPLETED)
     assert run.reasons(Kind.VERDICT) == ["build: pass, It does what was asked."]
     assert not {"shell", "write"} & set(
         next(t for t in machine.turns[::-1] if "goal_verdict" in t.tools).tools
