@@ -4,6 +4,8 @@ import re
 import time
 from itertools import pairwise
 
+from goaltui.masking import mask
+
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
 # Controls but tab and newline, overrides of the writing direction, and halves of surrogate pairs.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -11,9 +13,14 @@ _UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
 _TIME_UNITS = ((86400, "d"), (3600, "h"), (60, "m"), (1, "s"))
 
 
-def plain(text: str) -> str:
-    """Drop whatever a terminal would obey instead of showing."""
+def without_escapes(text: str) -> str:
+    """Drop whatever a terminal would obey instead of showing. It is for text that must still work."""
     return _UNPRINTABLE.sub("", text)
+
+
+def plain(text: str) -> str:
+    """Make text safe to show, send or keep. Escapes go first, since one could hide a key from the mask."""
+    return mask(without_escapes(text))
 
 
 def clip(text: str, limit: int) -> str:

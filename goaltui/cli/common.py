@@ -93,4 +93,15 @@ def say(text: str, *, err: bool = False) -> None:
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    click.echo(json.dumps(_with_plain_texts(value), indent=2))
+
+
+def _with_plain_texts(value: object) -> object:
+    match value:
+        case str():
+            return plain(value)
+        case dict():
+            return {key: _with_plain_texts(each) for key, each in value.items()}
+        case list() | tuple():
+            return [_with_plain_texts(each) for each in value]
+    return value

@@ -3,7 +3,6 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from goaltui.errors import GoaltuiError
@@ -17,11 +16,8 @@ from goaltui.guard.model.options import Options
 from goaltui.guard.model.request import Request
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
-from goaltui.guard.wording.masking import mask
 from goaltui.guard.workspace.project import project_root
-from goaltui.text import clip, first_line
-
-REASON_CHARS = 2000
+from goaltui.text import first_line
 
 
 class NoGoalError(GoaltuiError):
@@ -114,7 +110,7 @@ class Control:
         if is_new or (goal.time_category, goal.spend.tokens) != (before.time_category, before.spend.tokens):
             store.timeline.add(goal.id, Moment(self.clock(), goal.time_category, goal.spend.tokens))
         for decision in outcome.decisions:
-            store.log.append(replace(decision, reason=clip(mask(decision.reason), REASON_CHARS)))
+            store.log.append(decision)
         for checkpoint in outcome.checkpoints:
             store.checkpoints.add(goal.id, checkpoint)
         for effect in outcome.effects:

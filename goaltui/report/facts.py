@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 from goaltui.guard.model.goal import Goal, Status, Task
@@ -12,10 +12,8 @@ from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
-from goaltui.guard.wording.masking import mask
 from goaltui.guard.workspace.snapshots import Change, SnapshotError
 from goaltui.setup.liveness import why_unguarded
-from goaltui.text import plain
 
 _NEXT_COMMANDS = {
     Status.PAUSED: "goaltui resume {}",
@@ -76,7 +74,7 @@ class Report:
 
 
 def build(store: Store, goal: Goal, now: float) -> Report:
-    """Gather a goal's report, with all foreign text masked. This blocks on git."""
+    """Gather a goal's report. This blocks on git."""
     unguarded = why_unguarded(store, goal, now)
     reason = f"last recorded: {views.situation(goal, now)}" if unguarded else views.situation(goal, now)
     evidence = [item.text for item in goal.proof.evidence if item.phase == goal.phase]
@@ -87,11 +85,11 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         id=goal.id,
         session=goal.session,
         project=goal.workspace.root,
-        objective=_safe(goal.objective),
+        objective=goal.objective,
         status=goal.status,
         label=goal.label,
         verified=goal.verified,
-        reason=_safe(f"{unguarded}; {reason}" if unguarded else reason),
+        reason=f"{unguarded}; {reason}" if unguarded else reason,
         next_command="goaltui doctor" if unguarded else _next_command(goal, now),
         started=goal.started,
         ended=goal.changed if goal.ended else None,
@@ -103,16 +101,12 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         seconds=_time_spent(store.timeline.of(goal.id), known_until),
         observed=_observed(store, goal, now),
         claimed=Claimed(
-            tasks=[replace(task, title=_safe(task.title)) for task in goal.tasks],
-            evidence=_safe(evidence[-1]) if evidence else "",
-            next_step=_safe(goal.next_step),
-            last_words=_safe(goal.conversation.last_words),
+            tasks=list(goal.tasks),
+            evidence=evidence[-1] if evidence else "",
+            next_step=goal.next_step,
+            last_words=goal.conversation.last_words,
         ),
     )
-
-
-def _safe(foreign: str) -> str:
-    return mask(plain(foreign))  # A colour code could hide a key from the mask.
 
 
 def _next_command(goal: Goal, now: float) -> str:
@@ -127,34 +121,21 @@ def _observed(store: Store, goal: Goal, now: float) -> Observed:
     def logged(kind: Kind) -> Counter[str]:
         return Counter(line.reason for line in store.log.after(0, LogFilter(goal=goal.id, kinds=[kind])))
 
-    def masked(counts: Counter[str]) -> dict[str, int]:
-        merged: Counter[str] = Counter()
-        for reason, count in counts.items():
-            merged[_safe(reason)] += count
-        return dict(merged.most_common())
-
     try:
         files, unknown = _changes(store, goal), ""
     except SnapshotError as error:
         files, unknown = [], str(error)
     return Observed(
-        gates=[replace(g, summary=_safe(g.summary), detail=_safe(g.detail)) for g in views.gates(goal)],
-        verdicts=[
-            replace(v, reason=_safe(v.reason), findings=tuple(map(_safe, v.findings)))
-            for v in goal.proof.verdicts
-        ],
+        gates=views.gates(goal),
+        verdicts=list(goal.proof.verdicts),
         refused_claims=logged(Kind.REFUSED).total(),
         files=files,
         files_unknown=unknown,
-        denials=masked(logged(Kind.DENIAL)),
-        unanswered=[_safe(f"{ask.kind}: {ask.text}") for ask in goal.declined + goal.asks],
-        shells=[
-            views.work_line(replace(work, label=_safe(work.label)), now)
-            for work in goal.work
-            if work.kind == "shell"
-        ],
-        problems=masked(logged(Kind.PROBLEM)),
-        stall_report=_safe(goal.progress.stall_report),
+        denials=dict(logged(Kind.DENIAL).most_common()),
+        unanswered=[f"{ask.kind}: {ask.text}" for ask in goal.declined + goal.asks],
+        shells=[views.work_line(work, now) for work in goal.work if work.kind == "shell"],
+        problems=dict(logged(Kind.PROBLEM).most_common()),
+        stall_report=goal.progress.stall_report,
     )
 
 

@@ -79,7 +79,7 @@ def _observed(seen: Observed, goal_id: str) -> Iterator[str]:
     yield _listed("Shells still running when last seen", [_text(each, 300) for each in seen.shells])
     yield _listed("Problems", _counts(seen.problems))
     if seen.stall_report:
-        lines = plain(clip(seen.stall_report, 2000)).splitlines()
+        lines = clip(plain(seen.stall_report), 2000).splitlines()
         yield "Stall report:\n\n" + "\n".join(f"    {line}" for line in lines)
 
 

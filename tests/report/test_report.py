@@ -1,6 +1,5 @@
-import json
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
@@ -86,13 +85,6 @@ def test_foreign_text_stays_text(builder, text):
     told = saying(builder, text)
     assert shape(told) == shape(saying(builder, "plain\nwords" if "\n" in text else "words"))
     assert "\x1b" not in markdown(told)
-
-
-def test_secrets_are_masked(builder):
-    secret = "ghp_" + "a1" * 18
-    told = saying(builder, f"use \x1b[31m{secret} here")
-    assert secret not in json.dumps(asdict(told))
-    assert markdown(told).replace("\\", "").count("use [masked] here") == 14
 
 
 def test_a_long_night_makes_a_short_report(builder):

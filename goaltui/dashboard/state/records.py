@@ -11,7 +11,7 @@ from goaltui.guard.model.journal import Decision, Moment, TimeCategory
 from goaltui.guard.model.proof import Call
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
-from goaltui.guard.wording.masking import mask
+from goaltui.text import plain
 
 CHECKS_SHOWN = 6
 LINE_CHARACTERS = 1000
@@ -74,7 +74,7 @@ def tail(work: Work, limit: int, known: Tail | None) -> Tail | None:
             text = file.read(limit).decode(errors="replace")
     except OSError:
         return known
-    lines = mask(text).rstrip().split("\n")
+    lines = plain(text).rstrip().split("\n")
     if start and len(lines) > 1:
         del lines[0]  # Its beginning was cut off.
     # A progress bar redraws its line after a carriage return.

@@ -15,7 +15,7 @@ from goaltui.guard.engine.actions import Resume
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.request import Request
 from goaltui.guard.workspace.project import project_root
-from goaltui.text import one_line, plain
+from goaltui.text import one_line, without_escapes
 
 _CAPS = {"turns": "turns", "tokens": "tokens", "cost": "cost", "for": "seconds", "until": "until"}
 _RESUME_USAGE = "Resuming takes only --turns, --tokens, --cost, --for, --until or --unbounded"
@@ -70,7 +70,7 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
 
 def from_this_terminal(request: Request) -> Request:
     """Give the request this terminal's PATH, since the service may lack its virtual environment."""
-    return replace(request, search_path=plain(os.environ.get("PATH", "")))
+    return replace(request, search_path=without_escapes(os.environ.get("PATH", "")))
 
 
 def resume_of(arguments: Arguments) -> Resume:

@@ -1,7 +1,7 @@
 """Checks the free text that actions carry."""
 
 from goaltui.errors import GoaltuiError
-from goaltui.text import plain
+from goaltui.text import without_escapes
 
 LONG_TEXT = 50_000  # Objectives, evidence and messages.
 SHORT_TEXT = 4_000  # Titles, reasons, hints, commands and globs.
@@ -23,4 +23,4 @@ def optional(text: str, name: str, limit: int = SHORT_TEXT) -> str:
             f"The {name} has {len(text):,} characters, and the limit is {limit:,}. "
             "Put the details in a file, and name the file."
         )
-    return plain(text).strip()
+    return without_escapes(text).strip()

@@ -9,7 +9,6 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun, Reviewing
 from goaltui.guard.proof.freshness import looks_generated
 from goaltui.guard.proof.idioms import is_test_file
-from goaltui.guard.wording.masking import mask
 from goaltui.guard.workspace.snapshots import Change, SnapshotError, Snapshots
 from goaltui.text import one_line, plain
 
@@ -64,7 +63,7 @@ def _fill(template: str, **values: str) -> str:
 
 def _cut(text: str, limit: int) -> str:
     """Masks first, so that no half of a secret is left."""
-    data = mask(plain(text[: 2 * limit + 4000])).strip().encode()
+    data = plain(text[: 2 * limit + 4000]).strip().encode()
     return data[:limit].decode(errors="ignore") + (_CUT if len(data) > limit else "")
 
 
@@ -76,7 +75,7 @@ def _flags(goal: Goal) -> str:
         "ignore": rules.ignore,
         "allow-write": rules.allow_write,
     }
-    flags = [f"--{name} `{one_line(mask(value))}`" for name, values in named.items() for value in values]
+    flags = [f"--{name} `{one_line(value)}`" for name, values in named.items() for value in values]
     return " ".join(flags) or "none"
 
 
@@ -116,7 +115,7 @@ def _ledger(calls: Sequence[Call], runs: Sequence[CheckRun]) -> str:
     latest = [call for call in reversed(calls) if call.is_check][:_SHOWN_OUTPUTS]
     checks += [(f"the agent ran: {call.input}", _result(call), call.output) for call in latest]
     lines = [
-        f"{one_line(mask(command))} -> {result}\n{output.strip()[-500:]}\n"
+        f"{one_line(command)} -> {result}\n{output.strip()[-500:]}\n"
         for command, result, output in checks[: 2 * _SHOWN_OUTPUTS]
     ]
     for call in reversed(calls[-100:]):

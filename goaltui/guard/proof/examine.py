@@ -16,9 +16,8 @@ from goaltui.guard.proof.own_runs import Shell, commands_of, run_all
 from goaltui.guard.proof.runners import runs_in
 from goaltui.guard.proof.trees import Trees
 from goaltui.guard.proof.wording import bullets, first_of
-from goaltui.guard.wording.masking import mask
 from goaltui.guard.workspace.snapshots import Snapshots
-from goaltui.text import counted, one_line
+from goaltui.text import counted, one_line, plain
 
 _log = logging.getLogger(__name__)
 
@@ -74,7 +73,7 @@ async def run_checks(goal: Goal, snapshots: Snapshots, shell: Shell) -> tuple[Ch
 
 
 def _tasks_gate(goal: Goal, subagents: int) -> Gate:
-    titles = [mask(f"{task.id}: {task.title}") for task in goal.open_tasks]
+    titles = [plain(f"{task.id}: {task.title}") for task in goal.open_tasks]
     summaries, details = [], []
     if titles:
         summaries.append(f"{counted(len(titles), 'task')} open: {first_of(titles)}")
@@ -117,12 +116,12 @@ async def _judge(name: GateName, evaluate: Callable[[], tuple[Gate, str]]) -> tu
         gate, phrase = await to_thread(evaluate)
     except Exception as error:
         return _broken(name, error), ""
-    return replace(gate, summary=mask(gate.summary), detail=mask(gate.detail)), mask(phrase)
+    return replace(gate, summary=plain(gate.summary), detail=plain(gate.detail)), plain(phrase)
 
 
 def _broken(name: GateName, error: Exception) -> Gate:
     _log.warning("The %s gate could not be evaluated", name, exc_info=error)
-    summary = one_line(mask(f"could not be evaluated: {str(error) or type(error).__name__}"), 400)
+    summary = one_line(f"could not be evaluated: {str(error) or type(error).__name__}", 400)
     return Gate(
         name, GateState.FAIL, summary, "Claim again. If this persists, call goal_block with this cause."
     )

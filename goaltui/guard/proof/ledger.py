@@ -4,7 +4,6 @@ import hashlib
 import re
 
 from goaltui.guard.proof.tally import PASSED
-from goaltui.guard.wording.masking import mask
 from goaltui.text import plain
 
 _CUT = "\n[… cut …]\n"
@@ -34,7 +33,7 @@ def bounded(output: str) -> str:
     # Cargo and Go report package by package, so the only ones with tests may be in the cut.
     looks_empty = _CUT in kept and ("running 0 tests" in kept or "[no test" in kept)
     if looks_empty and (ran := PASSED.search(plain(output[-_SEARCHED_FOR_TESTS:]))):
-        return kept.replace(_CUT, f"{_CUT}{mask(ran[0])}{_CUT}", 1)
+        return kept.replace(_CUT, f"{_CUT}{ran[0]}{_CUT}", 1)
     return kept
 
 
@@ -58,7 +57,7 @@ def digest(tool: str, input: str, output: str) -> str:  # noqa: A002
 
 def _ends(text: str, *, head: int, tail: int) -> str:
     if len(text) <= head + tail + 2 * _MARGIN:
-        whole = mask(plain(text))
+        whole = plain(text)
         return whole if len(whole) <= head + tail else whole[:head] + _CUT + whole[-tail:]
-    start, end = mask(plain(text[: head + _MARGIN])), mask(plain(text[-tail - _MARGIN :]))
+    start, end = plain(text[: head + _MARGIN]), plain(text[-tail - _MARGIN :])
     return start[: -_MARGIN // 2][:head] + _CUT + end[_MARGIN // 2 :][-tail:]

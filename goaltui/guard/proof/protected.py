@@ -12,7 +12,7 @@ from goaltui.guard.proof.trees import Trees
 from goaltui.guard.workspace import path_patterns
 from goaltui.guard.workspace.rules import Reason, ignore_patterns, reason_for_ignored
 from goaltui.guard.workspace.snapshots import Snapshots, digest_of
-from goaltui.text import plain
+from goaltui.text import without_escapes
 
 _MAX_FILES_IN_A_FOLDER = 100_000
 
@@ -50,7 +50,7 @@ def census(snapshots: Snapshots, protect: Sequence[str]) -> dict[str, str]:
 def _census(paths: Iterable[str]) -> dict[str, str]:
     by_top = defaultdict(list)
     for path in sorted(paths):
-        by_top[plain(path.partition("/")[0])].append(path)
+        by_top[without_escapes(path.partition("/")[0])].append(path)
     return {top: digest_of(names)[:12] for top, names in by_top.items()}
 
 

@@ -15,8 +15,7 @@ from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
 from goaltui.guard.safety.policy import Policy, Verdict
 from goaltui.guard.shell.dialect import is_sh_like
-from goaltui.guard.wording.masking import mask
-from goaltui.text import one_line
+from goaltui.text import one_line, plain
 
 OWN_TOOLS = "goal_"
 OPEN_CALLS = 500  # So many starts are remembered. An interrupted call never reports its end.
@@ -62,7 +61,7 @@ class Calls:
                 return Permit(self._deny(goal, use.input, verdict))
             if verdict.discards_files:
                 await self._checkpoints.record(
-                    goal, f"before {one_line(mask(use.input), 80)}", CheckpointKind.IN_TURN
+                    goal, f"before {one_line(use.input, 80)}", CheckpointKind.IN_TURN
                 )
             if is_check:
                 start = _Start(start.time, True, await self._checkpoints.fingerprint(goal))
@@ -106,7 +105,7 @@ class Calls:
         return policy_for(goal.workspace.root, allow_write, goal.rules.protect)
 
     def _deny(self, goal: Goal, what: str, verdict: Verdict) -> str:
-        line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(mask(verdict.reason), 400)}"
+        line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(verdict.reason, 400)}"
         self._context.apply(goal.id, Noted(Kind.DENIAL, line))
         return verdict.refusal
 
@@ -149,7 +148,7 @@ class Calls:
     def refused(self, place: Place, error: str) -> None:
         """Note a call that never ran. It is no progress, but it can be part of a cycle."""
         if (goal := self._context.goal_at(place)) and goal.guarded:
-            summary = one_line(f"a refused call: {mask(error)}", 100)
+            summary = one_line(f"a refused call: {plain(error)}", 100)
             self._context.apply(
                 goal.id, ToolCalled(ledger.digest("", "", error), summary, place.session, False)
             )

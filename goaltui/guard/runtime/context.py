@@ -18,11 +18,8 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Decision, Kind
 from goaltui.guard.model.options import Options
 from goaltui.guard.runtime.host import Host, Place
-from goaltui.guard.wording.masking import mask
-from goaltui.text import clip, plain
 
 T = TypeVar("T")
-PROBLEM_CHARS = 2000
 
 
 class Context:
@@ -126,7 +123,7 @@ class Context:
             goal=goal.id if goal else "",
             session=goal.session if goal else "",
             kind=kind,
-            reason=clip(plain(mask(reason)), PROBLEM_CHARS),
+            reason=reason,
         )
         with contextlib.suppress(GoaltuiError):  # The store itself may be the problem.
             self.store.log.append(line)

@@ -15,7 +15,6 @@ from goaltui.guard.proof.protected import census
 from goaltui.guard.runtime.checkpointer import Checkpointer, turn_name
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
-from goaltui.guard.wording.masking import mask
 from goaltui.guard.workspace.snapshots import SnapshotError
 
 WORK_DELAY_SECONDS = 0.1  # Most shells are gone by then, and are never written to the store.
@@ -97,7 +96,6 @@ class Loop:
                 return
             recorded = await self._checkpoints.record_turn_end(goal)
             host = await self._survey(goal, thorough=False)
-            fault = fault and replace(fault, message=mask(fault.message))
             after = context.apply(goal.id, events.TurnEnded(time, host, interrupted, fault)).goal
             if goal.turn and not recorded:
                 self._checkpoints.record_soon(after, turn_name(goal))

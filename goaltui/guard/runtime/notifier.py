@@ -13,7 +13,6 @@ from goaltui.guard.engine.effects import Notify
 from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.options import Options
-from goaltui.guard.wording.masking import mask
 from goaltui.text import first_line, one_line
 
 TIMEOUT_SECONDS = 20
@@ -30,8 +29,8 @@ async def notify(goal: Goal, effect: Notify, options: Options) -> None:
         "goal": goal.id,
         "project": goal.workspace.root,
         "status": effect.status,
-        "objective": first_line(mask(goal.objective)),
-        "reason": one_line(mask(effect.reason), 500),
+        "objective": first_line(goal.objective),
+        "reason": one_line(effect.reason, 500),
     }
     body = json.dumps(payload, ensure_ascii=False).encode()
     receivers = [("notifyCommand", _run, options.notify_command), ("notifyUrl", _post, options.notify_url)]

@@ -22,8 +22,8 @@ from goaltui.guard.runtime.host import Place, Role
 from goaltui.guard.runtime.loop import Loop
 from goaltui.guard.shell.walk import simple_commands
 from goaltui.guard.wording import views
-from goaltui.guard.wording.masking import mask
 from goaltui.guard.workspace.project import project_root
+from goaltui.text import plain
 
 SHOW_SECONDS = 0.2  # An idle session shows a result within this; a busy one, when its turn ends.
 
@@ -73,7 +73,7 @@ class Requests:
 
     async def _use(self, place: Place, name: str, given: dict[str, Any]) -> str:
         if action := tools.TOOLS[name].action:
-            texts = {key: mask(value) for key, value in given.items() if type(value) is str}
+            texts = {key: plain(value) for key, value in given.items() if type(value) is str}
             outcome = await self._act(place, action(**given | texts, actor=Actor.MODEL))
             if action is actions.Complete and (claim := outcome.goal.open_claim):
                 return await self._completion.answer(outcome.goal.id, claim.number)
@@ -89,9 +89,9 @@ class Requests:
                 )
                 return await self._set_by_model(place, request)
             case "goal_verdict":
-                findings = tuple(map(mask, given["findings"]))
+                findings = tuple(map(plain, given["findings"]))
                 event = VerdictGiven(
-                    place.session, given["verdict"] == "pass", mask(given["reason"]), findings
+                    place.session, given["verdict"] == "pass", plain(given["reason"]), findings
                 )
                 return self._context.apply(self._goal(place).id, event).reply
         return self._show(place, "history" if name == "goal_history" else "view")

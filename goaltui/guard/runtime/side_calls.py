@@ -13,7 +13,6 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place
-from goaltui.guard.wording.masking import mask
 from goaltui.text import clip, plain
 
 CALLS_FOR_JUDGE = 20
@@ -26,17 +25,17 @@ class _Answer(BaseModel, str_strip_whitespace=True):
 
 
 async def judge(context: Context, goal: Goal, round_: int) -> None:
-    prompt = mask(prompts.judge(goal, context.store.ledger.calls(goal.id, last=CALLS_FOR_JUDGE)))
+    prompt = plain(prompts.judge(goal, context.store.ledger.calls(goal.id, last=CALLS_FOR_JUDGE)))
     try:
         async with asyncio.timeout(JUDGE_SECONDS):
             text = await context.host.generate(goal, prompt, context.options(goal).model)
         # Models like to wrap JSON in a code fence.
         given = _Answer.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-        event = Judged(round_, given.answer, clip(plain(mask(given.text)), SHORT_TEXT))
+        event = Judged(round_, given.answer, clip(plain(given.text), SHORT_TEXT))
     except ValidationError:
         event = Judged(round_, "give_up", "its answer could not be read")
     except (HostError, TimeoutError) as error:
-        event = Judged(round_, "give_up", mask(str(error)) or "it didn't answer in time")
+        event = Judged(round_, "give_up", plain(str(error)) or "it didn't answer in time")
     context.apply(goal.id, event)
 
 
@@ -47,7 +46,7 @@ async def summarise(context: Context, place: Place, transcript: str) -> str:
         return ""
     try:
         async with asyncio.timeout(SUMMARY_SECONDS):
-            return (await context.host.generate(goal, prompts.summary(mask(transcript)), model)).strip()
+            return (await context.host.generate(goal, prompts.summary(plain(transcript)), model)).strip()
     except (HostError, TimeoutError) as error:
         context.log(Kind.PROBLEM, f"{model} wrote no summary, so the host does: {error or 'time-out'}", goal)
         return ""

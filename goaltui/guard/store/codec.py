@@ -14,13 +14,16 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 from pydantic_core import CoreSchema, SchemaSerializer, SchemaValidator
 from pydantic_core import core_schema as core
 
+from goaltui.masking import mask_known
+
 T = TypeVar("T")
 TAG = "is"
 
 
 def encode(value: object) -> str:
+    """Write a value as JSON. The service's password never gets into it, whoever wrote it there."""
     kind: type = type(value)
-    return _writer(kind).to_json(value, exclude_defaults=True).decode()
+    return mask_known(_writer(kind).to_json(value, exclude_defaults=True).decode())
 
 
 def decode(kind: type[T], stored: str) -> T:

@@ -7,6 +7,9 @@ from typing import Any
 
 from goaltui.guard.model.journal import Actor, Decision, Kind, Signals
 from goaltui.guard.store.database import Database
+from goaltui.text import clip, plain
+
+REASON_CHARS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +35,7 @@ class Log:
                 decision.goal,
                 decision.session,
                 decision.kind,
-                decision.reason,
+                clip(plain(decision.reason), REASON_CHARS),
                 decision.actor,
                 signals,
             ],

@@ -10,12 +10,12 @@ from goaltui.guard.model.states import Sealed
 from goaltui.guard.runtime import side_calls
 from goaltui.guard.runtime.host import Role
 from goaltui.guard.runtime.supervisor import Supervisor
-from goaltui.guard.wording.masking import mask
 from goaltui.opencode.bridge import wire
 from goaltui.opencode.bridge.host import OpenCodeHost
 from goaltui.opencode.bridge.plugin import PluginApi
 from goaltui.opencode.bridge.stream import EventStream
 from goaltui.opencode.service.records import Json
+from goaltui.text import plain
 
 
 class Hooks:
@@ -51,7 +51,7 @@ class Hooks:
         # A command can prompt a subagent directly. The model can too, but only during a turn.
         direct = place.role is Role.MAIN or self._is_at_rest(place.root)
         if direct and params.get("metadata") != wire.OURS:
-            await self._supervisor.loop.tell(place, UserWrote(mask(params["text"])))
+            await self._supervisor.loop.tell(place, UserWrote(plain(params["text"])))
 
     def _is_at_rest(self, root: str) -> bool:
         goal = self._context.store.goals.current(root)
@@ -70,14 +70,14 @@ class Hooks:
         elif place.role is Role.REVIEWER:
             tree.reviewers.add(place.session)
         elif place.session not in tree.work:
-            label = mask(params.get("title") or params["agent"])
+            label = plain(params.get("title") or params["agent"])
             tree.work_started(
                 Work(kind="subagent", id=place.session, session=place.session, label=label, started=now)
             )
             self._supervisor.loop.work_changed(place)
         tree.alive(place.session, now)
         planning = params["agent"] == wire.PLAN_AGENT
-        heard = mask(params["heard"]) if tree.queued and place.role is Role.MAIN else ""
+        heard = plain(params["heard"]) if tree.queued and place.role is Role.MAIN else ""
         delivered = next((text for text in tree.queued.values() if text in heard), "")
         clearance = await self._supervisor.loop.model_calling(
             place, wire.spend(params), planning=planning, user_message=delivered

@@ -5,7 +5,6 @@ import time
 from goaltui.guard.engine import events
 from goaltui.guard.runtime.host import Ending, Place, Role
 from goaltui.guard.runtime.supervisor import Supervisor
-from goaltui.guard.wording.masking import mask
 from goaltui.opencode.bridge import wire
 from goaltui.opencode.bridge.host import OpenCodeHost
 from goaltui.opencode.bridge.tracker import Tree
@@ -44,7 +43,7 @@ class EventStream:
             case "session.created":
                 return events.SessionJoined(place.session)
             case "session.text.ended" if main:
-                return events.ModelSpoke(plain(mask(data["text"])))
+                return events.ModelSpoke(plain(data["text"]))
             case "session.deleted" if main:
                 return events.SessionDeleted()
             case "permission.asked":
@@ -103,7 +102,7 @@ class EventStream:
         payload = data["item"].get("payload") or {}
         metadata = payload.get("metadata") or {}
         if data["item"]["type"] == "user" and place.role is Role.MAIN and metadata != wire.OURS:
-            tree.queued[item_id] = mask(payload["text"])
+            tree.queued[item_id] = plain(payload["text"])
         elif work_id := metadata.get("shellID") or metadata.get("childID"):
             tree.notices[item_id] = work_id
             await self._calls.work_ended(place, work_id, wire.background_result(payload))

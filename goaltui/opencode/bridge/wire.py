@@ -9,7 +9,6 @@ from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.host_state import Ask, Fault, Work
 from goaltui.guard.model.proof import CallState
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
-from goaltui.guard.wording.masking import mask
 from goaltui.opencode.service.records import Form, Json, PermissionRequest, Shell
 from goaltui.text import one_line
 
@@ -72,7 +71,7 @@ def fault(error: Json, now: float) -> Fault:
         retry_after = int(found[1])
     elif not retry_after and (found := _RESETS_AT.search(body)):
         retry_after = int(found[1]) - now
-    message = one_line(mask(error.get("message", "")), 500)
+    message = one_line(error.get("message", ""), 500)
     return Fault(message, family == "provider", kind or family, retry_after if retry_after > 0 else None)
 
 
@@ -123,7 +122,7 @@ def shell_work(shell: Shell, *, foreground: bool) -> Work:
         kind="shell",
         id=shell.id,
         session=shell.session or "",
-        label=one_line(mask(shell.command[:20_000]), 1000),
+        label=one_line(shell.command[:20_000], 1000),
         started=shell.started,
         foreground=foreground,
         file=shell.file,
@@ -131,15 +130,13 @@ def shell_work(shell: Shell, *, foreground: bool) -> Work:
 
 
 def permission_ask(request: PermissionRequest, now: float) -> Ask:
-    text = one_line(mask(f"{request.action} {', '.join(request.resources)}"), 500)
+    text = one_line(f"{request.action} {', '.join(request.resources)}", 500)
     return Ask(kind="permission", id=request.id, session=request.session, text=text, time=now)
 
 
 def question_ask(form: Form, now: float) -> Ask:
     questions = " ".join(field.description or field.title for field in form.fields) or form.title
-    return Ask(
-        kind="question", id=form.id, session=form.session, text=one_line(mask(questions), 500), time=now
-    )
+    return Ask(kind="question", id=form.id, session=form.session, text=one_line(questions, 500), time=now)
 
 
 def transcript(messages: Json) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard.wording.masking import keep_secret
+from goaltui.masking import keep_secret
 from goaltui.opencode.folders import state_folder
 
 START_TIMEOUT_SECONDS = 90

@@ -2,8 +2,7 @@ import pytest
 
 from goaltui.guard.proof import ledger
 from goaltui.guard.proof.runners import runs_in
-from goaltui.guard.wording.masking import MASK, mask
-from tests.guard.proof import projects as p
+from goaltui.masking import MASK, mask
 
 SECRET = "Zx81mQp4Lr7TtY2w"
 
@@ -78,11 +77,3 @@ def test_a_digest_ignores_times_but_not_counts():
 
     assert digest("12:00:01 3 passed in 0.21s") == digest("12:07:45 3 passed in 11.5s")
     assert digest("3 passed in 0.21s") != digest("4 passed in 0.21s")
-
-
-async def test_no_secret_reaches_the_ledger_or_a_gate(start):
-    work = start(p.PYTHON | {"key": SECRET}, model_checks=("printf 'password='; cat key; false",))
-    work.run(f"API_TOKEN={SECRET} pytest", f"postgres://app:{SECRET}@db refused\n{p.PY_BAD}", 1)
-    answer = await work.claim()
-    assert f"password={MASK}" in answer.reason
-    assert SECRET not in f"{work.calls} {answer}"

@@ -1,6 +1,7 @@
 """Hides keys, tokens and passwords, and leaves the text around them readable.
 
-This runs on every tool result. So each pattern is tried only on text that holds its cue, and none backtracks.
+`text.plain` runs this on all that is shown. So a pattern is compiled and tried only for text that holds its
+cue, and none backtracks.
 """
 
 import re
@@ -23,7 +24,7 @@ _KEY_SHAPES = {
     **dict.fromkeys(["AIza", "github_pat_", "glpat-", "pypi-AgE", "AGE-SECRET-KEY-"], r"[\w-]{20,}+"),
 }
 _SHAPES = [
-    (prefix, re.compile(rf"{re.escape(prefix)}(?<![\w-].{{{len(prefix)}}}){rest}", re.ASCII))
+    (prefix, rf"{re.escape(prefix)}(?<![\w-].{{{len(prefix)}}}){rest}")
     for prefix, rest in _KEY_SHAPES.items()
 ]
 
@@ -38,31 +39,28 @@ _SAME_COMMAND = r"[^\n|;&]{0,200}?"
 
 # These read the text in lower case. The last group that matches is the secret.
 _PLACES = [
-    (cue, re.compile(pattern))
-    for cue, pattern in (
-        ("@", r"""://[^\s/:@"']{0,200}+:(?![$\{]|\d++/)([^\s/"'`]{1,300})@"""),
-        ("@", r"://(\w{20,300}+)@"),
-        (
-            "authorization",
-            r"""authorization[\\"'\]]*+ ?[:=] *+[\\"']*+(?:[a-z]++ )?+([\w.~+/=:-]{6,}+)(?!\()""",
-        ),
-        ("bearer ", r"bearer (?=[a-z._-]{0,99}+\d)([\w.~+/=-]{8,}+)"),
-        ("cookie: ", r"""cookie: ([\w.-]++=[^\s"'`;]++(?:; [\w.-]++=[^\s"'`;]++)*+)"""),
-        ("hooks", r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,}+)"),
-        ("sig", r"[?&](?:x-amz-|x-goog-)?sig(?:nature)?=([\w%+/=-]{16,}+)"),
-        ("curl ", rf"""curl{_SAME_COMMAND} (?:-u ?|--user[ =])["']?[^\s:]{{0,99}}+:({_BARE})"""),
-        ("mysql", rf"mysql{_SAME_COMMAND} -p{_VALUE}"),
-        ("sshpass", rf"sshpass -p ?{_VALUE}"),
-        (" login ", rf" login{_SAME_COMMAND} -p {_VALUE}"),
-        ("redis-cli", rf"redis-cli{_SAME_COMMAND} -a {_VALUE}"),
-        (" login ", r" login \S++\s++password (\S++)"),
-        ("identified by", rf"identified by {_QUOTED}"),
-        ("password '", rf"password {_QUOTED}"),
-        ("password is ", rf"password is (?=[a-z]{{0,99}}+[\d!@#])(?!\d++\b)({_BARE})"),
-        ("password>", r"password>(?!\$)([^<\n]{1,300}+)</"),
-        ("private key", r"private key(?: block)?-----((?:[^\"'-]|-(?!----))++)-----end"),
-        ("private key", r"(?<![a-z\d+/])([a-z\d+/]{60,}+=*+)"),  # A key whose other end was cut off.
-    )
+    ("@", r"""://[^\s/:@"']{0,200}+:(?![$\{]|\d++/)([^\s/"'`]{1,300})@"""),
+    ("@", r"://(\w{20,300}+)@"),
+    (
+        "authorization",
+        r"""authorization[\\"'\]]*+ ?[:=] *+[\\"']*+(?:[a-z]++ )?+([\w.~+/=:-]{6,}+)(?!\()""",
+    ),
+    ("bearer ", r"bearer (?=[a-z._-]{0,99}+\d)([\w.~+/=-]{8,}+)"),
+    ("cookie: ", r"""cookie: ([\w.-]++=[^\s"'`;]++(?:; [\w.-]++=[^\s"'`;]++)*+)"""),
+    ("hooks", r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,}+)"),
+    ("sig", r"[?&](?:x-amz-|x-goog-)?sig(?:nature)?=([\w%+/=-]{16,}+)"),
+    ("curl ", rf"""curl{_SAME_COMMAND} (?:-u ?|--user[ =])["']?[^\s:]{{0,99}}+:({_BARE})"""),
+    ("mysql", rf"mysql{_SAME_COMMAND} -p{_VALUE}"),
+    ("sshpass", rf"sshpass -p ?{_VALUE}"),
+    (" login ", rf" login{_SAME_COMMAND} -p {_VALUE}"),
+    ("redis-cli", rf"redis-cli{_SAME_COMMAND} -a {_VALUE}"),
+    (" login ", r" login \S++\s++password (\S++)"),
+    ("identified by", rf"identified by {_QUOTED}"),
+    ("password '", rf"password {_QUOTED}"),
+    ("password is ", rf"password is (?=[a-z]{{0,99}}+[\d!@#])(?!\d++\b)({_BARE})"),
+    ("password>", r"password>(?!\$)([^<\n]{1,300}+)</"),
+    ("private key", r"private key(?: block)?-----((?:[^\"'-]|-(?!----))++)-----end"),
+    ("private key", r"(?<![a-z\d+/])([a-z\d+/]{60,}+=*+)"),  # A key whose other end was cut off.
 ]
 
 _PASSWORD_WORDS = ("password", "passwd", "passphrase", "secret", "_pass", "_pwd", ";pwd")
@@ -80,14 +78,20 @@ _CODE = re.compile(
 
 
 def keep_secret(password: str) -> None:
-    """From now on `mask` hides it wherever it stands. A very short one would garble ordinary text."""
+    """Have a password hidden wherever it stands, unless it is so short that this would garble text."""
     if len(password) >= _SHORTEST_KNOWN:
         _known.add(password)
 
 
-def mask(text: str) -> str:
+def mask_known(text: str) -> str:
+    """Hide only what `keep_secret` was given."""
     for password in tuple(_known):
         text = text.replace(password, MASK)
+    return text
+
+
+def mask(text: str) -> str:
+    text = mask_known(text)
     pieces, done = [], 0
     for start, end in sorted(_secrets(text)):
         if start >= done:
@@ -99,11 +103,11 @@ def mask(text: str) -> str:
 def _secrets(text: str) -> Iterator[tuple[int, int]]:
     for prefix, shape in _SHAPES:
         if prefix in text:
-            yield from (found.span() for found in shape.finditer(text))
+            yield from (found.span() for found in re.finditer(shape, text, re.ASCII))
     lower = text.encode("ascii", "replace").decode().lower()  # Unlike `lower` alone, this keeps every offset.
     for cue, place in _PLACES:
         if cue in lower:
-            yield from (found.span(found.lastindex or 0) for found in place.finditer(lower))
+            yield from (found.span(found.lastindex or 0) for found in re.finditer(place, lower))
     for word in (*_PASSWORD_WORDS, *_TOKEN_WORDS):
         start = lower.find(word)
         while start >= 0:
