@@ -43,6 +43,7 @@ def start(arguments: list[str]) -> None:
       --protect GLOB     Must stay unchanged.
       --ignore GLOB      Is left out of fingerprints and checkpoints.
       --allow-write DIR  May be written to, outside the project.
+      --allow CMD        May run, though it can't be undone: "dropdb shop".
       --review AGENT     Reviews in place of the default. Or --no-review.
     \b
     When:

@@ -40,7 +40,7 @@ class Config:
         known = self._by_directory.get(directory)
         if known is None or known[0] != overrides:
             options = Options(**{**self._from_file.values, **_layer(json.loads(overrides)).values})
-            known = self._by_directory[directory] = overrides, _with_absolute_folders(options, directory)
+            known = self._by_directory[directory] = overrides, _with_plain_paths(options, directory)
         return known[1]
 
     def problems(self) -> list[str]:
@@ -94,11 +94,10 @@ def _layer(settings: Mapping[str, object]) -> _Layer:
     return _Layer(*validate(settings))
 
 
-def _with_absolute_folders(options: Options, directory: str) -> Options:
-    if not options.allow_write:
+def _with_plain_paths(options: Options, directory: str) -> Options:
+    if not (options.allow_write or options.ignore):
         return options
-    from goaltui.guard.commands.flags import absolute
+    from goaltui.guard.commands.flags import absolute, with_slashes
 
-    return replace(
-        options, allow_write=tuple(absolute(each, Path(directory)) for each in options.allow_write)
-    )
+    folders = tuple(absolute(each, Path(directory)) for each in options.allow_write)
+    return replace(options, allow_write=folders, ignore=tuple(map(with_slashes, options.ignore)))

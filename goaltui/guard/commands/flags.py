@@ -44,6 +44,7 @@ def goal_flags(now: float) -> dict[str, Flag]:
         "protect": Flag(_not_blank('a pattern, such as "tests/**"'), runs_on=_is_path),
         "ignore": Flag(_not_blank('a pattern, such as "build/**"'), runs_on=_is_path),
         "allow-write": Flag(_not_blank("a folder"), runs_on=_is_path),
+        "allow": Flag(_not_blank('a command, such as "dropdb shop"'), runs_on=lambda word: True),
         "review": Flag(_agents),
         "no-review": Flag(),
     }
@@ -64,6 +65,7 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
         protect=_patterns(values.get("protect", ()), directory),
         ignore=_patterns(values.get("ignore", ()), directory),
         allow_write=_distinct([absolute(folder, directory) for folder in values.get("allow-write", ())]),
+        allow=_distinct(values.get("allow", ())),
         reviewers=() if "no-review" in values else reviewers or None,
     )
 
@@ -84,12 +86,17 @@ def absolute(folder: str, directory: Path) -> str:
     return os.path.normpath(directory.absolute() / os.path.expanduser(os.path.expandvars(folder)))  # noqa: PTH111
 
 
+def with_slashes(pattern: str) -> str:
+    """Turn the backslashes that separate folders into slashes. Off Windows, `\\*` still escapes the star."""
+    return pattern.replace("\\", "/") if os.sep == "\\" else re.sub(r"\\(?=[\w.]|\*\*|$)", "/", pattern)
+
+
 def _patterns(typed: Sequence[str], directory: Path) -> tuple[str, ...]:
     """Keep each pattern, and add its root-relative form if it names a path from the current folder."""
     if not typed:
         return ()
     project, patterns = project_root(directory), []
-    for pattern in typed:
+    for pattern in map(with_slashes, typed):
         glob = pattern.removeprefix("!")
         here = Path(os.path.realpath(absolute(glob, directory)))
         patterns.append(pattern)

@@ -64,6 +64,7 @@ USAGE = "\n".join(
         "Caps: --turns 15, --tokens 100k, --cost $5, --for 8h, --until 07:00, --unbounded",
         'Proof: --check "npm test", --protect GLOB, --ignore GLOB, --review AGENT, --no-review',
         "Writing outside the project: --allow-write DIR",
+        'A command that is otherwise denied: --allow "dropdb shop"',
     ]
 )
 

@@ -47,6 +47,7 @@ def draft(
             protect=_listed(request.protect, "protected path"),
             ignore=_listed(request.ignore + options.ignore, "ignored path"),
             allow_write=_listed(request.allow_write, "writable folder"),
+            allow=_listed(request.allow, "allowed command"),
             reviewers=_listed(
                 options.reviewers if request.reviewers is None else request.reviewers, "reviewer"
             ),

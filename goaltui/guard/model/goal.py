@@ -60,6 +60,7 @@ class Rules:
     protect: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     allow_write: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()  # Patterns of commands that the policy would otherwise deny.
     reviewers: tuple[str, ...] = ()
 
     @property

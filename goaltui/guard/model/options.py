@@ -28,6 +28,7 @@ class Options:
     check_timeout_sec: float = 1800
     reviewers: tuple[str, ...] = ("goal-reviewer",)
     allow_write: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     notify_command: str | None = None
     notify_url: str | None = None

@@ -14,5 +14,6 @@ class Request:
     protect: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     allow_write: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
     search_path: str = ""
     reviewers: tuple[str, ...] | None = None  # None takes the default; empty is --no-review.

@@ -110,10 +110,20 @@ def test_flags_among_several_lines(text):
     assert parse(text) == Request(objective="one\ntwo", caps=Caps(turns=5))
 
 
+def test_backslashes_separate_folders():
+    request = parse(r"go --protect tests\fixtures\ --ignore .\out\**")
+    assert (request.protect, request.ignore) == (("tests/fixtures/",), ("./out/**",))
+
+
+def test_an_allowed_command_must_be_quoted_whole():
+    with pytest.raises(UsageError, match="Quote it"):
+        parse("go --allow dropdb shop")
+
+
 def test_repeatable_flags(home):
     request = parse(
         "go --check a --check b --check a --protect tests/** --ignore '*.tmp' --allow-write ../out "
-        "--allow-write ~/data --review one,two --review @three --unbounded"
+        "--allow 'git push --force' --allow-write ~/data --review one,two --review @three --unbounded"
     )
     assert request == Request(
         objective="go",
@@ -122,6 +132,7 @@ def test_repeatable_flags(home):
         protect=("tests/**",),
         ignore=("*.tmp",),
         allow_write=(str(HERE.parent / "out"), str(home / "data")),
+        allow=("git push --force",),
         reviewers=("one", "two", "three"),
     )
     assert parse("--no-review work on it") == Request(objective="work on it", reviewers=())
