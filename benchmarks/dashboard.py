@@ -7,14 +7,16 @@ import random
 import statistics
 import subprocess
 import sys
+import threading
 import time
-from dataclasses import replace
 
 from benchmarks import dashboard_stores as stores
 from benchmarks.figures import Figure, show
 from benchmarks.screen import Screen
 from goaltui.guard.model.host_state import Work
 from goaltui.guard.store.hosts import BEAT_SECONDS
+from tests.support.builder import altered
+from tests.support.fake_service import FakeService
 
 OURS = (sys.executable, "-m", "goaltui")
 BARE_APP = """
@@ -31,6 +33,7 @@ BARE = (sys.executable, "-c", BARE_APP)
 FLOOD = "while :; do seq -f 'line %g of a shell that floods its output' 2000; sleep 0.02; done"
 IDLE_SECONDS = 60
 STEPS_AN_HOUR = 3600
+MESSAGES, EVENTS_A_SECOND = 10_000, 200
 
 
 def medians(rounds: list[tuple[float, ...]]) -> list[float]:
@@ -116,7 +119,7 @@ def lag(goals: int, flood: bool) -> list[Figure]:
                 kind="shell", id="sh", session="s", label="seq", started=time.time(), file=output.name
             )
             for goal in store.goals.all()[:2]:
-                store.goals.save(replace(goal, work=(shell,)))
+                store.goals.save(altered(goal, running=(shell,)))
         with (
             subprocess.Popen(FLOOD if flood else "", shell=True, stdout=output) as job,
             Screen(OURS) as screen,
@@ -140,8 +143,46 @@ def lag(goals: int, flood: bool) -> list[Figure]:
     ]
 
 
+def transcript(seconds: float = 25) -> list[Figure]:
+    """Presses keys in a transcript of 10,000 messages, while 200 events a second stream in."""
+
+    def stream(service: FakeService, over: threading.Event) -> None:
+        due = time.perf_counter()
+        while not over.is_set():
+            for _ in service.step("Short steps fill memory fastest."):
+                due += 1 / EVENTS_A_SECOND
+                time.sleep(max(0, due - time.perf_counter()))
+
+    chance, over, keys, sizes = random.Random(0), threading.Event(), [], []
+    with (
+        stores.fresh_store(goals=1) as store,
+        FakeService("ses_0", MESSAGES) as service,
+        Screen(OURS) as screen,
+    ):
+        screen.shows("step-of-000")
+        screen.send("w")
+        screen.shows(f"Step {MESSAGES - 1}.")
+        threading.Thread(target=stream, args=(service, over), daemon=True).start()
+        screen.rest(5)
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            stores.beat(store)
+            for key, answer, rest in (("k", "f follows", 0.1), ("f", "─ live", 0.3)):
+                keys.append(screen.shows(answer, screen.send(key)))
+                screen.rest(chance.uniform(rest / 2, rest * 1.5))
+            sizes.append(screen.megabytes)
+        over.set()
+        screen.rest(1)
+        search = screen.shows("case_17 ", screen.send("/Step 17.\r"))
+    return [
+        Figure("keystroke, p95, streaming transcript", statistics.quantiles(keys, n=20)[-1], "ms", target=50),
+        Figure("memory at the stream's end", sizes[-1], "MB", "halfway", sizes[len(sizes) // 2], 1.05),
+        Figure(f"search back through {MESSAGES} messages", search, "ms"),
+    ]
+
+
 def measure() -> list[Figure]:
-    return [*first_frame(), *idle(), *long_log(), *lag(5, flood=False), *lag(200, flood=True)]
+    return [*first_frame(), *idle(), *long_log(), *transcript(), *lag(5, flood=False), *lag(200, flood=True)]
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from goaltui.dashboard.app import Dashboard
 from goaltui.dashboard.state.board import Board
 from goaltui.demo import guide, projects, story
 from goaltui.demo.link import SimulatedLink
+from goaltui.demo.transcripts import Transcripts
 from goaltui.guard.commands import flags
 from goaltui.guard.control import Control
 from goaltui.guard.model.budget import Spend
@@ -26,13 +27,16 @@ from goaltui.guard.store.store import Store
 ANSWER_SECONDS = 15
 
 
-def _start_goals(host: SimulatedHost, control: Control, folder: Path, second: float) -> Goal:
+def _start_goals(
+    host: SimulatedHost, control: Control, folder: Path, second: float, transcripts: Transcripts
+) -> Goal:
     """Starts the demo's goals, and returns the one that the story is about."""
 
     def start(project: str, files: dict[str, str], model: Model, text: str) -> Goal:
         directory = projects.create(folder / project, files)
         request = flags.parse_request(text, control.clock(), Path(directory))
-        return control.start(request, directory, host.open(directory, model).place.session).goal
+        session = host.open(directory, transcripts.recording(model)).place.session
+        return control.start(request, directory, session).goal
 
     totals = f'Fix invoice rounding --check "{story.TESTS}" --turns 10 --cost 2'
     main = start("shop", projects.SHOP, story.mend_totals(second), totals)
@@ -57,9 +61,10 @@ async def staged(
         control = Control(guards, lambda directory: options)
         host = SimulatedHost(control)
         host.step_seconds, host.step_spend = 0.8 * second, Spend(7_400, 21_000, 0.04)
-        host.reviewer, host.newcomer = story.review, story.newcomers()
-        main = _start_goals(host, control, folder, second)
-        board = Board(dashboards, SimulatedLink(host))
+        transcripts = Transcripts()
+        host.reviewer, host.newcomer = map(transcripts.recording, (story.review, story.newcomers()))
+        main = _start_goals(host, control, folder, second, transcripts)
+        board = Board(dashboards, SimulatedLink(host, transcripts))
         board.read_caption = partial(guide.read_caption, main.id)
         guard = asyncio.create_task(host.supervisor.run())
         try:

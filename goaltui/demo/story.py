@@ -16,7 +16,7 @@ TESTS = f"{PYTHON} -m unittest"
 QUEUED = "Document the rounding"
 QUESTION = "Some totals will change by a cent. Mention that in the changelog?"
 YES = "Yes, add a note"
-ANSWERS = YES, "No, leave it out"
+ANSWERS = {YES: "One line in CHANGELOG.md", "No, leave it out": "Only the code changes"}
 
 
 def mend_totals(second: float) -> Script:

@@ -2,11 +2,12 @@
 
 import re
 import signal
+import threading
 
 import pytest
 
-from tests.rig import Reply, call, needs_tmux, until
-from tests.support.machine import Machine
+from tests.rig import Reply, call, needs_tmux, say, script, until
+from tests.support.machine import BROKEN, FIX, TESTS, Machine, gated
 
 pytestmark = [pytest.mark.host, needs_tmux]
 
@@ -63,7 +64,7 @@ def test_a_goal_is_watched_and_steered():
         ui.press("j", "Enter")
         ui.wait_for("a answers the question")
         ui.press("a")
-        ui.wait_for("Type my own answer")
+        assert "Paint it green" in ui.wait_for("Type my own answer")
         ui.press("j", "Enter")
         run.until(lambda: any("green" in result for result in run.results))
         until(lambda: "NEEDS YOU" not in ui.capture())
@@ -91,3 +92,44 @@ def test_a_goal_is_watched_and_steered():
         ui.press("q")
         until(ui.has_ended)
         assert run.goal.active
+
+
+def test_the_work_is_seen_as_it_happens(version):
+    go = threading.Event()
+    summary = "Mended.\n\n| Test | Result |\n|------|--------|\n| add  | [green](http://example.com) |"
+    first = script(Reply(text="The sum subtracts.", calls=FIX.calls), TESTS)
+    rest = gated(
+        go,
+        call("subagent", agent="general", description="Survey the callers", prompt="Who calls add?"),
+        call("goal_complete", evidence="python -m unittest passes its one test"),
+        say(summary),
+    )
+    with Machine(version) as machine:
+        machine.start()
+        run = machine.open(lambda turn: first(turn) if len(run.turns) <= 2 else rest(turn), files=BROKEN)
+        ui = machine.terminal("goaltui")
+        run.type("/goal Fix the sum")
+        ui.wait_for("w watch")
+        run.until(lambda: len(run.turns) == 3)
+        # FIRST
+        ui.press("w")
+        assert "+     return a + b" in ui.wait_for("✓ $ python -m unittest")
+
+        ui.press("O")
+        ui.wait_for("ctrl+p")
+        # FOOTER
+        go.set()
+        run.until(lambda: run.goal.verified)
+        run.settle()
+        # FOOTER2
+        ui.press("C-c")
+        ui.wait_for("| add  | [green]")
+        ui.wait_for("1 of 3")
+        ui.press("]")
+        ui.wait_for("Who calls add?")
+        ui.press("]")
+        ui.wait_for("goal_verdict")
+        ui.press("/")
+        ui.type("a coding agent\r")
+        until(lambda: "▌" in ui.wait_for("/a coding agent"))
+        # END

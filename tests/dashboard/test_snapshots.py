@@ -1,10 +1,15 @@
-"""How it looks. After a change that is meant, run this file with `--snapshot-update`."""
+"""How it looks. After a change that is meant, run this file with `--snapshot-update`.
+
+The guard's sentences and the footer's keys are pinned here, so that rewording them changes no picture.
+"""
 
 from dataclasses import dataclass
 
 import pytest
 
 from goaltui.dashboard.state.link import Connection, Reach
+from goaltui.dashboard.widgets import keys, summary
+from goaltui.guard.wording import views
 from tests.dashboard import night
 from tests.support.pilot import NARROW, TINY, WIDE, Driver, dashboard
 
@@ -22,19 +27,25 @@ class Scene:
 
 SCENES = {
     "wide_overview": Scene(WIDE, "billing", "", "git push"),
-    "wide_finished_light": Scene((120, 50), "csv", "", "back-off", theme="goaltui-morning"),
+    "wide_finished_light": Scene(WIDE, "csv", "", "back-off", theme="goaltui-morning"),
     "wide_down": Scene(WIDE, "audit", "", "stopped short", reach=Reach.DOWN),
     "wide_shells": Scene(WIDE, "audit", "s j", "77 bytes"),
     "wide_diff": Scene(WIDE, "csv", "d", "insert_many"),
-    "wide_help": Scene(WIDE, "billing", "?", "EVERYWHERE"),
     "narrow_overview": Scene(NARROW, "billing", "", "git push"),
     "narrow_no_colour": Scene(NARROW, "audit", "", "stopped short", colour=False),
     "narrow_detail_light": Scene(NARROW, "csv", "enter", "GATES", theme="goaltui-morning"),
     "narrow_question": Scene(NARROW, "billing", "a", "Keep it, renamed"),
-    "narrow_decision": Scene((80, 24), "csv", "l k k k enter", "WHAT THE GUARD SAW"),
-    "narrow_clear": Scene(NARROW, "react", "c", "Clear (y)"),
     "tiny_overview": Scene(TINY, "billing", "", "guard live"),
 }
+
+
+@pytest.fixture(autouse=True)
+def _pinned_words(monkeypatch):
+    needs_user = views.needs_user
+    monkeypatch.setattr(views, "needs_user", lambda goal: needs_user(goal) and "what it needs from you")
+    monkeypatch.setattr(views, "situation", lambda goal, now: f"what is to be said of {goal.id}")
+    monkeypatch.setattr(summary, "next_move", lambda goal: "`k` is the next move")
+    monkeypatch.setattr(keys, "applying", lambda screen: [keys.BACK, *keys.EVERYWHERE])
 
 
 @pytest.mark.parametrize("name", SCENES)

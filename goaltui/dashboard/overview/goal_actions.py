@@ -50,6 +50,13 @@ def answer(view: View, goal: Goal) -> None:
     Answering(view, goal, goal.asks[0]).begin()
 
 
+@_key("w", "watch", "Watch its transcript, with subagents and reviewers", lambda goal: goal.session)
+def watch(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.transcript.screen import Transcript
+
+    view.app.push_screen(Transcript(view.board, goal))
+
+
 @_key("p", "pause", "Pause it", _allows(Move.PAUSE))
 def pause(view: View, goal: Goal) -> None:
     view.submit(goal, actions.Pause(), "Goal paused. r resumes it.")
@@ -121,6 +128,11 @@ def report(view: View, goal: Goal) -> None:
     from goaltui.dashboard.report.screen import Report
 
     view.app.push_screen(Report(view.board, goal))
+
+
+@_key("O", "", "Open its session in OpenCode, and come back", lambda goal: goal.session)
+def opencode(view: View, goal: Goal) -> None:
+    view.open_opencode(goal.session)
 
 
 @_key("t", "", "Edit its tasks", _allows(Move.COMPLETE))

@@ -52,7 +52,9 @@ class Output(Lines):
     def measure(self) -> int:
         if self._tail is None:
             shell = self._work and self._work.kind == "shell"
-            self._rows = ["No output yet." if shell else "A subagent's output is in its session in OpenCode."]
+            self._rows = [
+                "No output yet." if shell else "A subagent's output is in the goal's transcript (w)."
+            ]
         elif self._folded != (self._tail, self.columns):
             self._rows = [row for text in self._tail.lines for row in styles.folded(text, self.columns)]
         self._folded = self._tail, self.columns

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Protocol
@@ -11,6 +11,7 @@ from goaltui.guard.model.host_state import Ask, Work
 
 if TYPE_CHECKING:
     from goaltui.opencode.service.records import Answer, FormField, PermissionDecision
+    from goaltui.opencode.service.transcript import Cursor, Entry, HistoryPage
 
 
 class Reach(StrEnum):
@@ -47,6 +48,17 @@ class Link(Protocol):
         """Release the turn that waits for a foreground shell, which runs on."""
 
     async def end_shell(self, directory: str, shell: Work) -> None: ...
+
+    async def children(self, session: str) -> Mapping[str, str]:
+        """Map a session's subagents and reviewers to their titles."""
+
+    async def history(self, session: str, cursor: Cursor) -> HistoryPage: ...
+
+    def follow(self, session: str) -> AsyncGenerator[HistoryPage | Entry, None]:
+        """Yield a session's newest page of history, and then each entry as it appears or changes."""
+
+    async def terminal_command(self, session: str) -> Sequence[str]:
+        """Give the command that opens OpenCode's own interface on a session."""
 
     async def questions(self, ask: Ask) -> Sequence[FormField]:
         """What a question asks, with the answers on offer."""

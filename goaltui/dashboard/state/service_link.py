@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import importlib
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from goaltui.opencode.service import discovery
 if TYPE_CHECKING:
     from goaltui.opencode.service.client import Client
     from goaltui.opencode.service.records import Answer, FormField, PermissionDecision
+    from goaltui.opencode.service.transcript import Cursor, Entry, HistoryPage
 
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.5, 8.0
 # Without a message, OpenCode would end the model's turn.
@@ -37,12 +38,12 @@ class ServiceLink:
             self._recheck.clear()
             bridged = bridged or await asyncio.to_thread(_is_bridged)
             try:
-                async with _client() as client:
+                async with await _client() as client:
                     await client.verify()
                     yield Connection(Reach.CONNECTED, "", bridged, client.service.version, client.service.pid)
                     hurried = await self._wait(client, None if bridged else patience)
             except discovery.ServiceError as error:
-                yield Connection(_reach_after(error), str(error), bridged)
+                yield Connection(await asyncio.to_thread(_reach_after, error), str(error), bridged)
                 hurried = await self._wait(None, patience)
             patience = FIRST_RETRY_SECONDS if hurried else min(patience * 2, LAST_RETRY_SECONDS)
 
@@ -71,43 +72,61 @@ class ServiceLink:
         self._recheck.set()
 
     async def load(self, directory: str) -> None:
-        async with _client() as client:
+        async with await _client() as client:
             await client.load(directory)
 
     async def background(self, shell: Work) -> None:
-        async with _client() as client:
+        async with await _client() as client:
             await client.background(shell.session)
 
     async def end_shell(self, directory: str, shell: Work) -> None:
-        async with _client() as client:
+        async with await _client() as client:
             await client.kill_shell(directory, shell.id)
 
+    async def children(self, session: str) -> Mapping[str, str]:
+        async with await _client() as client:
+            return await client.children(session)
+
+    async def history(self, session: str, cursor: Cursor) -> HistoryPage:
+        async with await _client() as client:
+            return await client.history(session, cursor)
+
+    async def follow(self, session: str) -> AsyncGenerator[HistoryPage | Entry, None]:
+        async with await _client() as client, contextlib.aclosing(client.follow(session)) as stream:
+            async for item in stream:
+                yield item
+
+    async def terminal_command(self, session: str) -> Sequence[str]:
+        if program := await asyncio.to_thread(discovery.find_opencode):
+            return str(program), "--session", session
+        raise GoaltuiError("`opencode` is not on PATH, so it can't be opened from here.")
+
     async def questions(self, ask: Ask) -> Sequence[FormField]:
-        async with _client() as client:
+        async with await _client() as client:
             for form in await client.forms(ask.session):
                 if form.id == ask.id:
                     return form.fields
         raise GoaltuiError("That question is no longer open: it was answered elsewhere, or timed out.")
 
     async def answer(self, ask: Ask, answers: Mapping[str, Answer]) -> None:
-        async with _client() as client:
+        async with await _client() as client:
             await client.answer_form(ask.session, ask.id, answers)
 
     async def permit(self, ask: Ask, decision: PermissionDecision) -> None:
-        async with _client() as client:
+        async with await _client() as client:
             await client.reply_permission(
                 ask.session, ask.id, decision, REJECTED if decision == "reject" else None
             )
 
     async def decline(self, ask: Ask) -> None:
-        async with _client() as client:
+        async with await _client() as client:
             await client.decline_form(ask.session, ask.id, DECLINED)
 
 
-def _client() -> Client:
+async def _client() -> Client:
     from goaltui.opencode.service.client import Client
 
-    return Client(discovery.read_service())
+    return Client(await asyncio.to_thread(discovery.read_service))
 
 
 def _reach_after(error: discovery.ServiceError) -> Reach:
@@ -131,8 +150,7 @@ def _is_bridged() -> bool:
 async def _hung_up(client: Client) -> None:
     """A killed service leaves its file behind, but its event stream ends at once."""
     with contextlib.suppress(discovery.ServiceError):
-        async for _ in client.events():
-            pass
+        await client.hung_up()
     await asyncio.sleep(0.2)  # A stream that can't be opened at all must not make a busy loop.
 
 

@@ -6,6 +6,9 @@ from contextlib import suppress
 from enum import Enum
 from functools import partial
 
+from textual.content import Content
+
+from goaltui.dashboard.widgets import styles
 from goaltui.dashboard.widgets.dialogs import Choose, Prompt
 from goaltui.dashboard.widgets.feedback import spawn, tell
 from goaltui.dashboard.widgets.summary import title
@@ -13,7 +16,8 @@ from goaltui.dashboard.widgets.view import View
 from goaltui.errors import GoaltuiError
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Ask
-from goaltui.opencode.service.records import Answer, FormField, PermissionDecision
+from goaltui.opencode.service.records import Answer, FormField, Option, PermissionDecision
+from goaltui.text import one_line
 
 # Rejecting comes first, so that a stray Enter grants nothing.
 _DECISIONS: dict[PermissionDecision, str] = {
@@ -56,7 +60,9 @@ class Answering:
         if field is None:
             spawn(self._view, partial(self._link.answer, self._ask, self._answers), done="Answered.")
             return
-        options: dict[str | bool | _Other, str] = {option.value: option.label for option in field.options}
+        options: dict[str | bool | _Other, str | Content] = {
+            each.value: _label(each) for each in field.options
+        }
         if field.type == "boolean":
             options = {True: "Yes", False: "No"}
         if field.custom or not options:
@@ -97,6 +103,11 @@ class Answering:
     def _record(self, field: FormField, answer: Answer) -> None:
         self._answers[field.key] = answer
         self._view.call_later(self._next)  # By then, the present dialog has closed.
+
+
+def _label(option: Option) -> Content:
+    label, description = styles.line(one_line(option.label)), one_line(option.description, 600)
+    return label + "\n" + styles.line((description, f"not bold {styles.MUTED}")) if description else label
 
 
 def _number(text: str, *, whole: bool) -> float:

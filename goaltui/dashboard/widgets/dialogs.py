@@ -10,11 +10,10 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Button, Static, TextArea
+from textual.widgets import Button, OptionList, Static, TextArea
 
 from goaltui.dashboard.widgets import styles
 from goaltui.dashboard.widgets.lines import Page
-from goaltui.dashboard.widgets.picker import Item, Picker
 from goaltui.errors import GoaltuiError
 from goaltui.text import clip, one_line, plain
 
@@ -96,6 +95,16 @@ class Confirm(Dialog):
         self.body.action_step(by)
 
 
+class Options(OptionList):
+    BINDINGS = [("j", "cursor_down"), ("k", "cursor_up"), ("g", "first"), ("G", "last")]
+
+    def on_click(self, event: events.Click) -> None:
+        """Makes a single click only move the cursor, so that a stray one grants nothing."""
+        if event.chain == 1:
+            event.prevent_default()
+            self.highlighted = event.style.meta.get("option", self.highlighted)
+
+
 class Choose(Dialog, Generic[T]):
     """Asks for one of some options, or with `ticked` for any number of them."""
 
@@ -114,27 +123,23 @@ class Choose(Dialog, Generic[T]):
         self._values, self._labels, self._then = list(options), list(options.values()), then
         self._ticked = None if ticked is None else {self._values.index(value) for value in ticked}
         self.hints = "enter chooses · esc cancels" if ticked is None else "space ticks · enter accepts"
-        self.options = Picker[int](name="options", classes="")
-        self._list()
+        self.options = Options(*map(self._prompt, range(len(options))), id="options")
 
     def controls(self) -> ComposeResult:
         yield self.options
 
-    def _list(self) -> None:
-        self.options.show([Item(index, partial(self._row, index)) for index in range(len(self._values))])
-
-    def _row(self, index: int, width: int) -> list[Content]:
+    def _prompt(self, index: int) -> Content:
         box = "" if self._ticked is None else "[x] " if index in self._ticked else "[ ] "
         label = self._labels[index]
-        return [styles.line((box, styles.INFO), one_line(label) if isinstance(label, str) else label)]
+        return styles.line((box, styles.INFO), one_line(label) if isinstance(label, str) else label)
 
     def action_tick(self) -> None:
-        if self._ticked is not None and self.options.cursor is not None:
-            self._ticked ^= {self.options.cursor}
-            self._list()
+        if self._ticked is not None and (index := self.options.highlighted) is not None:
+            self._ticked ^= {index}
+            self.options.replace_option_prompt_at_index(index, self._prompt(index))
 
-    def on_picker_opened(self) -> None:
-        chosen = [self.options.cursor or 0] if self._ticked is None else sorted(self._ticked)
+    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
+        chosen = [message.option_index] if self._ticked is None else sorted(self._ticked)
         self.conclude(lambda: self._then([self._values[index] for index in chosen]))
 
 

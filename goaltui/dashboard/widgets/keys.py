@@ -52,6 +52,16 @@ DIFF = [
     bind("left_square_bracket", "file(-1)", "previous file", "Previous file", "[", footer=False),
     bind("u", "restore", "restore", "Restore the checkpoint, after a preview"),
 ]
+TRANSCRIPT = [
+    bind("enter", "unfold", "unfold", "Unfold or fold it, or go to its subagent"),
+    Binding("slash", "search", "search", key_display="/", tooltip="Search the session", priority=True),
+    bind("n", "match(-1)", "earlier", "To the match before"),
+    bind("N", "match(1)", "later", "To the match after"),
+    bind("right_square_bracket", "session(1)", "next session", "Next subagent or reviewer", "]"),
+    bind("left_square_bracket", "session(-1)", "previous session", "Previous session", "[", footer=False),
+    bind("O", "opencode", "OpenCode", "Open this session in OpenCode"),
+    bind("y", "copy", "copy", "Copy the text or command"),
+]
 REPORT = [bind("y", "copy", "copy", "Copy the report as Markdown")]
 TASKS = [
     bind("space", "cycle", "status", "Next status: todo, doing, done"),
@@ -71,6 +81,7 @@ EVERYWHERE = [
 SECTIONS = {
     "Overview": OVERVIEW,
     "Moving": [*MOVING, OPEN, BACK, PANE],
+    "Transcript": TRANSCRIPT,
     "Decision log": LOG,
     "Shells": SHELLS,
     "Diff": DIFF,
@@ -79,7 +90,18 @@ SECTIONS = {
     "Everywhere": [*SET_UP, *EVERYWHERE],
 }
 NOT_COMMANDS = {"command_palette", *(each.action for each in SECTIONS["Moving"])}
-_FOOTER_ORDER = [BACK, *SET_UP, OPEN, *OVERVIEW, *SHELLS[:2], *DIFF, *TASKS, *LOG, *EVERYWHERE]
+_FOOTER_ORDER = [
+    BACK,
+    *SET_UP,
+    OPEN,
+    *OVERVIEW,
+    *SHELLS[:2],
+    *DIFF,
+    *TASKS,
+    *TRANSCRIPT[:-1],
+    *LOG,
+    *EVERYWHERE,
+]
 _RANKS = {each.action: float(rank) for rank, each in enumerate(_FOOTER_ORDER)}
 _RANKS["goal_key"] = _RANKS[OPEN.action] + 0.5
 

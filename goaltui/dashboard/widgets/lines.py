@@ -1,12 +1,14 @@
 """Panes that draw only the rows in view, and only when those change."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from rich.segment import Segment
-from textual.content import Content
+from textual.content import Content, Span
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.style import Style
 from textual.widget import Widget
 
 from goaltui.dashboard.widgets import keys, styles
@@ -37,6 +39,7 @@ class Lines(ScrollView, Scrolling, can_focus=True, inherit_bindings=False):
         self.auto_links = False
         self._shown: dict[int, Content] = {}
         self._titles = ("", "")
+        self._strip = lru_cache(maxsize=256)(self._render_row)  # Rows that scroll are not rendered again.
         self.columns = 0  # The width at the last redraw, kept because Textual is slow to work it out.
 
     def measure(self) -> int:
@@ -72,12 +75,21 @@ class Lines(ScrollView, Scrolling, can_focus=True, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         content = self._shown[y] = self._row_or_blank(self.scroll_offset.y + y)
-        parts = styles.fit(content, self.columns).render(self._base, "", self.app.stylesheet.parse_style)
-        strip = Strip([Segment(text, style.rich_style) for text, style in parts])
-        return strip.adjust_cell_length(self.size.width, self._base.rich_style)
+        return self._strip(content.plain, tuple(content.spans), self.size.width, self._base)
+
+    def _render_row(self, text: str, spans: tuple[Span, ...], width: int, base: Style) -> Strip:
+        content = styles.fit(Content(text, list(spans)), self.columns)
+        parts = content.render(base, "", self.app.stylesheet.parse_style)
+        strip = Strip([Segment(part, style.rich_style) for part, style in parts])
+        return strip.adjust_cell_length(width, base.rich_style)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strip.cache_clear()
 
     def on_resize(self) -> None:
         self._shown.clear()
+        self._strip.cache_clear()
         self.redraw()
         self.refresh()
         self.resized()

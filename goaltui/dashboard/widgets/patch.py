@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pygments.lexers import find_lexer_class_for_filename  # type: ignore[import-untyped]
@@ -60,10 +61,18 @@ def parse(patch: str, path: str) -> list[PatchLine]:
     ]
 
 
+@lru_cache(maxsize=256)
+def _language(file_name: str) -> str:
+    """Names the language of a file, if it is known. The look-up reads every installed package's metadata."""
+    lexer = find_lexer_class_for_filename(file_name)
+    return str(lexer.aliases[0]) if lexer and lexer.aliases else ""
+
+
 def _coloured(texts: list[str], path: str) -> list[Content]:
-    lexer = find_lexer_class_for_filename(PurePosixPath(path).name)
-    if lexer and lexer.aliases and sum(map(len, texts)) <= HIGHLIGHTED_CHARACTERS:
-        rows = highlight("\n".join(texts), language=lexer.aliases[0], theme=_Colours).split(allow_blank=True)
+    file = PurePosixPath(path)
+    language = _language(f"any{file.suffix}" if file.suffix else file.name)
+    if language and sum(map(len, texts)) <= HIGHLIGHTED_CHARACTERS:
+        rows = highlight("\n".join(texts), language=language, theme=_Colours).split(allow_blank=True)
         rows += [styles.BLANK] * (len(texts) - len(rows))
         # A lexer may drop or add characters, and the diff must show the file as it is.
         if [row.plain for row in rows] == texts:

@@ -102,10 +102,7 @@ class Picker(Lines, Generic[K]):
         content = next(iter(rows[index - self._tops[place] :]), styles.BLANK)
         if item.key is None or item.key != self.cursor or not self.shows_cursor:
             return Content.assemble(" ", content)
-        marked = Content.assemble(("▌", styles.INFO if self.has_focus else styles.MUTED), content)
-        return styles.fit(marked, self.columns).stylize_before(
-            "on $primary 18%" if self.has_focus else "on $foreground 6%"
-        )
+        return styles.with_cursor(content, self.columns, self.has_focus)
 
     def action_step(self, by: int) -> None:
         if self.cursor is not None:

@@ -62,6 +62,15 @@ def spread(left: Content, right: Content, width: int) -> Content:
     return line(fit(left, width - right.cell_length - 2), "  ", right) if right else fit(left, width)
 
 
+def with_cursor(row: Content, width: int, focused: bool = True) -> Content:
+    marked = fit(Content.assemble(("▌", INFO if focused else MUTED), row), width)
+    return marked.stylize_before("on $primary 18%" if focused else "on $foreground 6%")
+
+
+def line_counts(added: int, removed: int) -> Content:
+    return line((f"+{added}" if added else "", GOOD), (f" -{removed}" if removed else "", BAD))
+
+
 def first_fitting(choices: Sequence[Content], width: int) -> Content:
     return next((choice for choice in choices if choice.cell_length <= width), choices[-1])
 

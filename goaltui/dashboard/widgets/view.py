@@ -1,8 +1,12 @@
 """What all full screens share: the bars, and the way to act on a goal."""
 
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.screen import Screen
 
 from goaltui.dashboard.state.board import Board
@@ -11,6 +15,7 @@ from goaltui.dashboard.widgets import keys
 from goaltui.dashboard.widgets.bars import KeyBar, StatusBar
 from goaltui.dashboard.widgets.feedback import spawn, tell
 from goaltui.dashboard.widgets.lines import Lines
+from goaltui.errors import GoaltuiError
 from goaltui.guard.engine.actions import Action
 from goaltui.guard.model.goal import NEED_A_GUARD, Goal
 from goaltui.text import one_line, plain
@@ -84,7 +89,31 @@ class View(Screen[None]):
         if message:
             tell(self, message)
 
+    def open_opencode(self, session: str) -> None:
+        """Hands the terminal to OpenCode's own interface, until the user leaves it."""
+
+        async def hand_over() -> None:
+            if self.board.standalone and self.board.connection.reach is not Reach.CONNECTED:
+                raise GoaltuiError("OpenCode runs standalone, so this session is only in its own window.")
+            _run_in_terminal(self.app, await self.board.link.terminal_command(session))
+
+        spawn(self, hand_over, group="opencode")
+
     def copy(self, text: str, shown: str = "") -> None:
         """Copies text, and shows it too, since some terminals ignore the request."""
         self.app.copy_to_clipboard(plain(text))
         tell(self, f"Copied {shown or one_line(text, 400)}")
+
+
+def _run_in_terminal(app: App[object], command: Sequence[str]) -> None:
+    """Blocks on purpose: the dashboard must draw nothing while another program has the terminal."""
+    try:
+        with app.suspend():
+            try:
+                status = subprocess.call(command, cwd=Path.home())
+            except OSError as error:  # Textual would not take the terminal back after an exception.
+                status = error.errno or 1
+    except SuspendNotSupported:
+        raise GoaltuiError(f"This terminal can't be handed over. Run: {shlex.join(command)}") from None
+    if status:
+        raise GoaltuiError(f"OpenCode ended with status {status}. To see why, run: {shlex.join(command)}")

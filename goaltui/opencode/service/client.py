@@ -20,7 +20,9 @@ from goaltui.opencode.service.records import (
     Plugin,
     Shell,
 )
+from goaltui.opencode.service.transcript import Cursor, Entry, HistoryPage, Transcriber
 
+PAGE_MESSAGES = 50
 T = TypeVar("T")
 Directory = str | os.PathLike[str]
 Query = Mapping[str, str | int]
@@ -75,6 +77,11 @@ class Client:
                     event = Event.parse(item)
                 yield event
 
+    async def hung_up(self) -> None:
+        """Return when the service stops. It is asked to send no events meanwhile."""
+        async for _ in self._connection.stream(_path("event") + "?types=server.connected"):
+            pass
+
     # Directories
 
     async def load(self, directory: Directory) -> None:
@@ -110,6 +117,36 @@ class Client:
 
     async def inbox(self, session: str) -> list[InboxItem]:
         return await self._list(InboxItem.parse, _path("session", session, "inbox"))
+
+    async def children(self, session: str) -> dict[str, str]:
+        """Map the latest subagents and reviewers of a session to their titles, oldest first."""
+        query: Query = {"parentID": session, "limit": 200}
+        found = await self._list(
+            lambda item: (item["time"]["created"], item["id"], item.get("title", "")), _path("session"), query
+        )
+        return {child: title for _, child, title in sorted(found)}
+
+    async def history(self, session: str, cursor: Cursor) -> HistoryPage:
+        where = {"cursor": cursor.token} if cursor.token else {"order": "asc" if cursor.ascending else "desc"}
+        answer = await self._request(
+            "GET", _path("session", session, "message"), query={"limit": PAGE_MESSAGES, **where}
+        )
+        with self._connection.parsing():
+            return HistoryPage.parse(answer, cursor.ascending)
+
+    async def follow(self, session: str) -> AsyncGenerator[HistoryPage | Entry, None]:
+        """Yield a session's newest page of history, and then each entry as it appears or changes."""
+        async with contextlib.aclosing(self.events()) as events:
+            await anext(events, None)  # Events are not replayed, so the subscription comes first.
+            newest = await self.history(session, Cursor())
+            yield newest
+            transcriber = Transcriber(newest.entries)
+            async for event in events:
+                if event.data.get("sessionID") == session:
+                    with self._connection.parsing():
+                        entry = transcriber.take(event)
+                    if entry:
+                        yield entry
 
     # Shells
 

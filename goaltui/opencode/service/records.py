@@ -80,6 +80,7 @@ class PermissionRequest:
 class Option:
     value: str
     label: str
+    description: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +99,10 @@ class FormField:
             type=item["type"],
             title=item.get("title", ""),
             description=item.get("description", ""),
-            options=tuple(Option(option["value"], option["label"]) for option in item.get("options", ())),
+            options=tuple(
+                Option(each["value"], each["label"], each.get("description", ""))
+                for each in item.get("options", ())
+            ),
             custom=item.get("custom", False),
         )
 
@@ -121,8 +125,11 @@ class Event:
     id: str | None
     directory: str | None  # Execution events have none.
     data: Mapping[str, Json]
+    time: float = 0
 
     @classmethod
     def parse(cls, item: Json) -> Self:
         directory = item.get("location", {}).get("directory")
-        return cls(item["type"], item.get("id"), directory, item.get("data", {}))
+        return cls(
+            item["type"], item.get("id"), directory, item.get("data", {}), item.get("created", 0) / 1000
+        )

@@ -104,7 +104,8 @@ async def test_history_shows_older_goals(opened):
 
 async def test_the_footer_lists_only_what_applies(opened):
     async with opened() as ui:
-        assert "a answer  p pause" in ui.rows[-1]
+        assert "a answer" in ui.rows[-1]
+        assert "p pause" in ui.rows[-1]
         await ui.select("react")
         assert "r resume" in ui.rows[-1]
         assert "pause" not in ui.rows[-1]

@@ -1,0 +1,1 @@
+"""The live transcript of a goal's session, its subagents and its reviewers."""
