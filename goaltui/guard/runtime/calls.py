@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from goaltui.guard.engine.events import Noted, ToolCalled, WorkEnded
@@ -13,8 +13,8 @@ from goaltui.guard.proof import ledger, runners
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
+from goaltui.guard.safety.kills import processes_outside
 from goaltui.guard.safety.policy import Policy, Verdict
-from goaltui.guard.shell.dialect import is_sh_like
 from goaltui.text import one_line, plain
 
 OWN_TOOLS = "goal_"
@@ -35,8 +35,10 @@ class _Start:
 
 
 @lru_cache(maxsize=32)
-def policy_for(project: str, allow_write: tuple[str, ...], protect: tuple[str, ...]) -> Policy:
-    return Policy.for_project(Path(project), allow_write=allow_write, protect=protect)
+def policy_for(
+    project: str, allow_write: tuple[str, ...], protect: tuple[str, ...], allow: tuple[str, ...]
+) -> Policy:
+    return Policy.for_project(Path(project), allow_write=allow_write, protect=protect, allow=allow)
 
 
 class Calls:
@@ -54,9 +56,11 @@ class Calls:
             await self._checkpoints.settle(goal)
         if refusal := self._write_refusal(goal, use.writes, use.directory):
             return Permit(refusal)
+        if (verdict := self._policy(goal).check_tool(use.tool, use.arguments, Path(use.directory))).reason:
+            return Permit(self._deny(goal, f"{use.tool} {use.subject or use.input}", verdict))
         start = _Start(context.now())
         if use.is_shell:
-            verdict, is_check = await asyncio.to_thread(self._read_command, self._policy(goal), use)
+            verdict, is_check = await asyncio.to_thread(self._read_command, self._policy(goal), goal, use)
             if verdict.reason:
                 return Permit(self._deny(goal, use.input, verdict))
             if verdict.discards_files:
@@ -71,10 +75,12 @@ class Calls:
         options = context.options(goal)
         return Permit(timeout=options.check_in_delay_sec if options.timeout_wrap and goal.active else None)
 
-    def _read_command(self, policy: Policy, use: ToolUse) -> tuple[Verdict, bool]:
+    def _read_command(self, policy: Policy, goal: Goal, use: ToolUse) -> tuple[Verdict, bool]:
         """Gives the policy's verdict, and whether the command runs a check."""
-        readable = is_sh_like(self._context.host.shell)
-        verdict = policy.check_command(use.input, Path(use.directory)) if readable else Verdict()
+        outsiders = partial(
+            processes_outside, {goal.session, *goal.budget.meters}, goal.started or goal.created
+        )
+        verdict = policy.check_command(use.input, Path(use.directory), self._context.host.shell, outsiders)
         return verdict, not verdict.reason and runners.is_check(use.input)
 
     def may_write(self, place: Place, paths: tuple[str, ...]) -> tuple[bool, str]:
@@ -101,8 +107,9 @@ class Calls:
         return ""
 
     def _policy(self, goal: Goal) -> Policy:
-        allow_write = goal.rules.allow_write + self._context.options(goal).allow_write
-        return policy_for(goal.workspace.root, allow_write, goal.rules.protect)
+        rules, options = goal.rules, self._context.options(goal)
+        allow_write = rules.allow_write + options.allow_write
+        return policy_for(goal.workspace.root, allow_write, rules.protect, rules.allow + options.allow)
 
     def _deny(self, goal: Goal, what: str, verdict: Verdict) -> str:
         line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(verdict.reason, 400)}"

@@ -1,7 +1,7 @@
 """What the guard needs from a host, and what a host tells it about."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
@@ -47,6 +47,7 @@ class ToolUse:
     directory: str
     is_shell: bool = False
     writes: tuple[str, ...] = ()  # The files that an editing tool is about to change.
+    arguments: Mapping[str, object] = field(default_factory=dict)  # Of a tool such as an MCP server's.
 
 
 @dataclass(frozen=True, kw_only=True)

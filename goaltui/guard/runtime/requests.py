@@ -152,8 +152,9 @@ class Requests:
     async def _vet(self, place: Place, check: str, earlier: Goal | None) -> None:
         """Refuse a check that a shell call would not get through, since the guard runs it itself."""
         project = project_root(Path(place.directory))
-        allow_write = self._context.control.options(place.directory).allow_write
-        policy = policy_for(str(project), allow_write, earlier.rules.protect if earlier else ())
+        options = self._context.control.options(place.directory)
+        protect = earlier.rules.protect if earlier else ()
+        policy = policy_for(str(project), options.allow_write, protect, options.allow)
         if refusal := (await asyncio.to_thread(policy.check_command, check, project)).refusal:
             raise RefusedError(f"No goal was set, because of the check `{check}`. {refusal}")
         await self._context.host.require_permission(place, "shell", simple_commands(check))

@@ -91,6 +91,7 @@ def tool_use(call: Json, directory: str) -> ToolUse:
         subject=" ".join(texts[key] for key in _SUBJECTS if key in texts),
         directory=directory,
         writes=(texts["path"],) if call["tool"] in ("write", "edit") and "path" in texts else (),
+        arguments={} if call["tool"] in ("write", "edit") else given,
     )
 
 
