@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.figures import Figure, show
-from goaltui.guard.workspace.scan import REST_NANOSECONDS
+from goaltui.guard.workspace.memory import REST_NANOSECONDS
 from goaltui.guard.workspace.snapshots import Snapshots
 
 ROUNDS = 15
@@ -46,45 +46,57 @@ def milliseconds(action: Callable[[], object]) -> float:
 
 
 def beside_status(
-    name: str, snapshots: Snapshots, prepare: Callable[[], object], target: float | None
+    name: str, project: Path, prepare: Callable[[], Callable[[], object]], target: float | None, rounds: int
 ) -> Figure:
+    """Time what `prepare` returns, in turn with `git status`."""
     ours, theirs = [], []
-    for _ in range(ROUNDS):
-        prepare()
-        ours.append(milliseconds(snapshots.take))
-        theirs.append(milliseconds(lambda: git(snapshots.root, "status")))
+    for _ in range(rounds):
+        ours.append(milliseconds(prepare()))
+        theirs.append(milliseconds(lambda: git(project, "status")))
     return Figure(name, statistics.median(ours), "ms", "git status", statistics.median(theirs), target)
 
 
-def kilobytes(folder: Path) -> float:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1000
-
-
-def measure_project(folder: Path, files: int, target: float | None) -> list[Figure]:
-    project, storage = folder / "project", folder / "storage"
+def measure_project(folder: Path, files: int, *, has_targets: bool) -> list[Figure]:
+    project = folder / "project"
     make_project(project, files)
-    snapshots = Snapshots(project, storage)
+    snapshots = Snapshots(project, folder / "storage")
     numbers = itertools.count()
 
-    def edit() -> None:
-        number = next(numbers)
-        source_file(project, number * 1009 % files).write_text(f"edited = {number}\n")
+    def first() -> Callable[[], object]:
+        return Snapshots(project, folder / f"storage{next(numbers)}").take
 
-    size = f"{files:,} files"
-    first = Figure(f"First fingerprint, {size}", milliseconds(snapshots.take), "ms")
-    before = kilobytes(storage)
+    def turn(*, adds: bool = False, quick: bool = True) -> Callable[[], object]:
+        number = next(numbers)
+        file = source_file(project, number * 1009 % files)
+        (file.with_suffix(".new") if adds else file).write_text(f"edited = {number}\n")
+        return lambda: snapshots.take(quick=quick)
+
+    def figure(name: str, prepare: Callable[[], Callable[[], object]], target: float, rounds: int) -> Figure:
+        return beside_status(
+            f"{name}, {files:,} files", project, prepare, target if has_targets else None, rounds
+        )
+
+    figures = [figure("First checkpoint", first, 5, 5)]
+    snapshots.take()
+    before = snapshots.objects.size()
+    snapshots.take(quick=True)
+    figures.append(figure("A turn's checkpoint, one file changed", turn, 0.5, ROUNDS))
+    each = (snapshots.objects.size() - before) / ROUNDS
     return [
-        first,
-        beside_status(f"Repeat fingerprint, {size}, unchanged", snapshots, lambda: None, target),
-        beside_status(f"Repeat fingerprint, {size}, one changed", snapshots, edit, target),
-        Figure(f"Disk for the first checkpoint, {size}", before, "kB"),
-        Figure(f"Disk per checkpoint, {size}, one changed", (kilobytes(storage) - before) / ROUNDS, "kB"),
+        *figures,
+        figure("A turn's checkpoint, one file added", lambda: turn(adds=True), 0.5, ROUNDS),
+        figure("A claim's look at every file", lambda: turn(quick=False), 2, ROUNDS),
+        Figure(f"Disk for the first checkpoint, {files:,} files", before / 1000, "kB"),
+        Figure(f"Disk for a turn's checkpoint, {files:,} files", each / 1000, "kB"),
     ]
 
 
 def measure() -> list[Figure]:
     with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
-        return measure_project(Path(large), 50_000, target=2) + measure_project(Path(small), 200, target=None)
+        return [
+            *measure_project(Path(large), 50_000, has_targets=True),
+            *measure_project(Path(small), 200, has_targets=False),
+        ]
 
 
 if __name__ == "__main__":

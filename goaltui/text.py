@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from itertools import pairwise
 
 from goaltui.masking import mask
@@ -38,6 +39,13 @@ def first_line(text: str, limit: int = 200) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """Join the first few names, and count the rest."""
+    every = list(names)
+    rest = f" and {len(every) - most} more" if len(every) > most else ""
+    return ", ".join(map(one_line, every[:most])) + rest
 
 
 def compact(number: float) -> str:

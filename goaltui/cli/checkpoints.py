@@ -10,7 +10,7 @@ from goaltui.config import configured_control
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands import quantities
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.operations import checkpoint_history
+from goaltui.guard.operations import checkpoint_history, checkpoint_upkeep
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 from goaltui.guard.workspace.restore import RestorePlan
@@ -23,19 +23,24 @@ from goaltui.text import clock_time, counted, one_line
 @click.option("--from", "first", type=int, default=0, metavar="N", help="The checkpoint to start from.")
 @click.option("--to", "last", type=int, metavar="N", help="The checkpoint to end at.")
 @click.option("--stat", is_flag=True, help="List the files instead.")
-def diff(wanted: str | None, first: int, last: int | None, stat: bool) -> None:
+@click.option("--all", "whole", is_flag=True, help="Also show what changed while the goal was not working.")
+def diff(wanted: str | None, first: int, last: int | None, stat: bool, whole: bool) -> None:
     """Print what a goal changed: up to its end or, while it is active or paused, up to now."""
     with existing_store() as store:
         goal = _with_checkpoints(store, wanted)
-        snapshots = checkpoint_history.snapshots_of(store, goal)
-        old = checkpoint_history.checkpoint(store, goal, first).tree
-        if last is not None:
-            new = checkpoint_history.checkpoint(store, goal, last).tree
-        else:
-            end = checkpoint_history.own_checkpoints(store, goal)[-1]
-            new = snapshots.take() if goal.open or first > end.number else end.tree
+        history = checkpoint_history.history_of(store, goal)
+    snapshots = history.snapshots
+    if last is not None:
+        old, new = history.own_changes_between(first, last)
+    else:
+        old, new = history.own_changes(snapshots.take() if goal.open else None, since=first)
+        if history.missed_its_stop:
+            say("What the goal did after its last checkpoint was not recorded.", err=True)
+    everybodys_start = history.checkpoint(first).tree
+    old = everybodys_start if whole else old
     if old == new:
-        say("No file changed.", err=True)
+        hint = "" if everybodys_start == new else " --all shows what others changed."
+        say(f"The goal changed no file that a checkpoint holds.{hint}", err=True)
     elif stat:
         changes = snapshots.changes(old, new)
         say("\n".join([*map(change_line, changes), changed(changes)]))
@@ -62,29 +67,31 @@ def checkpoints(wanted: str | None) -> None:
 @click.argument("wanted", metavar="ID")
 @click.argument("number", metavar="N", type=int)
 @click.option("-y", "--yes", is_flag=True, help="Don't ask.")
-def restore(wanted: str, number: int, yes: bool) -> None:
-    """Put the project's files back as checkpoint N has them.
+@click.option("--all", "whole", is_flag=True, help="Also undo what you and other goals have changed since.")
+def restore(wanted: str, number: int, yes: bool, whole: bool) -> None:
+    """Undo what a goal did to the project's files after checkpoint N.
 
-    It previews first, and checkpoints the present so that it can be undone. Ignored files are left alone, and
-    so are git's index, branches and stash.
+    It previews first, and checkpoints the present so that it can be undone. A restore to 0 also brings back
+    ignored data, credentials and what was staged. Commits, branches and the stash are left alone.
     """
     with existing_store() as store:
         control, goal = configured_control(store), choose(store, wanted)
-        plan = checkpoint_history.preview_restore(control, goal, number)
-        say(
-            views.paragraph(
-                f"Checkpoint {number} of goal {goal.id}, in {goal.workspace.root}", *_sections(plan)
-            )
-        )
-        if not plan.write and not plan.delete:
+        plan = checkpoint_history.preview_restore(control, goal, number, whole=whole)
+        title = f"Checkpoint {number} of goal {goal.id}, in {goal.workspace.root}"
+        say(views.paragraph(title, *_sections(plan), *plan.warnings))
+        if plan.is_empty:
             say("There is nothing to restore.")
             return
         if not yes and not _confirmed():
             raise GoaltuiError("Nothing was restored. Answer y, or add --yes.")
-        done = checkpoint_history.restore_checkpoint(control, goal, number)
-        undo = checkpoint_history.undo_number(store, goal)
-    say(f"Wrote {counted(len(done.write), 'file')} and deleted {len(done.delete)}.")
-    say(f"`goaltui restore {goal.id} {undo}` undoes this.")
+        restored = checkpoint_history.restore_checkpoint(control, goal, number, whole=whole)
+    done = restored.done
+    say(
+        views.paragraph(
+            f"Wrote {counted(len(done.write), 'file')} and deleted {len(done.delete)}.", *done.warnings
+        )
+    )
+    say(f"`goaltui restore {goal.id} {restored.undo}` undoes this.")
     if failed := [f"{each.path}: {each.reason}" for each in done.left_alone if each not in plan.left_alone]:
         raise GoaltuiError(
             views.section("These were not restored. Mend the cause, and restore again", failed)
@@ -101,7 +108,7 @@ def prune(older_than: str, dry_run: bool) -> None:
     except ValueError as error:
         raise click.BadParameter(f"it needs {error}.", param_hint="--older-than") from None
     with existing_store() as store:
-        gone = (checkpoint_history.prunable if dry_run else checkpoint_history.prune)(store, ended_before)
+        gone = (checkpoint_upkeep.prunable if dry_run else checkpoint_upkeep.prune)(store, ended_before)
     verb = "Would remove" if dry_run else "Removed"
     say("\n".join([*map(goal_line, gone), f"{verb} {counted(len(gone), 'goal')}."]))
 
@@ -119,6 +126,7 @@ def _sections(plan: RestorePlan) -> list[str]:
     return [
         views.section("Write", plan.write),
         views.section("Delete", plan.delete),
+        views.section("Stage as it was", plan.restage),
         views.section("Leave alone", (f"{each.path}: {each.reason}" for each in plan.left_alone)),
     ]
 

@@ -8,11 +8,11 @@ from itertools import pairwise
 from goaltui.guard.model.goal import Goal, Status, Task
 from goaltui.guard.model.journal import Kind, Moment, TimeCategory
 from goaltui.guard.model.proof import Gate, Verdict
-from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
-from goaltui.guard.workspace.snapshots import Change, SnapshotError
+from goaltui.guard.workspace.snapshots import Change
+from goaltui.report.files import file_facts
 from goaltui.setup.liveness import why_unguarded
 
 _NEXT_COMMANDS = {
@@ -31,7 +31,10 @@ class Observed:
     verdicts: list[Verdict]
     refused_claims: int
     files: list[Change]
-    files_unknown: str  # Why `files` is empty although something may have changed.
+    files_unknown: str  # Why more may have changed than `files` lists.
+    left_out_files: dict[str, str]  # What became of the files that only the safety copy holds.
+    users_work: dict[str, str]  # What the model did to the user's uncommitted work, if that remains so.
+    git_moves: list[str]  # Its commits, branch switches and resets.
     denials: dict[str, int]  # How often each came up.
     unanswered: list[str]
     shells: list[str]  # Still running when the guard last looked.
@@ -121,31 +124,22 @@ def _observed(store: Store, goal: Goal, now: float) -> Observed:
     def logged(kind: Kind) -> Counter[str]:
         return Counter(line.reason for line in store.log.after(0, LogFilter(goal=goal.id, kinds=[kind])))
 
-    try:
-        files, unknown = _changes(store, goal), ""
-    except SnapshotError as error:
-        files, unknown = [], str(error)
+    files = file_facts(store, goal)
     return Observed(
         gates=views.gates(goal),
         verdicts=list(goal.proof.verdicts),
         refused_claims=logged(Kind.REFUSED).total(),
-        files=files,
-        files_unknown=unknown,
+        files=files.changes,
+        files_unknown=files.unknown,
+        left_out_files=files.left_out,
+        users_work=files.users_work,
+        git_moves=files.git_moves,
         denials=dict(logged(Kind.DENIAL).most_common()),
         unanswered=[f"{ask.kind}: {ask.text}" for ask in goal.declined + goal.asks],
         shells=[views.work_line(work, now) for work in goal.work if work.kind == "shell"],
         problems=dict(logged(Kind.PROBLEM).most_common()),
         stall_report=goal.progress.stall_report,
     )
-
-
-def _changes(store: Store, goal: Goal) -> list[Change]:
-    known = checkpoint_history.own_checkpoints(store, goal)
-    if not known and goal.started is not None:
-        raise SnapshotError("No checkpoint was taken.")
-    if len(known) < 2:
-        return []
-    return checkpoint_history.snapshots_of(store, goal).changes(known[0].tree, known[-1].tree)
 
 
 def _time_spent(moments: Sequence[Moment], now: float) -> dict[TimeCategory, float]:

@@ -64,16 +64,7 @@ def _observed(seen: Observed, goal_id: str) -> Iterator[str]:
     yield _listed("Verdicts", [_text(each, 400) for each in verdicts])
     findings = [each for verdict in seen.verdicts if not verdict.passed for each in verdict.findings]
     yield _listed("Open findings", [_text(each, 300) for each in findings])
-    if seen.files:
-        largest_first = sorted(seen.files, key=lambda change: -change.added - change.removed)
-        title = f"{changed(seen.files)} (`goaltui diff {goal_id}`)"
-        yield _listed(title, [_text(change_line(change)) for change in largest_first])
-    else:
-        yield (
-            f"Changed files are unknown. {_text(seen.files_unknown)}"
-            if seen.files_unknown
-            else "No file changed."
-        )
+    yield from _files(seen, goal_id)
     yield _listed("Denied", _counts(seen.denials))
     yield _listed("Unanswered", [_text(each, 300) for each in seen.unanswered])
     yield _listed("Shells still running when last seen", [_text(each, 300) for each in seen.shells])
@@ -81,6 +72,25 @@ def _observed(seen: Observed, goal_id: str) -> Iterator[str]:
     if seen.stall_report:
         lines = clip(plain(seen.stall_report), 2000).splitlines()
         yield "Stall report:\n\n" + "\n".join(f"    {line}" for line in lines)
+
+
+def _files(seen: Observed, goal_id: str) -> Iterator[str]:
+    largest_first = sorted(seen.files, key=lambda change: -change.added - change.removed)
+    title = f"{changed(seen.files)} (`goaltui diff {goal_id}`)"
+    yield _listed(title, [_text(change_line(change)) for change in largest_first])
+    if seen.files_unknown:
+        yield f"{'Further' if seen.files else 'Changed'} files are unknown. {_text(seen.files_unknown)}"
+    elif not (seen.files or seen.left_out_files):
+        yield "No file changed."
+    for title, fates in (
+        (
+            f"Ignored, private or large files (`goaltui restore {goal_id} 0` brings them back)",
+            seen.left_out_files,
+        ),
+        ("Your uncommitted work, as the model left it", seen.users_work),
+    ):
+        yield _listed(title, [f"{_text(path)}: {fate}" for path, fate in fates.items()])
+    yield _listed("Commits and branch switches", [_text(move) for move in seen.git_moves])
 
 
 def _claimed(said: Claimed) -> Iterator[str]:

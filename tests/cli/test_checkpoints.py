@@ -45,11 +45,15 @@ def test_a_restore_asks_first_and_names_its_undoing(goaltui, builder):
     builder.apply(goal, Pause())
     (builder.project / "app").write_text("by hand\n")
     before = builder.files()
+    assert "app: it was edited since" in goaltui("restore", goal.id, "0", answer="n\n", exits=1).stdout
     for answer in ("n\n", ""):
-        refused = goaltui("restore", goal.id, "0", answer=answer, exits=1)
+        refused = goaltui("restore", goal.id, "0", "--all", answer=answer, exits=1)
         assert "Write:\n  app\nDelete:\n  new" in refused.stdout
         assert builder.files() == before
-    assert f"`goaltui restore {goal.id} 2` undoes" in goaltui("restore", goal.id, "0", answer="y\n").stdout
+    assert (
+        f"`goaltui restore {goal.id} 2` undoes"
+        in goaltui("restore", goal.id, "0", "--all", answer="y\n").stdout
+    )
     assert builder.files() == {"app": "one\n"}
     assert "nothing to restore" in goaltui("restore", goal.id, "0").stdout
     goaltui("restore", goal.id, "2", "--yes")

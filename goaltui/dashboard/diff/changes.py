@@ -37,9 +37,12 @@ def tally(plan: RestorePlan) -> str:
 def preview(plan: RestorePlan, project: str, width: int) -> list[Content]:
     assurance = f"The files in {styles.folder(project)} become a checkpoint first, so this can be undone."
     rows = [*styles.wrapped(assurance, width), BLANK]
+    for warning in plan.warnings:
+        rows += [*styles.wrapped(warning, width, WARN), BLANK]
     for verb, tone, paths in (
         ("delete", BAD, plan.delete),
         ("write", WARN, plan.write),
+        ("stage", INFO, plan.restage),
         ("leave", MUTED, [f"{left.path}: {left.reason}" for left in plan.left_alone]),
     ):
         rows += [line((verb.ljust(8), tone), path) for path in paths[:PATHS_SHOWN]]

@@ -15,11 +15,11 @@ from goaltui.dashboard.widgets.lines import Page
 from goaltui.dashboard.widgets.picker import Item, Picker
 from goaltui.dashboard.widgets.view import View
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.journal import Checkpoint
 from goaltui.guard.operations import checkpoint_history
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.store.store import Store
 from goaltui.guard.workspace.restore import RestorePlan
+from goaltui.guard.workspace.snapshots import Change
 from goaltui.text import counted
 
 ALL = -1
@@ -37,6 +37,7 @@ class Diff(View):
         self.files = Picker[str](name="files")
         self.patch = Page(lambda width: self._patch_rows(width), name="patch")
         self._numbers: list[int] = []
+        self._choice: tuple[int | None, list[int]] | None = None
         self._trees: tuple[str, str] | None = None
         self._path: str | None = None
         self._show_patch([], "")
@@ -51,28 +52,31 @@ class Diff(View):
 
     async def _list_checkpoints(self) -> None:
         goal = self.goal
-        known, own = await self.board.read(
-            lambda store: (store.checkpoints.of(goal.id), checkpoint_history.own_checkpoints(store, goal))
-        )
+        known = await self.board.read(lambda store: store.checkpoints.of(goal.id))
         self._numbers = [each.number for each in known]
         rows = [Item(one.number, partial(changes.checkpoint_row, one, self.board.now)) for one in known[::-1]]
         self.checkpoints.show([Item(ALL, lambda width: [styles.line(("All changes", styles.BOLD))]), *rows])
         self.checkpoints.set_title(f"Checkpoints: {summary.title(self.goal)}")
-        if known and (trees := self._compared(known, own)) != self._trees:
-            self._trees = trees
-            spawn(self, partial(self._list_files, trees), group="files")
+        if known and (choice := (self.checkpoints.cursor, self._numbers)) != self._choice:
+            self._choice = choice
+            spawn(self, partial(self._list_files, self.checkpoints.cursor), group="files")
         elif self._trees and self.files.cursor != self._path:
             spawn(self, partial(self._read_patch, self._trees, self.files.cursor), group="patch")
             self._path = self.files.cursor
 
-    def _compared(self, known: list[Checkpoint], own: list[Checkpoint]) -> tuple[str, str]:
-        for earlier, chosen in zip([known[0], *known], known, strict=False):
-            if chosen.number == self.checkpoints.cursor:
-                return earlier.tree, chosen.tree
-        return own[0].tree, own[-1].tree
+    async def _list_files(self, number: int | None) -> None:
+        def compare(store: Store) -> tuple[tuple[str, str], list[Change]]:
+            history = checkpoint_history.history_of(store, store.goals.get(self.goal.id) or self.goal)
+            known = history.checkpoints
+            steps = zip([known[0], *known], known, strict=False)
+            step = next(((old.tree, new.tree) for old, new in steps if new.number == number), None)
+            trees = step or history.own_changes(
+                known[-1].tree if history.is_working else None, since=known[0].number
+            )
+            return trees, history.snapshots.changes(*trees)
 
-    async def _list_files(self, trees: tuple[str, str]) -> None:
-        found = await self.board.read_slowly(lambda store: snapshots_of(store, self.goal).changes(*trees))
+        trees, found = await self.board.read_slowly(compare)
+        self._trees = trees
         nothing = "The files as the goal found them." if self.checkpoints.cursor == 0 else "No file changed."
         self.files.placeholder = lambda width: styles.wrapped(nothing, width, styles.MUTED)
         self.files.show([Item(change.path, partial(changes.file_row, change)) for change in found])
@@ -112,12 +116,12 @@ class Diff(View):
         number = max(self.checkpoints.cursor or 0, self._numbers[0])
         clock, goal = self.board.clock, self.goal
 
-        def carry_out(store: Store) -> tuple[RestorePlan, int]:
-            done = checkpoint_history.restore_checkpoint(configured_control(store, clock), goal, number)
-            return done, checkpoint_history.undo_number(store, goal)
+        def carry_out(store: Store) -> checkpoint_history.Restored:
+            return checkpoint_history.restore_checkpoint(configured_control(store, clock), goal, number)
 
         async def restore() -> None:
-            done, undo = await self.board.read_slowly(carry_out)
+            restored = await self.board.read_slowly(carry_out)
+            done, undo = restored.done, restored.undo
             await self.board.refresh()
             tell(self, f"Restored checkpoint {number}: {changes.tally(done)}. Restoring {undo} undoes this.")
 
@@ -126,7 +130,7 @@ class Diff(View):
 
         async def preview() -> None:
             plan = await self.board.read_slowly(look)
-            if plan.write or plan.delete:
+            if not plan.is_empty:
                 body, then = (
                     partial(changes.preview, plan, goal.workspace.root),
                     partial(spawn, self.app, restore),

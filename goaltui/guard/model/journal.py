@@ -98,6 +98,7 @@ class CheckpointKind(StrEnum):
     TURN_END = "turn end"  # Before the decision at the end of a turn.
     AFTER_TURN = "after turn"  # After that decision, which didn't depend on the files.
     CLAIM = "claim"
+    IDLE = "idle"  # At a resume, with what others changed while the goal was stopped.
     UNDO = "undo"  # Before a restore. It may hold the work of other goals and of the user.
 
 

@@ -1,22 +1,31 @@
-"""A goal's checkpoints: looking at them, going back to one, and letting them go."""
+"""A goal's checkpoints: reading them from the store, and going back to one."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.engine.events import FilesSeen, Noted
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.journal import Checkpoint, CheckpointKind, Kind
+from goaltui.guard.model.journal import CheckpointKind, Kind
+from goaltui.guard.model.marks import Mark, Period
 from goaltui.guard.store.store import Store
-from goaltui.guard.workspace import restore
+from goaltui.guard.workspace import safety_copy
+from goaltui.guard.workspace.history import History
 from goaltui.guard.workspace.restore import RestorePlan
-from goaltui.guard.workspace.snapshots import Snapshots
-from goaltui.text import counted
+from goaltui.guard.workspace.rollback import Rollback
+from goaltui.guard.workspace.snapshots import SnapshotError, Snapshots
+from goaltui.text import counted, some_of
 
 
-class HistoryError(GoaltuiError):
-    """Nothing has changed."""
+class RestoreRefusedError(GoaltuiError):
+    """A goal is at work in the same files. Nothing has changed."""
+
+
+@dataclass(frozen=True)
+class Restored:
+    done: RestorePlan
+    undo: int  # The checkpoint that holds the files as they were before.
 
 
 def snapshots_of(store: Store, goal: Goal) -> Snapshots:
@@ -24,88 +33,63 @@ def snapshots_of(store: Store, goal: Goal) -> Snapshots:
     return Snapshots(Path(workspace.root), store.snapshot_folder, goal.rules.ignore, workspace.checkpoint_key)
 
 
-def checkpoint(store: Store, goal: Goal, number: int) -> Checkpoint:
-    known = store.checkpoints.of(goal.id)
-    if found := next((each for each in known if each.number == number), None):
-        return found
-    have = f"Its last is {known[-1].number}." if known else "It has none."
-    raise HistoryError(f"Goal {goal.id} has no checkpoint {number}. {have}")
+def history_of(store: Store, goal: Goal) -> History:
+    """Read what the store has on a goal's files. The result can be used in any thread."""
+    checkpoints, marks = store.checkpoints.of(goal.id), store.marks.of(goal.id)
+    return History(snapshots_of(store, goal), checkpoints, marks, goal.watched)
 
 
-def own_checkpoints(store: Store, goal: Goal) -> list[Checkpoint]:
-    """List the checkpoints without the undo points, which may hold the work of others."""
-    return [each for each in store.checkpoints.of(goal.id) if each.kind is not CheckpointKind.UNDO]
+def record_mark(control: Control, goal: Goal, mark: Mark, seen: FilesSeen | None = None) -> int:
+    """Store a mark, after any checkpoint that `seen` makes. Return the last checkpoint's number."""
+    with control.store.transaction():
+        goal = control.apply(goal.id, seen).goal if seen else control.goal(goal.id)
+        control.store.marks.add(goal.id, replace(mark, checkpoints=goal.files.checkpoints))
+    return goal.files.checkpoints - 1
 
 
-def preview_restore(control: Control, goal: Goal, number: int) -> RestorePlan:
-    tree = checkpoint(control.store, goal, number).tree
-    _refuse_while_at_work(control.store, goal)
-    return restore.preview(snapshots_of(control.store, goal), tree)
+def too_large_notice(snapshots: Snapshots, limit: int) -> str:
+    """Name the files of which a goal that starts now can have no safety copy."""
+    try:
+        paths = safety_copy.too_large(snapshots, limit)
+    except SnapshotError:  # The goal can't start, and will say why.
+        return ""
+    notice = f"Too large for the safety copy: {some_of(paths)}. Commands that would destroy these are denied."
+    return notice if paths else ""
 
 
-def restore_checkpoint(control: Control, goal: Goal, number: int) -> RestorePlan:
-    """Restore a checkpoint, after recording the present files as one that `undo_number` names."""
+def preview_restore(control: Control, goal: Goal, number: int, *, whole: bool = False) -> RestorePlan:
+    history, present = _look_before_restore(control.store, goal, number)
+    return Rollback(history, number, present, whole=whole).plan()
+
+
+def restore_checkpoint(control: Control, goal: Goal, number: int, *, whole: bool = False) -> Restored:
+    """Undo a goal's changes since a checkpoint, or everybody's. If this raises, no file has changed."""
     store = control.store
-    target = checkpoint(store, goal, number).tree
-    snapshots = snapshots_of(store, goal)
-
-    def remember(present: str) -> None:
-        snapshots.keep(goal.id, present)
-        with store.transaction():
-            _refuse_while_at_work(store, goal)
-            control.apply(
-                goal.id, FilesSeen(present, f"before restoring checkpoint {number}", CheckpointKind.UNDO)
-            )
-
-    _refuse_while_at_work(store, goal)
-    done = restore.restore(snapshots, target, remember)
-    summary = f"{counted(len(done.write), 'file')} written, {len(done.delete)} deleted"
-    control.apply(goal.id, Noted(Kind.NOTE, f"restored checkpoint {number}: {summary}"))
-    return done
-
-
-def undo_number(store: Store, goal: Goal) -> int:
-    """Straight after a restore, the checkpoint that holds the files as they were before it."""
-    return store.checkpoints.of(goal.id)[-1].number
-
-
-def prunable(store: Store, ended_before: float) -> list[Goal]:
-    """List the goals that ended before that time. One with a deadline still has a turn running."""
-    ended = (goal for goal in store.goals.all() if goal.ended and goal.deadline is None)
-    return [goal for goal in ended if goal.changed < ended_before]
-
-
-def prune(store: Store, ended_before: float) -> list[Goal]:
-    """Remove ended goals with their records, and free the snapshots that no other goal holds."""
+    history, present = _look_before_restore(store, goal, number)
+    rollback = Rollback(history, number, present, whole=whole)
+    history.snapshots.keep(goal.id, rollback.undo_tree, *present.trees)
     with store.transaction():
-        gone = prunable(store, ended_before)
-        for goal in gone:
-            store.remove(goal.id)
-    remaining = store.goals.all()
-    for key in {goal.workspace.checkpoint_key for goal in gone}:
-        _free(store, [goal for goal in gone if goal.workspace.checkpoint_key == key], remaining)
-    return gone
+        _refuse_while_at_work(store, goal)
+        seen = FilesSeen(rollback.undo_tree, f"before restoring checkpoint {number}", CheckpointKind.UNDO)
+        undo = record_mark(control, goal, present, seen)
+    done = rollback.carry_out()
+    try:
+        after = history_of(store, goal).observe(Period.IDLE)
+        history.snapshots.keep(goal.id, *after.trees)
+        record_mark(control, goal, after)
+        summary = f"{counted(len(done.write), 'file')} written, {len(done.delete)} deleted"
+        control.apply(goal.id, Noted(Kind.NOTE, f"restored checkpoint {number}: {summary}"))
+    except GoaltuiError:
+        warning = "The end of the restore could not be recorded, so an undo would also take back later edits."
+        done = replace(done, warnings=[warning])
+    return Restored(done, undo)
 
 
-def _free(store: Store, gone: Sequence[Goal], remaining: Sequence[Goal]) -> None:
-    snapshots = snapshots_of(store, gone[0])
-    if not snapshots.objects.folder.exists():
-        return
-    neighbours = [
-        goal for goal in remaining if goal.workspace.checkpoint_key == gone[0].workspace.checkpoint_key
-    ]
-    starts = {goal.files.base for goal in gone}
-    for goal in neighbours:
-        if (
-            goal.files.base and goal.files.base in starts
-        ):  # What the model opens inherits its first checkpoint.
-            snapshots.keep(goal.id, goal.files.base)
-    for goal in gone:
-        snapshots.forget(goal.id)
-    if neighbours:
-        snapshots.collect()  # They may hold recent fingerprints that are no checkpoints.
-    else:
-        snapshots.collect(grace_seconds=0)
+def _look_before_restore(store: Store, goal: Goal, number: int) -> tuple[History, Mark]:
+    history = history_of(store, store.goals.get(goal.id) or goal)
+    history.checkpoint(number)
+    _refuse_while_at_work(store, goal)
+    return history, history.observe(Period.RESTORING)
 
 
 def _refuse_while_at_work(store: Store, goal: Goal) -> None:
@@ -115,12 +99,12 @@ def _refuse_while_at_work(store: Store, goal: Goal) -> None:
         if not (here.is_relative_to(there) or there.is_relative_to(here)):
             continue
         if other.active:
-            raise HistoryError(
-                f"Goal {other.id} is active in {other.workspace.root}, so nothing was restored. "
+            raise RestoreRefusedError(
+                f"Goal {other.id} is active in {there}, so nothing was restored. "
                 f"Run `goaltui pause {other.id}` first."
             )
         if other.turn:
-            raise HistoryError(
-                f"The last turn of goal {other.id} is still running in {there}, so nothing was "
-                "restored. Wait for it to end, or press Esc in OpenCode."
+            raise RestoreRefusedError(
+                f"The last turn of goal {other.id} is still running in {there}, so nothing was restored. "
+                "Wait for it to end, or press Esc in OpenCode."
             )

@@ -32,6 +32,13 @@ def decode(kind: type[T], stored: str) -> T:
     return value
 
 
+def convert(kind: type[T], parsed: object) -> T:
+    """Decode JSON that has already been parsed."""
+    key: type = kind
+    value: T = _reader(key).validate_python(parsed)
+    return value
+
+
 @cache
 def _reader(kind: type) -> SchemaValidator:
     return SchemaValidator(_schema(kind))

@@ -16,6 +16,9 @@ _STATEMENTS = (
     "ALTER TABLE checkpoints ADD COLUMN kind TEXT NOT NULL DEFAULT 'turn end'",
     "UPDATE checkpoints SET kind = 'start' WHERE number = 0",
     "UPDATE checkpoints SET kind = 'undo' WHERE reason LIKE 'before restoring checkpoint %'",
+    "CREATE TABLE marks"
+    " (id INTEGER PRIMARY KEY, goal TEXT NOT NULL, begins TEXT NOT NULL, mark TEXT NOT NULL)",
+    "CREATE INDEX marks_by_goal ON marks (goal)",
 )
 # The fields of a goal that only move into a part: the part, and each field's old and new name.
 _MOVES = {

@@ -1,5 +1,7 @@
 """What is kept beside a goal because it grows without bound: ledger, checkpoints and timeline."""
 
+from collections.abc import Iterable
+
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind, Moment, TimeCategory
 from goaltui.guard.model.proof import Call
 from goaltui.guard.store.codec import decode, encode
@@ -55,6 +57,10 @@ class Checkpoints:
                 checkpoint.kind,
             ],
         )
+
+    def remove(self, goal_id: str, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self._database.run("DELETE FROM checkpoints WHERE goal = ? AND number = ?", [goal_id, number])
 
     def of(self, goal_id: str) -> list[Checkpoint]:
         rows = self._database.run(

@@ -63,6 +63,14 @@ CREATE TABLE checkpoints (
     PRIMARY KEY (goal, number)
 ) WITHOUT ROWID;
 
+CREATE TABLE marks (
+    id     INTEGER PRIMARY KEY,
+    goal   TEXT NOT NULL,
+    begins TEXT NOT NULL,
+    mark   TEXT NOT NULL
+);
+CREATE INDEX marks_by_goal ON marks (goal);
+
 CREATE TABLE timeline (
     id     INTEGER PRIMARY KEY,
     goal   TEXT NOT NULL,

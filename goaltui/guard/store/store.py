@@ -8,6 +8,7 @@ from goaltui.guard.store.database import Database
 from goaltui.guard.store.goals import Goals
 from goaltui.guard.store.hosts import Hosts
 from goaltui.guard.store.log import Log
+from goaltui.guard.store.marks import Marks
 from goaltui.guard.store.outbox import Outbox
 from goaltui.guard.store.records import Checkpoints, Ledger, Timeline
 
@@ -27,13 +28,14 @@ class Store:
         self.outbox = Outbox(self.database)
         self.ledger = Ledger(self.database)
         self.checkpoints = Checkpoints(self.database)
+        self.marks = Marks(self.database)
         self.timeline = Timeline(self.database)
         self.hosts = Hosts(self.database)
 
     def remove(self, goal_id: str) -> None:
         """Delete a goal with all its records."""
         with self.transaction():
-            for table in ("outbox", "decisions", "ledger", "checkpoints", "timeline"):
+            for table in ("outbox", "decisions", "ledger", "checkpoints", "marks", "timeline"):
                 self.database.run(f"DELETE FROM {table} WHERE goal = ?", [goal_id])
             self.database.run("DELETE FROM goals WHERE id = ?", [goal_id])
 

@@ -1,5 +1,6 @@
 """A database of the stored trees. Its transaction is also the store's lock, which dies with its holder."""
 
+import json
 import os
 import sqlite3
 import time
@@ -7,16 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from goaltui.guard.model.marks import Permissions
 from goaltui.guard.workspace.disk import Entry
 
 _LOCK_TIMEOUT_SECONDS = 900
-_SCHEMA = (
-    "CREATE TABLE taken (tree TEXT PRIMARY KEY, at REAL NOT NULL)",
-    "CREATE TABLE pins (owner TEXT, tree TEXT, PRIMARY KEY (owner, tree))",
-    "CREATE TABLE omitted (tree TEXT, path BLOB, PRIMARY KEY (tree, path))",
-    "CREATE TABLE overwritten (tree TEXT, path BLOB, mode TEXT, blob TEXT, PRIMARY KEY (tree, path))",
-    "CREATE TABLE memory (view TEXT, name TEXT, value BLOB, PRIMARY KEY (view, name))",
-    "PRAGMA user_version = 1",
+_VERSION = 2
+_TABLES = (
+    "taken (tree TEXT PRIMARY KEY, at REAL NOT NULL)",
+    "pins (owner TEXT, tree TEXT, PRIMARY KEY (owner, tree))",
+    "omitted (tree TEXT, path BLOB, PRIMARY KEY (tree, path))",
+    "overwritten (tree TEXT, path BLOB, mode TEXT, blob TEXT, PRIMARY KEY (tree, path))",
+    "permissions (tree TEXT PRIMARY KEY, umask INTEGER NOT NULL, exceptions TEXT NOT NULL)",
+    "memory (view TEXT, name TEXT, value BLOB, PRIMARY KEY (view, name))",
 )
 
 
@@ -27,9 +30,10 @@ def locked(file: Path) -> Iterator["Catalog"]:
         if not file.stat().st_size:
             database.execute("PRAGMA auto_vacuum = FULL")
         database.execute("BEGIN IMMEDIATE")
-        if database.execute("PRAGMA user_version").fetchone() == (0,):
-            for statement in _SCHEMA:
-                database.execute(statement)
+        if database.execute("PRAGMA user_version").fetchone()[0] < _VERSION:
+            for table in _TABLES:
+                database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+            database.execute(f"PRAGMA user_version = {_VERSION}")
         yield Catalog(database)
         database.execute("COMMIT")
 
@@ -45,7 +49,7 @@ class Catalog:
         rows = [(view, name, value) for name, value in values.items() - self.recall(view).items()]
         self._database.executemany("REPLACE INTO memory VALUES (?, ?, ?)", rows)
 
-    def note_taken(self, tree: str, omitted: Iterable[str]) -> None:
+    def note_taken(self, tree: str, omitted: Iterable[str] = ()) -> None:
         # The time is updated once a minute at most, so that a repeat usually writes nothing.
         self._database.execute(
             "INSERT INTO taken VALUES (?1, ?2) ON CONFLICT (tree) DO UPDATE SET at = ?2 WHERE at < ?2 - 60",
@@ -58,6 +62,17 @@ class Catalog:
         """Return the paths that existed when the tree was taken, but were too large or unreadable."""
         rows = self._database.execute("SELECT path FROM omitted WHERE tree = ?", [tree])
         return {os.fsdecode(path) for (path,) in rows}
+
+    def note_permissions(self, tree: str, permissions: Permissions) -> None:
+        if permissions != self.permissions(tree):
+            row = (tree, permissions.umask, json.dumps(permissions.exceptions))
+            self._database.execute("REPLACE INTO permissions VALUES (?, ?, ?)", row)
+
+    def permissions(self, tree: str) -> Permissions | None:
+        """Return the permissions that the tree's files had when it was last taken."""
+        query = "SELECT umask, exceptions FROM permissions WHERE tree = ?"
+        row = self._database.execute(query, [tree]).fetchone()
+        return Permissions(row[0], json.loads(row[1])) if row else None
 
     def note_overwritten(self, tree: str, written: Mapping[str, Entry]) -> None:
         rows = [(tree, os.fsencode(path), *entry) for path, entry in written.items()]
@@ -78,16 +93,28 @@ class Catalog:
     def pin(self, owner: str, tree: str) -> None:
         self._database.execute("INSERT OR IGNORE INTO pins VALUES (?, ?)", [owner, tree])
 
-    def unpin(self, owner: str) -> None:
-        self._database.execute("DELETE FROM pins WHERE owner = ?", [owner])
+    def pinned(self, owner: str) -> set[str]:
+        return {tree for (tree,) in self._database.execute("SELECT tree FROM pins WHERE owner = ?", [owner])}
+
+    def unpin(self, owner: str, trees: Iterable[str]) -> None:
+        rows = [(owner, tree) for tree in trees]
+        self._database.executemany("DELETE FROM pins WHERE owner = ? AND tree = ?", rows)
+
+    def age(self, trees: Iterable[str]) -> None:
+        """Let the next `expire` take these trees, however recent they are."""
+        self._database.executemany("UPDATE taken SET at = 0 WHERE tree = ?", [(tree,) for tree in trees])
 
     def expire(self, taken_before: float) -> None:
-        """Forget the unpinned trees from before that time, and all that is recorded about them."""
-        execute = self._database.execute
-        execute("DELETE FROM taken WHERE at <= ? AND tree NOT IN (SELECT tree FROM pins)", [taken_before])
-        execute("DELETE FROM omitted WHERE tree NOT IN (SELECT tree FROM taken)")
-        execute("DELETE FROM overwritten WHERE tree NOT IN (SELECT tree FROM taken)")
-        execute(
+        """Forget the unpinned trees from before that time."""
+        query = "SELECT tree FROM taken WHERE at <= ? AND tree NOT IN (SELECT tree FROM pins)"
+        self.forget([tree for (tree,) in self._database.execute(query, [taken_before])])
+
+    def forget(self, trees: Iterable[str]) -> None:
+        """Drop all that is recorded about these trees."""
+        rows = [(tree,) for tree in trees]
+        for table in ("taken", "pins", "omitted", "overwritten", "permissions"):
+            self._database.executemany(f"DELETE FROM {table} WHERE tree = ?", rows)
+        self._database.execute(
             "DELETE FROM memory WHERE view IN (SELECT view FROM memory"
             " WHERE name = 'tree' AND CAST(value AS TEXT) NOT IN (SELECT tree FROM taken))"
         )

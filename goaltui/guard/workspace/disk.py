@@ -3,11 +3,13 @@
 import hashlib
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 FILE, EXECUTABLE, SYMLINK = "100644", "100755", "120000"
+# The bits of `st_mode` that each of git's modes stands for.
+KINDS = {FILE: stat.S_IFREG, EXECUTABLE: stat.S_IFREG | stat.S_IXUSR, SYMLINK: stat.S_IFLNK | stat.S_IXUSR}
 
 
 class Entry(NamedTuple):
@@ -22,6 +24,11 @@ class Entry(NamedTuple):
         digest.update(content)
         return cls(mode, digest.hexdigest())
 
+    @classmethod
+    def unless_absent(cls, mode: str, blob: str) -> "Entry | None":
+        """Git prints a mode of zeros for a path that is not there."""
+        return cls(mode, blob) if int(mode) else None
+
 
 class Disk:
     """One look at the project. It never follows a symlink, and remembers which parents are real folders."""
@@ -29,14 +36,18 @@ class Disk:
     def __init__(self, root: Path) -> None:
         self._prefix = f"{root}/"  # Plain strings: pathlib would take most of the time here.
         self._folders = {"": True}
+        self.modes: dict[str, int] = {}
+        """The `st_mode` of each path that was looked at."""
 
     def status(self, path: str) -> os.stat_result | None:
         if not self.is_folder(path.rpartition("/")[0]):
             return None
         try:
-            return os.lstat(self._prefix + path)
+            status = os.lstat(self._prefix + path)
         except (FileNotFoundError, NotADirectoryError):
             return None
+        self.modes[path] = status.st_mode
+        return status
 
     def is_folder(self, path: str) -> bool:
         if path not in self._folders:
@@ -47,12 +58,14 @@ class Disk:
     def unchanged(self, signatures: Mapping[str, int]) -> set[str]:
         """Return the paths that still have these signatures."""
         same = set()
-        for path, signature in signatures.items():
+        for path, known in signatures.items():
             try:
-                if signature_of(os.lstat(self._prefix + path)) == signature:
-                    same.add(path)
+                status = os.lstat(self._prefix + path)
             except OSError:
                 continue
+            if signature_of(status) == known:
+                same.add(path)
+                self.modes[path] = status.st_mode
         # A folder that was moved away and linked back holds the same files, but no longer in the project.
         folders = {path.rpartition("/")[0] for path in same}
         linked = tuple(f"{folder}/" for folder in folders if not self.is_folder(folder))
@@ -69,7 +82,12 @@ class Disk:
 
 def signature_of(status: os.stat_result) -> int:
     """Return a number that changes whenever the file does."""
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_mode))
+    return signature(status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_mode)
+
+
+def signature(modified: int, changed: int, size: int, inode: int, mode: int) -> int:
+    """Hash a file's status. Only as much of the inode and the mode counts as git's index records."""
+    return hash((modified, changed, size, inode & 0xFFFFFFFF, mode & 0o170100))
 
 
 def is_storable(status: os.stat_result) -> bool:
@@ -79,3 +97,9 @@ def is_storable(status: os.stat_result) -> bool:
 def parents(path: str) -> list[str]:
     """The folders above a path, outermost first."""
     return [path[:position] for position, character in enumerate(path) if character == "/"]
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Return every folder above these paths, except the project's own."""
+    nearest = {path[: path.rfind("/") + 1] for path in paths}
+    return {folder for path in nearest for folder in parents(path)}

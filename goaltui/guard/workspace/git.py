@@ -74,7 +74,7 @@ class Git:
     @contextmanager
     def start(self, *arguments: str, feed: Iterable[bytes] = ()) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         """Yield git's output and its errors. Git is ended if its output is not read to the end."""
-        with tempfile.TemporaryFile() as errors:
+        with _scratch_file() as errors:
             with self._spawn(arguments, errors) as process, ThreadPoolExecutor(1) as pool:
                 assert process.stdin
                 assert process.stdout
@@ -88,7 +88,7 @@ class Git:
             if process.returncode and not abandoned:
                 errors.seek(0)
                 message = os.fsdecode(errors.read()).strip()[-500:]
-                raise GitError(f"git {arguments[0]} failed in {self.folder}: {message}")
+                raise GitError(f"git failed in {self.folder}: {message}")
 
     def _spawn(self, arguments: Sequence[str], errors: IO[bytes]) -> subprocess.Popen[bytes]:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
@@ -107,6 +107,15 @@ class Git:
             raise SnapshotError(
                 f"Cannot run git ({error.strerror}). Install git 2.32 or later, and put it on the PATH."
             ) from error
+
+
+def _scratch_file() -> IO[bytes]:
+    try:
+        return tempfile.TemporaryFile()
+    except OSError as error:
+        raise SnapshotError(
+            f"Cannot make a temporary file: {error}. Check that the disk is not full."
+        ) from error
 
 
 def _send(chunks: Iterable[bytes], pipe: IO[bytes]) -> None:

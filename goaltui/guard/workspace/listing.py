@@ -30,9 +30,10 @@ class Lister:
     """A repository without an index, which lets git list a plain folder."""
     ignore: Sequence[str]
 
-    def files(self, prefix: str) -> Listing:
-        """List the project (prefix "") or a repository in it (prefix "vendor/lib/")."""
-        output = self._ls_files(prefix, "-t", "--cached")
+    def files(self, prefix: str, only: Sequence[str] = ()) -> Listing:
+        """List the project (prefix "") or a repository in it (prefix "vendor/lib/"), or `only` some paths."""
+        names = (":(literal)" + path.removeprefix(prefix) for path in only)
+        output = self._ls_files(prefix, "-t", "--cached", *names)
         # Each name follows a tag and a space. Untracked ones come first, tagged "?".
         text = "\0" + os.fsdecode(output.data)
         boundary = text.index("\0", text.rfind("\0? ") + 1)

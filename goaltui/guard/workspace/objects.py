@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -14,6 +14,7 @@ from goaltui.guard.workspace.git import Git, GitError, SnapshotError, split_path
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _MAX_PACKS = 100
+_HEAD = b"ref: refs/heads/none\n"
 
 Kind = Literal["added", "modified", "deleted"]
 _KINDS: dict[str, Kind] = {"A": "added", "D": "deleted"}
@@ -36,44 +37,96 @@ class Edit:
     path: str
     mode: str = ""
     content: bytes = b""
+    blob: str = ""  # Names stored content, in place of `content`.
+
+    @classmethod
+    def to(cls, path: str, entry: Entry | None) -> "Edit":
+        return cls(path, entry.mode, blob=entry.blob) if entry else cls(path)
 
 
 class Objects:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, git: Git | None = None) -> None:
         self.folder = folder
-        self._packs = folder / "objects" / "pack"
-        self._git = Git.own(folder)
+        self.packs = folder / "objects" / "pack"
+        self._git = git or Git.own(folder)
 
     def create(self) -> None:
+        """Make whatever is missing of an empty repository."""
+        self.packs.mkdir(parents=True, exist_ok=True)
+        (self.folder / "refs").mkdir(exist_ok=True)
         head = self.folder / "HEAD"
-        if not head.exists() or not head.stat().st_size:
-            self._packs.mkdir(parents=True, exist_ok=True)
-            (self.folder / "refs").mkdir(exist_ok=True)
-            head.write_bytes(b"ref: refs/heads/none\n")
+        if not head.exists() or head.read_bytes() != _HEAD:
+            head.write_bytes(_HEAD)
 
-    def write(self, base: str, edits: Iterator[Edit]) -> str:
+    def write(self, base: str, edits: Iterator[Edit], *, compress: bool = True) -> str:
         """Apply the edits to `base` and return the new tree. What is new is stored as one pack."""
         first = next(edits, None)
         if first is None:
             return base
         script = _import_script(base, chain([first], edits))
-        tree = self._git.run("fast-import", "--quiet", "--done", feed=script).data.split()[2].decode()
-        if sum(name.endswith(".pack") for name in os.listdir(self._packs)) > _MAX_PACKS:  # noqa: PTH208
+        plain = () if compress else ("-c", "pack.compression=0", "-c", "core.bigFileThreshold=64k")
+        tree = self._git.run(*plain, "fast-import", "--quiet", "--done", feed=script).data.split()[2].decode()
+        if sum(name.endswith(".pack") for name in os.listdir(self.packs)) > _MAX_PACKS:  # noqa: PTH208
             with suppress(GitError):  # Many packs are only slower.
                 self._git.run("repack", "--geometric=2", "-d", "-n", "-q", "--no-write-bitmap-index")
         return tree
 
+    def add_pack(self, chunks: Iterable[bytes]) -> None:
+        self._git.run("index-pack", "--stdin", feed=chunks)
+
+    def size(self) -> int:
+        """Return the bytes that the store takes. A pack that is shared with the user's git takes none."""
+        return sum(status.st_size for status in self._files().values() if status.st_nlink == 1)
+
+    def inventory(self) -> dict[str, tuple[int, int]]:
+        """Return each stored file's size and time. A shared one has no time, as the user's git sets it."""
+        return {
+            name: (status.st_size, status.st_mtime_ns if status.st_nlink == 1 else 0)
+            for name, status in sorted(self._files().items())
+            if name.startswith("pack-")
+        }
+
+    def changed_since(self, inventory: Mapping[str, Sequence[int]]) -> list[str]:
+        present = self.inventory()
+        return [
+            name
+            for name, (size, time) in inventory.items()
+            if name not in present or present[name][0] != size or (time and present[name][1] not in (0, time))
+        ]
+
+    def mend(self, name: str) -> None:
+        """Check the pack that this file belongs to, and index it anew. Git passes over one that is broken."""
+        pack = (self.packs / name).with_suffix(".pack")
+        try:
+            self._git.run("verify-pack", str(pack))
+        except GitError:
+            pack.with_suffix(".idx").unlink(missing_ok=True)
+            with suppress(GitError):
+                self._git.run("index-pack", str(pack))
+
+    def is_whole(self, tree: str) -> bool:
+        """Tell whether the store has the tree and all its files."""
+        try:
+            return self.folder.is_dir() and bool(self._git.run("rev-list", "--objects", "--quiet", tree))
+        except GitError:
+            return False
+
+    def _files(self) -> dict[str, os.stat_result]:
+        return {file.name: file.stat() for file in self.packs.iterdir()}
+
     def retain(self, trees: Collection[str]) -> None:
         """Drop everything that these trees don't need, the leavings of killed processes included."""
-        old = list(self._packs.iterdir())
+        old = list(self.packs.iterdir())
         wanted = [f"{tree}\n".encode() for tree in trees]
-        packed = self._git.run("pack-objects", "--revs", "-q", str(self._packs / "pack"), feed=wanted)
+        target = str(self.packs / "pack")
+        packed = self._git.run("pack-objects", "--revs", "--window=0", "-q", target, feed=wanted)
         kept = {f"pack-{name}" for name in packed.data.decode().split()}
         strays = [*self.folder.glob("fast_import_crash_*"), *self.folder.glob("stat-*")]
         # An index goes before its pack, so that git never counts on a pack that is gone.
         for file in sorted([*old, *strays], key=lambda file: file.suffix != ".idx"):
             if file.stem not in kept:
-                file.chmod(0o600)  # Windows deletes no read-only file.
+                if os.name == "nt":  # Windows deletes no read-only file.
+                    file.chmod(0o600)
                 file.unlink()
 
     def entries(self, tree: str) -> dict[str, Entry]:
@@ -89,6 +142,18 @@ class Objects:
                 if len(content) != size or output.read(1) != b"\n":
                     raise SnapshotError(f"The checkpoints in {self.folder} are damaged. Try another one.")
                 yield content
+
+    def differences(self, old: str, new: str) -> dict[str, tuple[Entry | None, Entry | None]]:
+        """Return what each tree holds for every path in which they differ."""
+        fields = split_paths(self._query(["diff-tree", "-r", "-z"], [old, new])) if old != new else []
+        differences = {}
+        for line, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_blob, new_blob, _ = line[1:].split()
+            differences[path] = (
+                Entry.unless_absent(old_mode, old_blob),
+                Entry.unless_absent(new_mode, new_blob),
+            )
+        return differences
 
     def changes(self, old: str, new: str) -> list[Change]:
         fields = split_paths(self._query(["diff-tree", "-r", "-z", "--raw", "--numstat"], [old, new]))
@@ -114,7 +179,7 @@ class Objects:
         missing = (
             f"No snapshot {' or '.join(tree[:12] for tree in trees)} is stored. It may have been pruned."
         )
-        if not self._packs.is_dir() or not all(re.fullmatch("[0-9a-f]{40}", tree) for tree in trees):
+        if not self.packs.is_dir() or not all(re.fullmatch("[0-9a-f]{40}", tree) for tree in trees):
             raise SnapshotError(missing)
         literal = [f":(literal){path}" for path in paths]
         try:
@@ -129,7 +194,9 @@ def _import_script(base: str, edits: Iterable[Edit]) -> Iterator[bytes]:
         yield b'M 040000 %s ""\n' % base.encode()
     for edit in edits:
         path = os.fsencode(edit.path).replace(b"\\", rb"\\").replace(b'"', rb"\"").replace(b"\n", rb"\n")
-        if edit.mode:
+        if edit.blob:
+            yield b'M %s %s "%s"\n' % (edit.mode.encode(), edit.blob.encode(), path)
+        elif edit.mode:
             yield b'M %s inline "%s"\ndata %d\n' % (edit.mode.encode(), path, len(edit.content))
             yield edit.content
             yield b"\n"

@@ -10,6 +10,8 @@ from goaltui.guard.workspace.path_patterns import matches
 
 MAX_UNTRACKED_BYTES = 10 * 2**20
 MAX_TRACKED_BYTES = 250 * 2**20
+MAX_NEW_UNTRACKED_BYTES = 200 * 2**20  # In one snapshot.
+MIN_BULK_BYTES = 32 * 2**10  # A smaller file may be source code, and is never left out as bulk.
 MAX_PROJECT_BYTES = 10 * 2**30
 MAX_PROJECT_FILES = 500_000
 
@@ -21,6 +23,7 @@ class Reason(StrEnum):
     CREDENTIALS = "credentials"
     LARGE = "over 10 MB"
     HUGE = "over 250 MB"
+    BULK = "bulk data"
     UNREADABLE = "unreadable"
     SPECIAL = "not a regular file"
 
@@ -37,6 +40,22 @@ CACHES = (
 )
 # A folder that holds one of these is a virtual environment or a cache, whatever its name.
 CACHE_MARKERS = ("/pyvenv.cfg", "/CACHEDIR.TAG", "/conda-meta/history")
+# If git ignores one of these, a build or a package manager has made it.
+BUILD_OUTPUT = (
+    *("build/", "_build/", "dist/", "target/", "out/", "bin/", "obj/", "site/", "_site/", ".build/", "gen/"),
+    *("vendor/", "deps/", "Pods/", "bower_components/", ".yarn/", "venv/", "DerivedData/", "cmake-build-*/"),
+    *(
+        "coverage/",
+        "htmlcov/",
+        "coverage.xml",
+        "bazel-*",
+        ".zig-cache/",
+        "zig-out/",
+        ".stack-work/",
+        "cache/",
+    ),
+    *("*.o", "*.a", "*.so", "*.dylib", "*.dll", "*.exe", "*.class", "*.pyd", "*.js.map"),
+)
 
 _LOG = re.compile(r".*\.log(\.\d+)?(\.gz)?|nohup\.out", re.IGNORECASE | re.DOTALL)
 _CREDENTIALS = re.compile(

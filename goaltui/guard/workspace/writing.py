@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from goaltui.guard.workspace.disk import EXECUTABLE, SYMLINK, Disk, parents
+from goaltui.guard.workspace.disk import EXECUTABLE, SYMLINK, Disk, folders_of
 from goaltui.guard.workspace.rules import SCRATCH_FILE
 
 
@@ -18,8 +18,8 @@ def files_in(folder: Path) -> Iterator[Path]:
             yield child
 
 
-def write_file(file: Path, mode: str, content: bytes) -> None:
-    """Replace the file in one step, keeping who may read it."""
+def write_file(file: Path, mode: str, content: bytes, permissions: int | None = None) -> None:
+    """Replace the file in one step. Without `permissions`, it keeps who may read it."""
     if file.is_dir() and not file.is_symlink():
         for folder, _, _ in os.walk(file, topdown=False):
             Path(folder, SCRATCH_FILE).unlink(missing_ok=True)
@@ -31,11 +31,12 @@ def write_file(file: Path, mode: str, content: bytes) -> None:
         if mode == SYMLINK:
             scratch.symlink_to(os.fsdecode(content))
         else:
-            scratch.touch(exist_ok=False)
-            model = file if file.is_file() and not file.is_symlink() else scratch
-            permissions = stat.S_IMODE(model.stat().st_mode) & 0o666
-            if mode == EXECUTABLE:
-                permissions |= (permissions & 0o444) >> 2
+            scratch.touch(0o666 if permissions is None else 0o600, exist_ok=False)
+            if permissions is None:
+                model = file if file.is_file() and not file.is_symlink() else scratch
+                permissions = stat.S_IMODE(model.stat().st_mode) & 0o666
+                if mode == EXECUTABLE:
+                    permissions |= (permissions & 0o444) >> 2
             with scratch.open("wb") as stream:
                 scratch.chmod(permissions)
                 stream.write(content)
@@ -47,14 +48,10 @@ def write_file(file: Path, mode: str, content: bytes) -> None:
 def tidy(root: Path, around: Iterable[str], wanted: Iterable[str]) -> None:
     """Remove what a killed restore was writing, and emptied folders that no wanted file needs."""
     disk = Disk(root)
-    needed = _folders_of(wanted)
-    for folder in sorted(_folders_of(around), reverse=True):
+    needed = {"", *folders_of(wanted)}
+    for folder in sorted({"", *folders_of(around)}, reverse=True):
         with suppress(OSError):
             if disk.is_folder(folder):
                 (root / folder / SCRATCH_FILE).unlink(missing_ok=True)
                 if folder not in needed:
                     (root / folder).rmdir()
-
-
-def _folders_of(paths: Iterable[str]) -> set[str]:
-    return {"", *(folder for path in paths for folder in parents(path))}

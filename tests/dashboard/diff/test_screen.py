@@ -63,11 +63,12 @@ async def test_a_restore_previews_and_can_be_undone(opened, store, project):
     async with opened() as ui:
         await show_diff(ui)
         await ui.press("u")
-        await ui.sees("Restore checkpoint 0?", "delete  mine.txt", "write   importer/parse.py")
+        await ui.sees("Restore checkpoint 0?", "delete  tests_parse.py", "write   importer/parse.py")
         assert files(project) == before
         await ui.press("y")
         await ui.sees("Restoring 3 undoes this", "3 files")
         assert (project / "importer/parse.py").read_text() == night.PARSE_BEFORE
+        assert (project / "mine.txt").exists()
         await ui.press("shift+tab", "j", "u")
         await ui.sees("Restore checkpoint 3?")
         await ui.press("y")

@@ -4,7 +4,7 @@ from goaltui import report
 from goaltui.guard.engine.actions import Clear, Pause
 from goaltui.guard.model.request import Request
 from goaltui.guard.model.states import InTurn
-from goaltui.guard.operations import checkpoint_history
+from goaltui.guard.operations import checkpoint_history, checkpoint_upkeep
 from goaltui.guard.workspace.snapshots import SnapshotError
 from tests.support.builder import altered, stored
 
@@ -12,16 +12,16 @@ from tests.support.builder import altered, stored
 def test_restoring_an_earlier_goal_can_be_undone_and_leaves_its_story(builder):
     first = builder.complete(builder.write(builder.start(), app="two\n"))
     builder.complete(builder.write(builder.start(), app="three\n", later="later\n"))
-    plan = checkpoint_history.preview_restore(builder.control, first, 1)
+    assert checkpoint_history.preview_restore(builder.control, first, 1).is_empty
+    plan = checkpoint_history.preview_restore(builder.control, first, 1, whole=True)
     assert (plan.write, plan.delete) == (["app"], ["later"])
-    assert checkpoint_history.restore_checkpoint(builder.control, first, 1) == plan
+    restored = checkpoint_history.restore_checkpoint(builder.control, first, 1, whole=True)
+    assert restored.done == plan
     assert builder.files() == {"app": "two\n"}
     told = report.build(builder.store, builder.control.goal(first.id), builder.now)
     assert told.verified
     assert [change.path for change in told.observed.files] == ["app"]
-    checkpoint_history.restore_checkpoint(
-        builder.control, first, checkpoint_history.undo_number(builder.store, first)
-    )
+    checkpoint_history.restore_checkpoint(builder.control, first, restored.undo)
     assert builder.files() == {"app": "three\n", "later": "later\n"}
 
 
@@ -34,14 +34,14 @@ def test_what_a_goal_ignores_is_left_alone(builder):
 def test_no_restore_while_anything_works_in_the_project(builder):
     goal = builder.complete(builder.write(builder.start(), app="two\n"))
     other = builder.start()
-    with pytest.raises(checkpoint_history.HistoryError, match=f"{other.id} is active"):
+    with pytest.raises(checkpoint_history.RestoreRefusedError, match=f"{other.id} is active"):
         checkpoint_history.restore_checkpoint(builder.control, goal, 0)
     builder.store.goals.save(
         altered(builder.apply(other, Pause()), state=InTurn(started=builder.now, free=True))
     )
-    with pytest.raises(checkpoint_history.HistoryError, match="still running"):
+    with pytest.raises(checkpoint_history.RestoreRefusedError, match="still running"):
         checkpoint_history.restore_checkpoint(builder.control, goal, 0)
-    with pytest.raises(checkpoint_history.HistoryError, match="no checkpoint -1"):
+    with pytest.raises(SnapshotError, match="no checkpoint -1"):
         checkpoint_history.restore_checkpoint(builder.control, goal, -1)
     assert builder.files() == {"app": "two\n"}
 
@@ -50,7 +50,7 @@ def test_pruning_spares_what_other_goals_need(builder):
     old = builder.complete(builder.write(builder.start(), app="two\n"))
     paused = builder.apply(builder.write(builder.start(), app="three\n"), Pause())
     queued = builder.control.enqueue(Request(objective="Later"), str(builder.project)).goal
-    assert checkpoint_history.prune(builder.store, builder.now + 1) == [old]
+    assert checkpoint_upkeep.prune(builder.store, builder.now + 1) == [old]
     assert builder.store.goals.ids() == {paused.id, queued.id}
     assert not builder.store.checkpoints.of(old.id)
     snapshots = checkpoint_history.snapshots_of(builder.store, old)
@@ -63,7 +63,7 @@ def test_pruning_spares_what_other_goals_need(builder):
 def test_pruning_spares_an_inherited_first_checkpoint(builder):
     old = builder.complete(builder.write(builder.start(), app="two\n"))
     builder.store.goals.save(altered(builder.start(), base=old.files.base))
-    checkpoint_history.prune(builder.store, builder.now + 1)
+    checkpoint_upkeep.prune(builder.store, builder.now + 1)
     snapshots = checkpoint_history.snapshots_of(builder.store, old)
     snapshots.collect(grace_seconds=0)
     assert stored(snapshots, old.files.base)["app"] == b"one\n"
@@ -73,7 +73,7 @@ def test_pruning_the_last_goal_frees_its_snapshots_even_if_the_project_is_gone(b
     goal = builder.apply(builder.start(), Clear())
     (builder.project / "app").unlink()
     builder.project.rmdir()
-    assert checkpoint_history.prune(builder.store, builder.now) == []
-    assert checkpoint_history.prune(builder.store, builder.now + 1) == [goal]
+    assert checkpoint_upkeep.prune(builder.store, builder.now) == []
+    assert checkpoint_upkeep.prune(builder.store, builder.now + 1) == [goal]
     with pytest.raises(SnapshotError):
         stored(checkpoint_history.snapshots_of(builder.store, goal), goal.files.latest)

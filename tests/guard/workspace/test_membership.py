@@ -169,3 +169,11 @@ def test_a_project_past_the_limits_is_refused(project, snapshots, monkeypatch, l
 def test_the_home_folder_is_refused(home, storage):
     with pytest.raises(SnapshotError, match="whole home folder"):
         Snapshots(home, storage).take()
+
+
+def test_bulk_data_is_left_out_and_stays_out(project, snapshots, monkeypatch):
+    monkeypatch.setattr(rules, "MAX_NEW_UNTRACKED_BYTES", 100_000)
+    commit(project, {"tracked": bytes(200_000)})
+    write(project, {"app.py": "x", "data/0": bytes(50_000), "data/1": bytes(60_000), "data/2": bytes(70_000)})
+    assert held(snapshots) == held(snapshots) == {"tracked", "app.py", "data/0"}
+    assert reasons(snapshots.left_out()) == {"data/1": "bulk data", "data/2": "bulk data"}

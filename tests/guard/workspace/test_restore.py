@@ -7,15 +7,29 @@ from random import Random
 
 import pytest
 
-from goaltui.guard.workspace.restore import IN_THE_WAY, NOT_IN_CHECKPOINT, NOT_SAVED, preview, restore
+from goaltui.guard.model.journal import Checkpoint
+from goaltui.guard.workspace.history import History
+from goaltui.guard.workspace.restore import IN_THE_WAY, NOT_IN_CHECKPOINT, NOT_SAVED
+from goaltui.guard.workspace.rollback import Rollback
 from goaltui.guard.workspace.snapshots import SnapshotError, Snapshots
 from tests.support.builder import ODD_NAMES, commit, git, make_large, picture, reasons, scramble, write
+
+
+def rollback(snapshots, tree):
+    history = History(snapshots, [Checkpoint(number=0, time=0, tree=tree, reason="")], [], is_working=False)
+    return Rollback(history, 0, history.observe(), whole=True)
+
+
+def restore(snapshots, tree, remember):
+    way_back = rollback(snapshots, tree)
+    remember(way_back.undo_tree)
+    return way_back.carry_out()
 
 
 def there_and_back(snapshots, tree):
     """Restore and undo. Returns the plan, and the files in between."""
     before, remembered = picture(snapshots.root), []
-    promised = preview(snapshots, tree)
+    promised = rollback(snapshots, tree).plan()
     assert picture(snapshots.root) == before
     assert restore(snapshots, tree, remembered.append) == promised
     restored = picture(snapshots.root)
@@ -153,13 +167,25 @@ def test_the_goals_ignored_paths_are_left_alone(project, storage):
     assert (plan.write, plan.delete) == (["a"], [])
 
 
-def test_a_private_file_stays_private(project, snapshots):
-    write(project, {"a": "1"})
+def test_permissions_come_back_as_they_were(project, snapshots):
+    modes = {
+        "private/key": 0o600,
+        "private": 0o700,
+        "shared": 0o664,
+        "tool": 0o750,
+        "opened": 0o400,
+        "a": 0o644,
+    }
+    write(project, dict.fromkeys(["private/key", "shared", "tool", "opened", "a", "b"], "1"))
+    for path, mode in modes.items():
+        (project / path).chmod(mode)
     tree = snapshots.take()
-    write(project, {"a": "2"})
-    (project / "a").chmod(0o600)
-    restore(snapshots, tree, lambda present: snapshots.keep("goal", present))
-    assert ((project / "a").read_text(), (project / "a").stat().st_mode & 0o777) == ("1", 0o600)
+    shutil.rmtree(project / "private")
+    for path in ("shared", "tool", "a"):
+        (project / path).unlink()
+    (project / "opened").chmod(0o666)
+    assert "opened" in restore(snapshots, tree, lambda _: None).write
+    assert {path: (project / path).stat().st_mode & 0o777 for path in modes} == modes
 
 
 def test_an_edit_made_during_the_restore_survives(project, snapshots):
@@ -171,20 +197,15 @@ def test_an_edit_made_during_the_restore_survives(project, snapshots):
     assert picture(project) == dict.fromkeys("ab", ("file", b"3"))
 
 
-def test_nothing_is_touched_without_a_way_back(project, snapshots):
-    tree = snapshots.take()
-    write(project, {"a": "1"})
-    with pytest.raises(ZeroDivisionError):
-        restore(snapshots, tree, lambda _: 1 / 0)
+def test_an_unknown_tree_is_refused(snapshots):
     with pytest.raises(SnapshotError, match="No snapshot"):
-        restore(snapshots, "1" * 40, pytest.fail)
-    assert picture(project) == {"a": ("file", b"1")}
+        rollback(snapshots, "1" * 40)
 
 
 KILLED_RESTORE = """
 import os, sys
 from pathlib import Path
-from goaltui.guard.workspace.restore import restore
+from tests.guard.workspace.test_restore import restore
 from goaltui.guard.workspace.snapshots import Snapshots
 
 def die(event, arguments):

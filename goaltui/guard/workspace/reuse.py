@@ -1,0 +1,109 @@
+"""Starts a project's first snapshot from what its git already holds, so that clean files need not be read.
+
+The objects are linked or copied into our own store, so they outlive the user's `git gc`.
+"""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from goaltui.guard.workspace import rules
+from goaltui.guard.workspace.disk import KINDS, signature
+from goaltui.guard.workspace.git import Git, GitError, split_paths
+from goaltui.guard.workspace.listing import Lister
+from goaltui.guard.workspace.memory import READ_AGAIN, Memory
+from goaltui.guard.workspace.objects import Objects
+from goaltui.guard.workspace.path_patterns import matches
+from goaltui.guard.workspace.project import is_repository
+
+MIN_INDEX_BYTES = 50_000  # About 500 files. Fewer are quicker to read.
+# What `ls-files --stage --debug` prints for a file. If git words it otherwise one day, every file is read.
+_INDEX_ENTRY = re.compile(
+    r"(\d{6}) (\w{40}) 0\t([^\0]+)\0"
+    r"  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n  dev: \d+\tino: (\d+)\n.*\n.*\n"
+)
+# A filter or an encoding can make a file differ from its blob at the same size. Line endings can't.
+_UNCONVERTED = ":(attr:!filter !working-tree-encoding)"
+
+
+def memory_from_git(lister: Lister, objects: Objects) -> Memory:
+    """Return the tree of HEAD with the signatures in the user's index, or nothing if they can't be had."""
+    if not is_repository(lister.root):
+        return Memory()
+    git = Git.users(lister.root)
+    try:
+        index, source, tree = _locate(git, "--git-path", "index", "--git-path", "objects", "HEAD^{tree}")
+        status = Path(index).stat()
+        if status.st_size < MIN_INDEX_BYTES or len(tree) != 40:
+            return Memory()
+        with ThreadPoolExecutor(1) as pool:
+            committed = pool.submit(_adopt, git, Path(source), tree, objects)
+            staged = git.run("ls-files", "-z", "--stage", "--debug", _UNCONVERTED).data
+            indexed = {entry[2]: entry for entry in _INDEX_ENTRY.findall(os.fsdecode(staged))}
+            return Memory(tree, _signatures(committed.result(), indexed, status.st_mtime_ns, lister))
+    except (GitError, OSError):
+        return Memory()
+
+
+def copy_tree(root: Path, tree: str, objects: Objects) -> None:
+    """Copy a tree from the user's repository into our store."""
+    _pack(Git.users(root), tree, objects)
+
+
+def _locate(git: Git, *questions: str) -> list[str]:
+    return os.fsdecode(git.run("rev-parse", "--path-format=absolute", *questions).data).rsplit("\n", 3)[:3]
+
+
+def _adopt(git: Git, source: Path, tree: str, objects: Objects) -> list[str]:
+    """Bring the tree's objects into our store, and list it from there, which shows that all have come."""
+    try:
+        _link_packs(source, objects)
+        if any(source.glob("??/*")):
+            _pack(git, tree, objects, "--incremental")  # Only the objects that are in no pack.
+        return _long_listing(tree, objects)
+    except (GitError, OSError):  # The repository is on another disk, or borrows objects from elsewhere.
+        _pack(git, tree, objects)
+        return _long_listing(tree, objects)
+
+
+def _link_packs(source: Path, objects: Objects) -> None:
+    for index in source.glob("pack/pack-*.idx"):
+        for file in (index.with_suffix(".pack"), index):
+            if not (objects.packs / file.name).exists():
+                os.link(file, objects.packs / file.name)
+
+
+def _pack(git: Git, tree: str, objects: Objects, *options: str) -> None:
+    arguments = ("pack-objects", "--revs", "--window=0", "--stdout", "-q", *options)
+    with git.start(*arguments, feed=[f"{tree}\n".encode()]) as (pack, _):
+        objects.add_pack(iter(lambda: pack.read(2**20), b""))
+
+
+def _long_listing(tree: str, objects: Objects) -> list[str]:
+    listing = Git.own(objects.folder).run("ls-tree", "-r", "-l", "-z", tree).data
+    if re.search(rb" BAD\t", listing):
+        raise GitError(f"Some objects of {tree} are missing.")
+    return split_paths(listing)
+
+
+def _signatures(
+    committed: list[str], indexed: dict[str, tuple[str, ...]], index_written: int, lister: Lister
+) -> dict[str, int]:
+    """Work out the signature that each committed file has if it is still what git saw."""
+    signatures = {}
+    for line in committed:
+        fields, _, path = line.partition("\t")
+        mode, _, blob, size = fields.split()
+        signatures[path] = READ_AGAIN
+        entry = indexed.get(path)
+        if not entry or entry[1] != blob or entry[0] != mode or mode not in KINDS:
+            continue
+        changed = int(entry[3]) * 10**9 + int(entry[4])
+        modified = int(entry[5]) * 10**9 + int(entry[6])
+        # Like git, we trust no file that is as young as the index.
+        if changed < index_written and int(size) <= rules.MAX_TRACKED_BYTES:
+            signatures[path] = signature(modified, changed, int(size), int(entry[7]), KINDS[mode])
+    if lister.ignore:
+        signatures |= {path: READ_AGAIN for path in signatures if matches(path, lister.ignore)}
+    return signatures
