@@ -31,6 +31,10 @@ export class Guard {
     this.#start()
   }
 
+  get ready() {
+    return this.#ready
+  }
+
   /** Resolves with the guard's answer. Rejects with GuardDown if there has been no guard for a while. */
   request(method, params) {
     if (!this.#child) this.#start()

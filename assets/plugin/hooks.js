@@ -1,5 +1,6 @@
 // Forwards one directory's tools, commands and hooks to the guard. A throw in a hook fails the user's turn,
 // so each hook throws only what the guard told it to.
+import { FOOTER } from "./footer.js"
 
 export async function register(ctx, current) {
   const { tools, commands, permissions } = current().manifest
@@ -59,7 +60,14 @@ export async function register(ctx, current) {
     if (summary) e.result = { summary }
   })
 
+  const line = async ({ sessionID }) => {
+    if (current().guard.ready) return ask("footer", sessionID)
+    const unguarded = current().isActive(await current().place(sessionID))
+    return { text: unguarded ? "goal: its guard is not running" : "", urgent: true }
+  }
+
   await Promise.all([
+    ctx.rpc.register(FOOTER, { line }),
     ctx.tool.transform((list) => {
       for (const { name, description, input, permission } of tools) {
         const execute = async (input, { sessionID }) => ({ content: await ask("tool", sessionID, { name, input }) })

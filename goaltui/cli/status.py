@@ -61,6 +61,7 @@ def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
         "status": goal.status,
         "objective": goal.objective,
         "turns": goal.turns,
+        "steps": goal.steps.taken,
         "tokens": goal.spend.tokens,
         "cost": goal.spend.cost,
         "verified": goal.verified,

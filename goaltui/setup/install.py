@@ -21,7 +21,11 @@ PLUGIN = "plugins/goaltui"
 ENTRY = f"{PLUGIN}/index.js"
 MANIFEST = f"{PLUGIN}/manifest.json"
 RECEIPT = f"{PLUGIN}/receipt.json"
-ASSETS = (("agents", ".md", "agents"), ("commands", ".md", "commands"), ("plugin", ".js", PLUGIN))
+ASSETS = {
+    "agents": "agents",
+    "commands": "commands",
+    "plugin": PLUGIN,
+}  # From the package, to OpenCode's folder.
 # A project's receipt can arrive with a clone, so it may not point anywhere else.
 RECEIPT_NAME = re.compile(rf"(agents|commands|{PLUGIN})/\w[\w.-]*")
 
@@ -103,9 +107,9 @@ def shipped_files() -> dict[str, bytes]:
     from goaltui.opencode.bridge.manifest import manifest  # It imports the engine.
 
     files = {MANIFEST: _json(manifest())}
-    for source, suffix, target in ASSETS:
+    for source, target in ASSETS.items():
         for asset in resources.files("goaltui.assets").joinpath(source).iterdir():
-            if asset.name.endswith(suffix):
+            if asset.name.endswith((".md", ".js", ".tsx")):
                 files[f"{target}/{asset.name}"] = asset.read_bytes()
     return files
 

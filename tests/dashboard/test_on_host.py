@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from goaltui.guard.model.journal import CheckpointKind
 from tests.rig import Reply, call, needs_tmux, say, script, until
 from tests.support.machine import BROKEN, FIX, TESTS, Machine, gated
 
@@ -112,16 +113,19 @@ def test_the_work_is_seen_as_it_happens(version):
         ui.wait_for("w watch")
         run.until(lambda: len(run.turns) == 3)
         # FIRST
+        checkpoint = machine.store.checkpoints.of(run.goal.id)[-1]
+        assert (checkpoint.number, checkpoint.kind) == (1, CheckpointKind.IN_TURN)
         ui.press("w")
         assert "+     return a + b" in ui.wait_for("✓ $ python -m unittest")
 
         ui.press("O")
-        ui.wait_for("ctrl+p")
+        ui.wait_for("goal running · 3 steps")
         # FOOTER
         go.set()
         run.until(lambda: run.goal.verified)
         run.settle()
         # FOOTER2
+        ui.wait_for("goal verified")
         ui.press("C-c")
         ui.wait_for("| add  | [green]")
         ui.wait_for("1 of 3")

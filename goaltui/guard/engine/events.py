@@ -61,6 +61,14 @@ class ModelCalling(Event):
 
 
 @dataclass(frozen=True)
+class ToolStarted(Event):
+    """A tool call has run for long enough to be worth showing."""
+
+    summary: str
+    time: float
+
+
+@dataclass(frozen=True)
 class ToolCalled(Event):
     digest: str  # Of the call and its result, times and durations aside.
     summary: str

@@ -11,8 +11,8 @@ from goaltui.guard.engine.machines import (
     conversation,
     files,
     jobs,
-    progress,
     proof,
+    steps,
     tasks,
 )
 from goaltui.guard.engine.step import Outcome, Step
@@ -47,7 +47,8 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     events.TurnEnded: turns.turn_ended,
     events.ModelSpoke: conversation.model_spoke,
     events.Compacted: conversation.compacted,
-    events.ToolCalled: progress.tool_called,
+    events.ToolStarted: steps.tool_started,
+    events.ToolCalled: turns.tool_called,
     events.FilesSeen: files.seen,
     events.Asked: asking.asked,
     events.Answered: asking.answered,

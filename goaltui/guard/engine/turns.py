@@ -2,7 +2,14 @@
 
 from goaltui.guard import prompts
 from goaltui.guard.engine import between_turns
-from goaltui.guard.engine.events import Metered, ModelCalling, SessionIdle, SessionJoined, TurnEnded
+from goaltui.guard.engine.events import (
+    Metered,
+    ModelCalling,
+    SessionIdle,
+    SessionJoined,
+    ToolCalled,
+    TurnEnded,
+)
 from goaltui.guard.engine.machines import (
     asking,
     budget,
@@ -14,6 +21,7 @@ from goaltui.guard.engine.machines import (
     progress,
     provider,
     status,
+    steps,
     stop,
 )
 from goaltui.guard.engine.machines.status import Move
@@ -41,6 +49,7 @@ def model_calling(step: Step, event: ModelCalling) -> None:
             step.steer(event.session, prompts.opening(step.goal, step.options))
     if step.goal.turn and not step.reply:
         files.may_change(step)
+        steps.count(step)
 
 
 def _begin(step: Step) -> None:
@@ -69,6 +78,11 @@ def _keep_stopped(step: Step, *, own: bool) -> None:
     if own:
         loop.join_turn(step, free=not goal.turn or goal.turn.free)
         loop.expect_halt(step, Halt.STOPPED)
+
+
+def tool_called(step: Step, event: ToolCalled) -> None:
+    steps.tool_ended(step, event.summary)
+    progress.tool_called(step, event)
 
 
 def metered(step: Step, event: Metered) -> None:

@@ -20,6 +20,7 @@ from goaltui.guard.model.states import (
     Progress,
     Replaced,
     Sealed,
+    Steps,
     Stop,
 )
 
@@ -121,6 +122,7 @@ class Goal:
     proof: Proof = field(default_factory=Proof)
     outage: Outage | None = None
     progress: Progress = field(default_factory=Progress)
+    steps: Steps = field(default_factory=Steps)
     jobs: Jobs = field(default_factory=Jobs)
     budget: Budget = field(default_factory=Budget)
     files: Files = field(default_factory=Files)

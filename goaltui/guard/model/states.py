@@ -143,6 +143,15 @@ class Progress:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Steps:
+    """What happens inside the goal's turns, in all its sessions."""
+
+    taken: int = 0  # Calls of the model.
+    call: str = ""  # The latest tool call, in a few words.
+    in_use_since: float | None = None  # Set while that call runs.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Jobs:
     """The shells and subagents of the goal's sessions."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from goaltui.guard.engine.events import Noted, ToolCalled, WorkEnded
+from goaltui.guard.engine.events import FilesSeen, Noted, ToolCalled, ToolStarted, WorkEnded
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import Call, CallState
@@ -18,6 +18,7 @@ from goaltui.guard.safety.policy import Policy, Verdict
 from goaltui.text import one_line, plain
 
 OWN_TOOLS = "goal_"
+SLOW_CALL_SECONDS = 0.5
 OPEN_CALLS = 500  # So many starts are remembered. An interrupted call never reports its end.
 
 
@@ -39,6 +40,10 @@ def policy_for(
     project: str, allow_write: tuple[str, ...], protect: tuple[str, ...], allow: tuple[str, ...]
 ) -> Policy:
     return Policy.for_project(Path(project), allow_write=allow_write, protect=protect, allow=allow)
+
+
+def _summary(use: ToolUse) -> str:
+    return one_line(f"{use.tool} {ledger.bounded_input(use.subject or use.input)}", 100)
 
 
 class Calls:
@@ -70,10 +75,18 @@ class Calls:
             if is_check:
                 start = _Start(start.time, True, await self._checkpoints.fingerprint(goal))
         self._starts[use.id] = start
+        if not use.is_shell:  # A shell is reported as work in flight.
+            context.spawn(self._show_if_slow(goal, use, start.time), goal)
         if len(self._starts) > OPEN_CALLS:
             del self._starts[next(iter(self._starts))]
         options = context.options(goal)
         return Permit(timeout=options.check_in_delay_sec if options.timeout_wrap and goal.active else None)
+
+    async def _show_if_slow(self, goal: Goal, use: ToolUse, started: float) -> None:
+        """Record a call as in use. Most are over at once, and are spared that write."""
+        await asyncio.sleep(SLOW_CALL_SECONDS)
+        if use.id in self._starts:
+            self._context.apply(goal.id, ToolStarted(_summary(use), started))
 
     def _read_command(self, policy: Policy, goal: Goal, use: ToolUse) -> tuple[Verdict, bool]:
         """Gives the policy's verdict, and whether the command runs a check."""
@@ -144,13 +157,19 @@ class Calls:
         )
         counts = place.role is not Role.REVIEWER and not use.tool.startswith(OWN_TOOLS)
         digest = ledger.digest(use.tool, use.input, f"{result.exit} {result.output}")
-        summary = one_line(f"{use.tool} {call.input}", 100)
         with context.store.transaction():
             if counts:
                 context.store.ledger.record(goal.id, call)
-            context.control.apply(goal.id, ToolCalled(digest, summary, place.session, counts))
+            context.control.apply(goal.id, ToolCalled(digest, _summary(use), place.session, counts))
         context.follow_store()
+        self._keep_if_passed(goal, call)
         return (start.is_check and runners.hidden_exit_note(use.input)) or ""
+
+    def _keep_if_passed(self, goal: Goal, call: Call) -> None:
+        """Make the files a checkpoint after a passing check, since one turn can last all night."""
+        if goal.active and call.tree_after and call.exit == 0:
+            reason = f"{one_line(call.input, 80)} passed"
+            self._context.apply(goal.id, FilesSeen(call.tree_after, reason, CheckpointKind.IN_TURN))
 
     def refused(self, place: Place, error: str) -> None:
         """Note a call that never ran. It is no progress, but it can be part of a cycle."""
@@ -171,3 +190,4 @@ class Calls:
                 output = ledger.bounded(result.output)
                 ended = replace(call, state=result.state, exit=result.exit, output=output, tree_after=tree)
                 context.store.ledger.record(goal.id, ended)
+                self._keep_if_passed(goal, ended)

@@ -10,6 +10,7 @@ from goaltui.guard.model.states import Sealed
 from goaltui.guard.runtime import side_calls
 from goaltui.guard.runtime.host import Role
 from goaltui.guard.runtime.supervisor import Supervisor
+from goaltui.guard.wording import glance, views
 from goaltui.opencode.bridge import wire
 from goaltui.opencode.bridge.host import OpenCodeHost
 from goaltui.opencode.bridge.plugin import PluginApi
@@ -38,6 +39,11 @@ class Hooks:
 
     async def alive(self, params: Json) -> None:
         self._host.trees[params["root"]].alive(params["session"], time.time())
+
+    async def footer(self, params: Json) -> Json:
+        goal = self._context.store.goals.current(params["root"])
+        text = glance.footer(goal, time.time()) if goal else ""
+        return {"text": text, "urgent": bool(goal and views.needs_user(goal))}
 
     async def command(self, params: Json) -> None:
         if params["text"] != wire.LOAD_ONLY:

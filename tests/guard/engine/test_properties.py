@@ -153,6 +153,7 @@ class BadNight:
             self.edit()
             if self.goal.turn:
                 self.left_by_goal = self.tree
+        self.apply(events.ToolStarted("a call", self.now))
         self.apply(events.ToolCalled(str(self.tokens * self.chance(0.3)), "a call", SESSION))
         if self.goal.turn and self.chance(0.3):
             caps = self.goal.caps
