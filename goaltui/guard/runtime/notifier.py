@@ -56,8 +56,11 @@ async def _run(command: str, body: bytes) -> str:
 
 
 async def _post(url: str, body: bytes) -> str:
-    import urllib.request  # Slow to import, and most nights don't need it.
+    import ssl  # These are slow to import, and most nights don't need them.
+    import urllib.request
     from http.client import HTTPException
+
+    import truststore
 
     class NoRedirects(urllib.request.HTTPRedirectHandler):
         """urllib would follow one with a GET, and so drop the message."""
@@ -71,7 +74,9 @@ async def _post(url: str, body: bytes) -> str:
         if credentials:
             headers["Authorization"] = f"Basic {b64encode(unquote_to_bytes(credentials)).decode()}"
         request = urllib.request.Request(parts._replace(netloc=host).geturl(), body, headers)
-        urllib.request.build_opener(NoRedirects).open(request, timeout=TIMEOUT_SECONDS).close()
+        # Python's own list of certificates may be empty, as with python.org's build for macOS.
+        secure = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        urllib.request.build_opener(NoRedirects, secure).open(request, timeout=TIMEOUT_SECONDS).close()
 
     try:
         await asyncio.to_thread(post)

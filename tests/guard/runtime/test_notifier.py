@@ -1,5 +1,10 @@
+import asyncio
 import json
+import shutil
 import socket
+import ssl
+import subprocess
+import sys
 import threading
 from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -62,3 +67,29 @@ async def test_credentials_in_the_address_are_sent_and_a_redirect_is_no_delivery
             await notifier.notify(goal, Notify("stalled", ""), Options(notify_url=url))
         server.shutdown()
     assert heard == [f"Basic {b64encode(b'me:p@ss').decode()}"] * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("openssl"), reason="needs OpenSSL's store")
+async def test_https_is_delivered_only_to_a_host_that_the_system_trusts(goal, tmp_path, monkeypatch):
+    heard, key, certificate = [], tmp_path / "key", tmp_path / "certificate"
+    create = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    await asyncio.to_thread(subprocess.check_call, [*create.split(), "-keyout", key, "-out", certificate])
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            heard.append(json.loads(self.rfile.read(int(self.headers["content-length"])))["status"])
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        options = Options(notify_url=f"https://127.0.0.1:{server.server_port}/topic")
+        with pytest.raises(notifier.NotifyError, match="certificate"):
+            await notifier.notify(goal, Notify("stalled", ""), options)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        await notifier.notify(goal, Notify("blocked", ""), options)
+        server.shutdown()
+    assert heard == ["blocked"]

@@ -1,8 +1,16 @@
 import json
+import os
 
+import pytest
 from click.testing import CliRunner
 
+from goaltui import paths
 from goaltui.cli.explain import explain
+
+
+@pytest.fixture(autouse=True)
+def bash(monkeypatch):
+    monkeypatch.setenv("SHELL", "/bin/bash")
 
 
 def run(*arguments, stdin=None):
@@ -38,3 +46,35 @@ def test_each_line_gets_a_verdict_even_a_bad_one():
     assert [line["verdict"] for line in bad] == ["deny"] * 4
     assert all("not a JSON object" in line["reason"] for line in bad)
     assert "outside the project" in last["reason"]
+
+
+@pytest.mark.parametrize(
+    ("shell", "command", "allowed"),
+    [
+        ("/bin/zsh", "ls *.py(N)", True),
+        ("/bin/zsh", "echo x >! ~/.zshrc", False),
+        ("/bin/bash", "echo x >! ~/.zshrc", True),
+        ("/usr/bin/pwsh", r"ri ~\a", False),
+        ("/usr/bin/fish", "rm ~/a", False),
+    ],
+)
+def test_it_goes_by_the_users_shell(monkeypatch, shell, command, allowed):
+    monkeypatch.setenv("SHELL", shell)
+    assert (run("--project", "/nowhere", command) == "Allowed.\n") == allowed
+
+
+def test_another_shell_can_be_named():
+    assert "outside the project" in run("--shell", "pwsh", "--project", "/nowhere", r"ri ~\a")
+    assert "can be read" in CliRunner().invoke(explain, ["--shell", "cmd", "dir"]).stderr
+
+
+def test_it_honours_the_options():
+    command = ("--project", "/nowhere", "touch ~/data/a && dropdb shop")
+    assert run(*command).startswith("Denied")
+    paths.config_file().parent.mkdir(parents=True)
+    paths.config_file().write_text('allowWrite = ["~/data"]\nallow = ["dropdb shop"]')
+    assert run(*command) == "Allowed.\n"
+
+
+def test_every_running_process_counts_as_outside_a_goal():
+    assert "did not start" in run(f"kill {os.getppid()}")
