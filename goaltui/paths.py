@@ -21,6 +21,10 @@ def state_folder() -> Path:
     return platformdirs.user_state_path("goaltui", appauthor=False)
 
 
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("goaltui", appauthor=False)
+
+
 def _on_macos(variable: str, name: str) -> Path:
     """Find a file in Application Support, or under an XDG variable, where version 0.1.0 may have put it.
 

@@ -24,6 +24,11 @@ BEAT_SECONDS = 2  # The bridge replaces a guard that misses too many.
 def serve() -> None:
     sys.setswitchinterval(0.001)  # A hook shouldn't wait long for a thread that is reading files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that running checks are ended.
+    if sys.platform == "win32":
+        import ctypes
+
+        # A detached process has no console. Without this hidden one, each git command would open a window.
+        ctypes.windll.kernel32.AllocConsole()
     with Store(wal_checkpoints=True) as store:
         asyncio.run(_serve(store))
 

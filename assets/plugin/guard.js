@@ -70,7 +70,8 @@ export class Guard {
   #start() {
     clearTimeout(this.#restart)
     const [program, ...words] = this.command
-    const child = spawn(program, words, { stdio: "pipe", windowsHide: true })
+    // On Windows, a child that is not detached is ended with its parent, and could not tell the user of that.
+    const child = spawn(program, words, { stdio: "pipe", windowsHide: true, detached: process.platform === "win32" })
     let complaint = ""
     this.#child = child
     this.#silentTicks = 0

@@ -100,6 +100,7 @@ def _set_up(goal: Goal, width: int) -> list[Content]:
         "Protected": ", ".join(rules.protect),
         "Ignored": ", ".join(rules.ignore),
         "Writable": ", ".join(rules.allow_write),
+        "Allowed": "\n".join(map(one_line, rules.allow)),
         "Goal id": goal.id + (f", phase {goal.phase}" if goal.phase > 1 else ""),
         "Session": goal.session,
     }

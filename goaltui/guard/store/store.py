@@ -12,7 +12,7 @@ from goaltui.guard.store.marks import Marks
 from goaltui.guard.store.outbox import Outbox
 from goaltui.guard.store.records import Checkpoints, Ledger, Timeline
 
-FILE_NAME = "goals.sqlite3"
+FILE_NAME = paths.STORE_FILE
 
 
 class Store:
