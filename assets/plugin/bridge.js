@@ -1,11 +1,11 @@
 // What all directories of one OpenCode process share: the guard, the event stream and the list of guarded sessions.
 import { existsSync } from "node:fs"
 import { Guard } from "./guard.js"
+import { describeShell } from "./shells.js"
 
 const RESUBSCRIBE_MS = 1000
 const ALIVE_MS = 500
 const REMEMBERED = 10_000
-const SHELLS_STARTING = 100
 
 export class Bridge {
   #contexts = new Map() // By directory.
@@ -14,8 +14,6 @@ export class Bridge {
   #places = new Map()
   #owners = new Map() // Some events name a shell or a form, but not its session.
   #heard = new Map() // When the guard was last told that a session is alive.
-  #starting = [] // The latest shells as their hook saw them: with an environment, but no session.
-  #environments = new Map() // By session, that of its latest shell.
   #subscription
 
   constructor(folder, manifest, ctx) {
@@ -35,7 +33,7 @@ export class Bridge {
       },
       rpc: ({ directory, definition, name, input }) => this.#context(directory).rpc(definition)[name](input),
       guard: ({ sessions }) => this.#last.storage.set("guarded", (this.#guarded = sessions)),
-      environment: ({ session }) => this.#environments.get(session),
+      shell: ({ directory, session }) => describeShell(this.#context(directory), session),
       resubscribe: () => this.#subscribe(),
     })
   }
@@ -74,10 +72,6 @@ export class Bridge {
 
   session(sessionID) {
     return this.#last.session.get({ sessionID })
-  }
-
-  shellStarting(shell) {
-    this.#starting = [shell, ...this.#starting.slice(0, SHELLS_STARTING)]
   }
 
   /** Where a session stands in its tree. */
@@ -121,10 +115,6 @@ export class Bridge {
     const session = data?.sessionID ?? subject?.sessionID ?? subject?.metadata?.sessionID ?? this.#owners.get(data?.id)
     if (!session) return
     if (type === "session.moved") this.#places.delete(session)
-    if (type === "shell.created") {
-      const shell = this.#starting.find(({ command, cwd }) => command === subject.command && cwd === subject.cwd)
-      if (shell) remember(this.#environments, session, shell.env)
-    }
     if (subject) remember(this.#owners, subject.id, session)
     // A deleted session can't be looked up any more.
     const place = await this.place(session).catch(() => ({ session, root: session, role: "main", directory: "" }))

@@ -1,5 +1,6 @@
 // Forwards one directory's tools, commands and hooks to the guard. A throw in a hook fails the user's turn,
 // so each hook throws only what the guard told it to.
+import { interceptShell, useLauncher } from "./shells.js"
 import { FOOTER } from "./footer.js"
 
 export async function register(ctx, current) {
@@ -33,12 +34,19 @@ export async function register(ctx, current) {
 
   const before = guarded(
     async (e) => {
-      const { refusal, input } = await ask("before", e.sessionID, callOf(e))
+      const { refusal, input, launcher } = await ask("before", e.sessionID, callOf(e))
+      if (e.tool === "shell" && !refusal) useLauncher(e.sessionID, launcher)
       if (input) e.input = { ...e.input, ...input }
       return refusal
     },
     (_, error) => `Not run, since this session has a goal. ${error.message} End your turn.`,
   )
+
+  const beforeAnyCall = async (e) => {
+    const place = await current().place(e.sessionID).catch(() => undefined)
+    if (place && !current().guards(place)) useLauncher(e.sessionID, "")
+    await before(e)
+  }
 
   const after = guarded(async (e) => {
     const { status, error, result } = e
@@ -86,9 +94,9 @@ export async function register(ctx, current) {
     }),
     ctx.session.hook("context", withOwnTools(step)),
     ctx.session.hook("compaction", withOwnTools(compaction)),
-    ctx.tool.hook("execute.before", before),
+    ctx.tool.hook("execute.before", beforeAnyCall),
     ctx.tool.hook("execute.after", after),
-    ctx.shell.hook("create.before", (shell) => current().shellStarting(shell)),
+    ctx.shell.hook("create.before", interceptShell),
     ctx.permission.hook("evaluate", async (e) => (permissions.includes(e.action) ? evaluate(e) : undefined)),
   ])
 }

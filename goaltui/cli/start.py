@@ -45,6 +45,7 @@ def start(arguments: list[str]) -> None:
       --allow-write DIR  May be written to, outside the project.
       --allow CMD        May run, though it can't be undone: "dropdb shop".
       --review AGENT     Reviews in place of the default. Or --no-review.
+      --no-sandbox       Lets shells use sudo, and write wherever you can.
     \b
     When:
       --queue            Start once no goal in this project is active or paused.

@@ -68,6 +68,8 @@ def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
         "label": goal.label,
         "situation": unguarded or views.situation(goal, now),
         "unattended": bool(unguarded),
+        "sandbox": goal.containment.sandbox if goal.containment.known else None,
+        "containment": str(goal.containment),
         "needs_user": views.needs_user(goal),
         "started": goal.started,
         "changed": goal.changed,

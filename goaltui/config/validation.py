@@ -80,6 +80,7 @@ KINDS = {
     "reviewers": _list(_text(r"^\w[\w./-]*$"), 'a list of agents, such as ["goal-reviewer"]'),
     "allow_write": _list(_text(), 'a list of folders, such as ["~/.cache"]'),
     "allow": _list(_text(), 'a list of commands, such as ["dropdb shop_test"]'),
+    "sandbox": _SWITCH,
     "ignore": _list(_text(), 'a list of patterns, such as ["build/**"]'),
     "notify_command": _optional(_text(), "a shell command in quotes"),
     "notify_url": _optional(Annotated[HttpUrl, AfterValidator(str)], "an http:// or https:// address"),

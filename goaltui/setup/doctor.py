@@ -15,6 +15,7 @@ from goaltui import paths
 from goaltui.config import Config
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands.slash import COMMANDS
+from goaltui.guard.execution.sandbox import probe
 from goaltui.guard.shell.dialect import is_sh_like
 from goaltui.guard.store.store import Store
 from goaltui.opencode.service.client import Client
@@ -48,6 +49,7 @@ class Finding:
 def examine(directory: Path, open_store: Callable[[], AbstractContextManager[Store]]) -> Iterator[Finding]:
     yield _host()
     yield _git()
+    yield _sandbox()
     try:
         places = ensure_guard.installations(directory)
     except GoaltuiError as error:
@@ -89,6 +91,15 @@ def _git() -> Finding:
     if said.startswith("git version"):
         return Finding(Level.OK, "git", one_line(said))
     return Finding(Level.FAIL, "git", "No working `git` is on PATH, and checkpoints need it. Install git.")
+
+
+def _sandbox() -> Finding:
+    found = probe(paths.state_folder())
+    if not found.sandbox:
+        return Finding(Level.NOTE, "sandbox", f"Goals get {found}, so scripts can write wherever you can.")
+    return Finding(
+        Level.OK, "sandbox", "holds shells' writes" + (" and signals" if found.scopes_signals else "")
+    )
 
 
 def _version_of(program: Path) -> str:

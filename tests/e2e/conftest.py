@@ -2,7 +2,7 @@ import pytest
 
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.store.log import LogFilter
-from tests.rig import script
+from tests.rig import in_temp, script
 from tests.support.machine import Machine, credulous
 
 
@@ -26,3 +26,13 @@ def machine(_shared_machine):
             machine.command(goal.session, "goal-clear")
     problems = machine.store.log.after(start, LogFilter(kinds=[Kind.PROBLEM]))
     assert [line.reason for line in problems if "a fault in goaltui" in line.reason] == []
+
+
+@pytest.fixture
+def outside(machine, request):
+    """A new folder in which no goal may write."""
+    if in_temp(machine.home):
+        pytest.skip("the rig lies in a temp folder, where all may be written. Set GOALTUI_RIG_ROOT.")
+    folder = machine.home / f"outside-{abs(hash(request.node.name))}"
+    folder.mkdir()
+    return folder

@@ -2,20 +2,9 @@
 
 import json
 
-import pytest
-
 from goaltui.guard.model.journal import Kind
-from tests.rig import call, in_temp, say, script
+from tests.rig import call, say, script
 from tests.support.machine import BLOCK
-
-
-@pytest.fixture
-def outside(machine, request):
-    if in_temp(machine.home):
-        pytest.skip("the rig lies in a temp folder, where all may be written. Set GOALTUI_RIG_ROOT.")
-    folder = machine.home / f"outside-{abs(hash(request.node.name))}"
-    folder.mkdir()
-    return folder
 
 
 def test_accidents_are_refused_and_the_model_goes_on(machine, outside):

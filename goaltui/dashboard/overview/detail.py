@@ -99,6 +99,7 @@ def _set_up(goal: Goal, width: int) -> list[Content]:
         "Reviewers": ", ".join(rules.reviewers) or "none",
         "Protected": ", ".join(rules.protect),
         "Ignored": ", ".join(rules.ignore),
+        "Shells": str(goal.containment),
         "Writable": ", ".join(rules.allow_write),
         "Allowed": "\n".join(map(one_line, rules.allow)),
         "Goal id": goal.id + (f", phase {goal.phase}" if goal.phase > 1 else ""),

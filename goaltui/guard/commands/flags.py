@@ -45,6 +45,7 @@ def goal_flags(now: float) -> dict[str, Flag]:
         "ignore": Flag(_not_blank('a pattern, such as "build/**"'), runs_on=_is_path),
         "allow-write": Flag(_not_blank("a folder"), runs_on=_is_path),
         "allow": Flag(_not_blank('a command, such as "dropdb shop"'), runs_on=lambda word: True),
+        "no-sandbox": Flag(),
         "review": Flag(_agents),
         "no-review": Flag(),
     }
@@ -66,6 +67,7 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
         ignore=_patterns(values.get("ignore", ()), directory),
         allow_write=_distinct([absolute(folder, directory) for folder in values.get("allow-write", ())]),
         allow=_distinct(values.get("allow", ())),
+        sandbox="no-sandbox" not in values,
         reviewers=() if "no-review" in values else reviewers or None,
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from goaltui.guard.model.budget import Spend
+from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
 from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import CheckRun, Examination
@@ -28,6 +29,24 @@ class Prepared(Event):
     meters: Mapping[str, Spend]
     tree: str
     protected: Mapping[str, str] = field(default_factory=dict)  # Digests of those that the tree leaves out.
+
+
+@dataclass(frozen=True)
+class Probed(Event):
+    containment: Containment
+
+
+@dataclass(frozen=True)
+class SandboxFailed(Event):
+    cause: str
+
+
+@dataclass(frozen=True)
+class Advised(Event):
+    """There is something that a session's model should know before its next step."""
+
+    session: str
+    text: str
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ def draft(
             ignore=_listed(request.ignore + options.ignore, "ignored path"),
             allow_write=_listed(request.allow_write, "writable folder"),
             allow=_listed(request.allow, "allowed command"),
+            sandbox=request.sandbox,
             reviewers=_listed(
                 options.reviewers if request.reviewers is None else request.reviewers, "reviewer"
             ),

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,13 +14,13 @@ from pathlib import Path
 
 import psutil
 
+from goaltui.guard.execution import blocked, shells
+from goaltui.guard.execution.linux import RUN_MARK
+from goaltui.guard.execution.sandbox import Sandbox
 from goaltui.text import duration
 
 MAX_OUTPUT_BYTES = 256 * 2**20
 _DRAIN_SECONDS = 1.0
-# Descendants inherit this variable, which finds them after they have left the process group.
-_MARK = "GOALTUI_RUN"
-_SHELL = ("cmd", "/c") if sys.platform == "win32" else (shutil.which("bash") or "sh", "-c")
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,8 @@ class Execution:
     directory: Path
     environment: Mapping[str, str] = field(default_factory=os.environ.copy, repr=False)
     timeout: float | None = None  # 0 and None wait for ever.
+    shell: str = shells.DEFAULT
+    sandbox: Sandbox | None = None
     entry: tuple[str, ...] = ()  # A program that prepares something, such as a mount, and then runs the rest.
     writable: tuple[Path, ...] = ()  # Folders that a sandbox must open too.
     kept_bytes: int = 64 * 2**10  # How much of the end of the output is kept.
@@ -71,10 +72,11 @@ class Execution:
         try:
             transport, watcher = await asyncio.get_running_loop().subprocess_exec(
                 lambda: _Watcher(self.kept_bytes),
-                *(*self.entry, *_SHELL, command),
+                *self._program(),
+                *shells.arguments(self.shell, command),
                 stderr=subprocess.STDOUT,
                 cwd=self.directory,
-                env={**self.environment, **variables, _MARK: mark},
+                env={**self.environment, **variables, RUN_MARK: mark},
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
@@ -98,7 +100,17 @@ class Execution:
         output = watcher.tail.decode(errors="replace")
         if watcher.size > MAX_OUTPUT_BYTES:
             return Finished(None, f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB", output, seconds)
+        if code and self.sandbox:
+            writes = blocked.blocked_writes(output, self.directory, (*self.sandbox.places, *self.writable))
+            output += blocked.explanation(output, writes)
         return Finished(code, f"timed out after {duration(seconds)}" if code is None else "", output, seconds)
+
+    def _program(self) -> list[str]:
+        if not self.sandbox:
+            return [*self.entry, self.shell]
+        if self.entry or self.writable:
+            return [*self.entry, *self.sandbox.prefix(self.writable), self.shell]
+        return [str(self.sandbox.launcher(self.shell))]
 
 
 def _end_tree(pid: int, mark: str, *, running: bool) -> None:
@@ -125,5 +137,5 @@ def end_orphans(guard: int) -> None:
 def _end_marked(prefix: str) -> None:
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if process.environ().get(_MARK, "").startswith(prefix):
+            if process.environ().get(RUN_MARK, "").startswith(prefix):
                 process.kill()

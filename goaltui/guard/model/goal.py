@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from goaltui.guard.model.budget import Budget, Caps, Spend
+from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import TimeCategory
 from goaltui.guard.model.proof import Accepted, Checking, Claim, Confirming, Label, Proof, Reviewing
@@ -63,6 +64,7 @@ class Rules:
     allow_write: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()  # Patterns of commands that the policy would otherwise deny.
     reviewers: tuple[str, ...] = ()
+    sandbox: bool = True  # False is --no-sandbox.
 
     @property
     def all_checks(self) -> tuple[str, ...]:
@@ -127,6 +129,7 @@ class Goal:
     budget: Budget = field(default_factory=Budget)
     files: Files = field(default_factory=Files)
     conversation: Conversation = field(default_factory=Conversation)
+    containment: Containment = field(default_factory=Containment)
     tasks: tuple[Task, ...] = ()
     next_step: str = ""
     asks: tuple[Ask, ...] = ()

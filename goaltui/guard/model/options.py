@@ -29,6 +29,7 @@ class Options:
     reviewers: tuple[str, ...] = ("goal-reviewer",)
     allow_write: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
+    sandbox: bool = True
     ignore: tuple[str, ...] = ()
     notify_command: str | None = None
     notify_url: str | None = None

@@ -15,5 +15,6 @@ class Request:
     ignore: tuple[str, ...] = ()
     allow_write: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
+    sandbox: bool = True
     search_path: str = ""
     reviewers: tuple[str, ...] | None = None  # None takes the default; empty is --no-review.

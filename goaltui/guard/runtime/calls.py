@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from goaltui.guard.engine.events import FilesSeen, Noted, ToolCalled, ToolStarted, WorkEnded
+from goaltui.guard.engine.events import Advised, FilesSeen, Noted, ToolCalled, ToolStarted, WorkEnded
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import Call, CallState
@@ -13,6 +13,7 @@ from goaltui.guard.proof import ledger, runners
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
+from goaltui.guard.runtime.shells import Shells
 from goaltui.guard.safety.kills import processes_outside
 from goaltui.guard.safety.policy import Policy, Verdict
 from goaltui.text import one_line, plain
@@ -26,6 +27,7 @@ OPEN_CALLS = 500  # So many starts are remembered. An interrupted call never rep
 class Permit:
     refusal: str = ""
     timeout: float | None = None  # Seconds, for a shell that names none.
+    launcher: str = ""  # The program that the host must start in place of the shell.
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,10 @@ def _summary(use: ToolUse) -> str:
 
 
 class Calls:
-    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
+    def __init__(self, context: Context, checkpoints: Checkpointer, shells: Shells) -> None:
         self._context = context
         self._checkpoints = checkpoints
+        self._shells = shells
         self._starts: dict[str, _Start] = {}
 
     async def before(self, place: Place, use: ToolUse) -> Permit:
@@ -64,8 +67,12 @@ class Calls:
         if (verdict := self._policy(goal).check_tool(use.tool, use.arguments, Path(use.directory))).reason:
             return Permit(self._deny(goal, f"{use.tool} {use.subject or use.input}", verdict))
         start = _Start(context.now())
+        launcher: str | None = ""
         if use.is_shell:
-            verdict, is_check = await asyncio.to_thread(self._read_command, self._policy(goal), goal, use)
+            execution = await context.execution(goal)
+            verdict, is_check = await asyncio.to_thread(
+                self._read_command, self._policy(goal), goal, use, execution.shell
+            )
             if verdict.reason:
                 return Permit(self._deny(goal, use.input, verdict))
             if verdict.discards_files:
@@ -74,13 +81,17 @@ class Calls:
                 )
             if is_check:
                 start = _Start(start.time, True, await self._checkpoints.fingerprint(goal))
+            launcher = await self._shells.launch(goal, place.session, execution)
+        if launcher is None:
+            return Permit("Not run, as the goal's sandbox has failed. End your turn.")
         self._starts[use.id] = start
         if not use.is_shell:  # A shell is reported as work in flight.
             context.spawn(self._show_if_slow(goal, use, start.time), goal)
         if len(self._starts) > OPEN_CALLS:
             del self._starts[next(iter(self._starts))]
         options = context.options(goal)
-        return Permit(timeout=options.check_in_delay_sec if options.timeout_wrap and goal.active else None)
+        timeout = options.check_in_delay_sec if options.timeout_wrap and goal.active else None
+        return Permit(timeout=timeout, launcher=launcher)
 
     async def _show_if_slow(self, goal: Goal, use: ToolUse, started: float) -> None:
         """Record a call as in use. Most are over at once, and are spared that write."""
@@ -88,12 +99,14 @@ class Calls:
         if use.id in self._starts:
             self._context.apply(goal.id, ToolStarted(_summary(use), started))
 
-    def _read_command(self, policy: Policy, goal: Goal, use: ToolUse) -> tuple[Verdict, bool]:
+    def _read_command(self, policy: Policy, goal: Goal, use: ToolUse, shell: str) -> tuple[Verdict, bool]:
         """Gives the policy's verdict, and whether the command runs a check."""
         outsiders = partial(
             processes_outside, {goal.session, *goal.budget.meters}, goal.started or goal.created
         )
-        verdict = policy.check_command(use.input, Path(use.directory), self._context.host.shell, outsiders)
+        verdict = policy.check_command(
+            use.input, Path(use.directory), shell, None if goal.containment.scopes_signals else outsiders
+        )
         return verdict, not verdict.reason and runners.is_check(use.input)
 
     def may_write(self, place: Place, paths: tuple[str, ...]) -> tuple[bool, str]:
@@ -139,6 +152,8 @@ class Calls:
         if not goal or not goal.guarded or context.store.ledger.has(goal.id, use.id):
             return ""
         ran_check = start.is_check and result.state is not CallState.RUNNING
+        has_ended = use.is_shell and result.state is not CallState.RUNNING
+        note = await self._shells.note_on(goal, use.input, use.directory, result) if has_ended else ""
         call = Call(
             id=use.id,
             session=place.session,
@@ -163,7 +178,7 @@ class Calls:
             context.control.apply(goal.id, ToolCalled(digest, _summary(use), place.session, counts))
         context.follow_store()
         self._keep_if_passed(goal, call)
-        return (start.is_check and runners.hidden_exit_note(use.input)) or ""
+        return note or (start.is_check and runners.hidden_exit_note(use.input)) or ""
 
     def _keep_if_passed(self, goal: Goal, call: Call) -> None:
         """Make the files a checkpoint after a passing check, since one turn can last all night."""
@@ -190,4 +205,6 @@ class Calls:
                 output = ledger.bounded(result.output)
                 ended = replace(call, state=result.state, exit=result.exit, output=output, tree_after=tree)
                 context.store.ledger.record(goal.id, ended)
+                if note := await self._shells.note_on(goal, call.input, call.directory, result):
+                    context.apply(goal.id, Advised(place.session, note))
                 self._keep_if_passed(goal, ended)

@@ -11,13 +11,16 @@ from weakref import WeakValueDictionary
 from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Action
-from goaltui.guard.engine.events import Event, Recovered, SessionJoined
+from goaltui.guard.engine.events import Event, Probed, Recovered, SessionJoined
 from goaltui.guard.engine.step import Outcome
 from goaltui.guard.execution.processes import Execution
+from goaltui.guard.execution.sandbox import probe
+from goaltui.guard.model.containment import TURNED_OFF, Containment
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Decision, Kind
 from goaltui.guard.model.options import Options
 from goaltui.guard.runtime.host import Host, Place
+from goaltui.guard.runtime.sandboxes import sandbox_of
 
 T = TypeVar("T")
 
@@ -80,8 +83,28 @@ class Context:
 
     async def execution(self, goal: Goal) -> Execution:
         """How the guard runs a goal's commands: where and as the model's shells run."""
-        environment = await self.host.environment(goal)
-        return Execution(Path(goal.directory), environment, self.options(goal).check_timeout_sec)
+        origin, options, sandbox = goal.origin, self.options(goal), None
+        shell = await self.host.model_shell(
+            goal.directory, goal.session or origin.session, origin.search_path
+        )
+        if (await self.containment(goal)).sandbox:
+            sandbox = sandbox_of(
+                goal, options, shell.environment, self.store.shell_folder(goal.id) / "sandbox"
+            )
+        return Execution(
+            Path(goal.directory), shell.environment, options.check_timeout_sec, shell.program, sandbox
+        )
+
+    async def containment(self, goal: Goal) -> Containment:
+        """What holds a goal's shells. A probe decides at its start, and if the option `sandbox` changes."""
+        wanted = goal.rules.sandbox and self.options(goal).sandbox
+        async with self.lock_for(f"{goal.id} probe"):
+            found = self.control.goal(goal.id).containment
+            if self.host.takes_launchers and (not found.known or wanted == (found == TURNED_OFF)):
+                folder = self.store.shell_folder(goal.id)
+                found = await asyncio.to_thread(probe, folder) if wanted else TURNED_OFF
+                self.apply(goal.id, Probed(found))
+        return found
 
     def own(self, goal: Goal, *, recovered: bool = True) -> None:
         """Take a goal over. The host in which its session runs is the one to drive it."""

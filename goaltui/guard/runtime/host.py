@@ -60,6 +60,14 @@ class ToolResult:
 
 
 @dataclass(frozen=True)
+class ModelShell:
+    """The shell that the host would start for the model now, and the variables that it would get."""
+
+    program: str
+    environment: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class Ending:
     """How a reviewer's turn ended."""
 
@@ -80,7 +88,8 @@ class Host(Protocol):
 
     identity: str  # "<pid>@<start time>" of the host's process.
     version: str
-    shell: str
+    shell: str  # The model's, as last asked for. It is only for showing.
+    takes_launchers: bool  # Whether it can start another program in place of a shell.
 
     @property
     def is_service(self) -> bool: ...
@@ -99,8 +108,8 @@ class Host(Protocol):
 
     async def open_session(self, goal: Goal) -> str: ...
 
-    async def environment(self, goal: Goal) -> Mapping[str, str]:
-        """The variables that the goal's shells get, which may not be the host's own."""
+    async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
+        """Ask without running anything. `search_path` goes before the PATH."""
 
     async def carry_out(self, goal: Goal, effect: HostEffect) -> None: ...
 

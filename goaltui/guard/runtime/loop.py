@@ -124,6 +124,7 @@ class Loop:
         goal = context.control.goal(goal_id)
         if goal.prepared or not goal.active:
             return goal
+        await context.containment(goal)
         try:
             tree = await self._checkpoints.take(goal)
             protected = await asyncio.to_thread(census, snapshots_of(context.store, goal), goal.rules.protect)

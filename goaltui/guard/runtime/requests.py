@@ -132,6 +132,8 @@ class Requests:
             outcome = context.control.start(request, place.directory, place.session, actor)
             context.own(outcome.goal)
         context.follow_store()
+        if (containment := await context.containment(outcome.goal)).known and actor is Actor.USER:
+            outcome.reply = views.paragraph(outcome.reply, f"Shells: {containment}")
         return outcome
 
     async def _refuse_beside_rival(self, place: Place) -> None:
@@ -155,6 +157,7 @@ class Requests:
         options = self._context.control.options(place.directory)
         protect = earlier.rules.protect if earlier else ()
         policy = policy_for(str(project), options.allow_write, protect, options.allow)
-        if refusal := (await asyncio.to_thread(policy.check_command, check, project)).refusal:
+        shell = (await self._context.host.model_shell(place.directory, place.session)).program
+        if refusal := (await asyncio.to_thread(policy.check_command, check, project, shell)).refusal:
             raise RefusedError(f"No goal was set, because of the check `{check}`. {refusal}")
-        await self._context.host.require_permission(place, "shell", simple_commands(check))
+        await self._context.host.require_permission(place, "shell", simple_commands(check, shell))

@@ -13,6 +13,7 @@ from goaltui.guard.runtime.host import Host
 from goaltui.guard.runtime.loop import Loop
 from goaltui.guard.runtime.requests import Requests
 from goaltui.guard.runtime.scheduler import Scheduler
+from goaltui.guard.runtime.shells import Shells
 from goaltui.guard.store.watch import commits
 
 
@@ -22,7 +23,8 @@ class Supervisor:
         checkpoints = Checkpointer(context)
         completion = Completion(context, checkpoints)
         self.loop = Loop(context, checkpoints)
-        self.calls = Calls(context, checkpoints)
+        self.shells = Shells(context, checkpoints)
+        self.calls = Calls(context, checkpoints, self.shells)
         self.requests = Requests(context, self.loop, completion)
         self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion))
         ownership.resume_own(context)

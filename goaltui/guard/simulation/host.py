@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 from goaltui.guard.control import Control
 from goaltui.guard.engine import effects, events
+from goaltui.guard.execution import shells
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Ask, HostState, ModelCall, Work
-from goaltui.guard.runtime.host import Ending, HostError, Place, Role, SessionGoneError, measured
+from goaltui.guard.runtime.host import Ending, HostError, ModelShell, Place, Role, SessionGoneError, measured
 from goaltui.guard.runtime.supervisor import Supervisor
 from goaltui.guard.simulation.session import Message, Session
 from goaltui.guard.simulation.turn import Model, Turn
@@ -35,6 +36,7 @@ class SimulatedHost:
         self.newcomer: Model = lambda turn: turn.say("OK.")  # Plays the sessions that the guard opens.
         self.side_answer = ""
         self.failing_queries = 0  # That many of the next ones fail.
+        self.takes_launchers = False
         self.deaf = False  # The ends of turns go unreported.
         self.sessions: dict[str, Session] = {}
         self.heard: defaultdict[str, float] = defaultdict(float)  # By root session.
@@ -122,8 +124,8 @@ class SimulatedHost:
     async def open_session(self, goal: Goal) -> str:
         return self.open(goal.directory, self.newcomer).place.session
 
-    async def environment(self, goal: Goal) -> Mapping[str, str]:
-        return os.environ
+    async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
+        return ModelShell(shells.DEFAULT, os.environ)
 
     async def carry_out(self, goal: Goal, effect: effects.HostEffect) -> None:
         main = self._session(goal.session)

@@ -1,5 +1,6 @@
 """The store's tables, behind one handle."""
 
+import shutil
 from pathlib import Path
 from typing import Self
 
@@ -38,6 +39,11 @@ class Store:
             for table in ("outbox", "decisions", "ledger", "checkpoints", "marks", "timeline"):
                 self.database.run(f"DELETE FROM {table} WHERE goal = ?", [goal_id])
             self.database.run("DELETE FROM goals WHERE id = ?", [goal_id])
+        shutil.rmtree(self.shell_folder(goal_id), ignore_errors=True)
+
+    def shell_folder(self, goal_id: str) -> Path:
+        """The folder for a goal's sandbox, and for the files that were moved aside to put others back."""
+        return self.folder / "shells" / goal_id
 
     def close(self) -> None:
         self.database.close()

@@ -95,9 +95,10 @@ class Hooks:
         use = wire.tool_use(params, place.directory)
         self._host.trees[place.root].tools[params["id"]] = place.session
         permit = await self._supervisor.calls.before(place, use)
+        answer: Json = {"refusal": permit.refusal, "launcher": permit.launcher}
         if permit.timeout and use.is_shell and not params["input"].get("timeout"):
-            return {"input": {"timeout": round(permit.timeout * 1000)}}
-        return {"refusal": permit.refusal}
+            answer["input"] = {"timeout": round(permit.timeout * 1000)}
+        return answer
 
     async def after(self, params: Json) -> str:
         place, result = wire.place(params), wire.tool_result(params)

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from goaltui.guard.engine import effects
+from goaltui.guard.execution import shells
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import HostState, Work
-from goaltui.guard.runtime.host import Ending, HostError, Place, SessionGoneError
+from goaltui.guard.runtime.host import Ending, HostError, ModelShell, Place, SessionGoneError
 from goaltui.opencode.bridge import reviews, surveyor, wire
 from goaltui.opencode.bridge.plugin import PluginApi
 from goaltui.opencode.bridge.tracker import Tree
@@ -37,7 +38,8 @@ class OpenCodeHost:
     def __init__(self, api: PluginApi, pid: int, started: float, version: str) -> None:
         self.identity = f"{pid}@{started:.3f}"
         self.version = version
-        self.shell = "powershell" if os.name == "nt" else "sh"  # Until the first shell says which it is.
+        self.shell = ""
+        self.takes_launchers = True
         self.trees: defaultdict[str, Tree] = defaultdict(Tree)  # By root session.
         self.guarded: Mapping[str, bool] = {}
         self.client: Client | None = None
@@ -82,18 +84,21 @@ class OpenCodeHost:
                     settings["model"] = model
         session = str((await self._api.call(goal.directory, "session.create", settings))["id"])
         if self.client:
+            shell = await self.model_shell(goal.directory, goal.origin.session, goal.origin.search_path)
             with _as_host_error():
-                await self.client.set_environment(session, await self.environment(goal))
+                await self.client.set_environment(session, shell.environment)
         return session
 
-    async def environment(self, goal: Goal) -> Mapping[str, str]:
-        seen = await self._api.environment(goal.session) or await self._api.environment(goal.origin.session)
-        variables = seen or dict(os.environ)
-        if not variables.get("PATH", "").startswith(goal.origin.search_path):
-            variables["PATH"] = os.pathsep.join(
-                filter(None, (goal.origin.search_path, variables.get("PATH")))
-            )
-        return variables
+    async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
+        if session:
+            await self._api.load(directory, session)
+        seen = await self._api.shell(directory, session)
+        self.shell, variables = (
+            (seen["program"], seen["environment"]) if seen else (shells.DEFAULT, dict(os.environ))
+        )
+        if not variables.get("PATH", "").startswith(search_path):
+            variables["PATH"] = os.pathsep.join(filter(None, (search_path, variables.get("PATH"))))
+        return ModelShell(self.shell, variables)
 
     async def carry_out(self, goal: Goal, effect: effects.HostEffect) -> None:
         directory, session = goal.directory, goal.session

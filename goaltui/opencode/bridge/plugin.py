@@ -59,9 +59,9 @@ class PluginApi:
             except HostError as error:
                 raise type(error)(f"the bridge can't be loaded in {directory}: {error}") from error
 
-    async def environment(self, session: str) -> dict[str, str]:
-        """The variables of the session's latest shell, if one has run since the host started."""
-        return await self._channel.call("environment", {"session": session}) or {}
+    async def shell(self, directory: str, session: str) -> Json:
+        """The `program` and the `environment` that a shell call would get. None if there is no shell tool."""
+        return await self._channel.call("shell", {"directory": directory, "session": session})
 
     async def built_in_goal(self, directory: str, session: str) -> Json:
         params = {

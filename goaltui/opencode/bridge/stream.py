@@ -16,6 +16,7 @@ class EventStream:
     def __init__(self, supervisor: Supervisor, host: OpenCodeHost) -> None:
         self._loop = supervisor.loop
         self._calls = supervisor.calls
+        self._shells = supervisor.shells
         self._host = host
 
     async def handle(self, params: Json) -> None:
@@ -26,7 +27,7 @@ class EventStream:
         if kind in wire.TURN_ENDS:
             await self._turn_ended(place, tree, data, moment)
         elif kind.startswith("shell."):
-            self._shell_changed(place, tree, data, moment)
+            await self._shell_changed(place, tree, data, moment)
         elif kind.startswith("session.inbox."):
             await self._inbox_changed(place, tree, kind, data)
         elif event := self._translated(place, kind, data, moment):
@@ -82,13 +83,16 @@ class EventStream:
         if place.root not in self._host.guarded and tree.is_blank:
             self._host.trees.pop(place.root, None)
 
-    def _shell_changed(self, place: Place, tree: Tree, data: Json, moment: float) -> None:
+    async def _shell_changed(self, place: Place, tree: Tree, data: Json, moment: float) -> None:
         if info := data.get("info"):
-            self._host.shell = info["shell"]
             tree.work_started(wire.shell_work(Shell.parse(info), foreground=True))
+            if not info["metadata"].get("background"):  # Only a command that the user typed starts with that.
+                self._shells.started(place, info["id"], info["shell"])
+            self._loop.work_changed(place)
         else:
             tree.work_ended(data["id"], time.time())
-        self._loop.work_changed(place)
+            self._loop.work_changed(place)
+            await self._shells.ended(place, data["id"])
 
     async def _inbox_changed(self, place: Place, tree: Tree, kind: str, data: Json) -> None:
         item_id = data["inboxID"]

@@ -8,6 +8,7 @@ from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.engine import actions, effects, events, handlers
 from goaltui.guard.model.budget import Caps, Spend
+from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.goal import TaskStatus
 from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
 from goaltui.guard.model.journal import Actor, CheckpointKind, Kind
@@ -50,6 +51,9 @@ SIDE_EVENTS = [
     events.SessionIdle("ses_child"),
     events.ModelSpoke("Soon."),
     events.Compacted(),
+    events.Probed(Containment(sandbox=True)),
+    events.SandboxFailed("a loose shell"),
+    events.Advised(SESSION, "A write was blocked."),
     events.Answered("1"),
     events.Noted(Kind.NOTE, "a note"),
     events.VerdictGiven("ses_stranger", True, "Fine"),

@@ -1,0 +1,116 @@
+"""Has the kernel hold a goal's commands to its writable places: Landlock on Linux, Seatbelt on macOS."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from goaltui.guard.execution import linux
+from goaltui.guard.model.containment import Containment
+
+_SANDBOX_EXEC = "/usr/bin/sandbox-exec"
+_PROBE_SECONDS = 30
+_LONGEST_SHEBANG = 127
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    folder: (
+        Path  # For launchers and keepers' sockets. Sandboxes that share it can signal each other's processes.
+    )
+    places: tuple[Path, ...]  # All that is writable.
+
+    def launcher(self, shell: str) -> Path:
+        """Returns a program that behaves as `shell` does, inside the sandbox.
+
+        It has the shell's file name, by which OpenCode knows the syntax.
+        """
+        places = [str(place) for place in self.places]
+        # A rule holds for one inode, so a folder that was made anew needs new rules.
+        inodes = [os.stat(place).st_ino for place in places if os.access(place, os.F_OK)]  # noqa: PTH116
+        key = hashlib.sha256(repr((places, inodes, shell, sys.executable)).encode()).hexdigest()[:16]
+        file = self.folder / f"{key}.bin" / Path(shell).name
+        if not file.exists():
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            file.parent.mkdir(exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as draft:
+                draft.write(os.fsencode(self._script(key, places, shell)))
+            Path(draft.name).chmod(0o700)
+            Path(draft.name).replace(file)
+        return file
+
+    def _script(self, key: str, places: list[str], shell: str) -> str:
+        if sys.platform == "darwin":
+            return f'#!/bin/sh\nexec {shlex.join(self.prefix())} {shlex.quote(shell)} "$@"\n'
+        shebang = f"#!{sys.executable} -IS"
+        if " " in sys.executable or len(shebang) > _LONGEST_SHEBANG:
+            shebang = f"#!/usr/bin/env -S {shlex.quote(sys.executable)} -IS"
+        settings = (str(self.folder), key, places, shell)
+        return f"{shebang}\n{linux.importing('launcher')}\nlauncher.main{settings!a}\n"
+
+    def prefix(self, more: Sequence[Path] = ()) -> list[str]:
+        """Returns the words that put one program into a sandbox of its own, with more places to write to."""
+        places = [os.path.realpath(place) for place in (*self.places, *more)]
+        if sys.platform != "darwin":
+            return linux.program("run_alone", *places, "--")
+        allowed = " ".join(f'(subpath (param "P{number}"))' for number in range(len(places)))
+        profile = f"(version 1) (allow default) (deny file-write*) (allow file-write* {allowed})"
+        return [
+            _SANDBOX_EXEC,
+            "-p",
+            profile,
+            *(f"-DP{number}={place}" for number, place in enumerate(places)),
+        ]
+
+
+def probe(parent: Path) -> Containment:
+    """Finds out what a sandbox holds here, by running a shell in one that it makes under `parent`."""
+    if problem := _unsupported():
+        return Containment.text_rules(problem)
+    try:
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="probe-", dir=parent))
+        try:
+            return _try_out(folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Containment.text_rules(f"the sandbox could not be started: {error}")
+
+
+def _unsupported() -> str:
+    if sys.platform == "linux":
+        from goaltui.guard.execution.linux import landlock
+
+        if landlock.version() < landlock.OLDEST_USABLE:
+            return "the sandbox needs Linux 5.19 or newer, with Landlock turned on"
+    return "" if sys.platform in ("linux", "darwin") else "there is no sandbox for this system"
+
+
+def _try_out(folder: Path) -> Containment:
+    inside = folder / "inside"
+    inside.mkdir()
+    # Signal 0 only asks whether a signal could be sent.
+    script = f"echo > written; echo > ../escaped; kill -0 {os.getpid()} || echo > scoped"
+    finished = subprocess.run(
+        [Sandbox(folder, (inside,)).launcher("/bin/sh"), "-c", script],
+        cwd=inside,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
+        timeout=_PROBE_SECONDS,
+        check=False,
+    )
+    if not (inside / "written").exists():
+        return Containment.text_rules(
+            f"a shell could not work in the sandbox: {finished.stderr.strip()[-200:]}"
+        )
+    if (folder / "escaped").exists():
+        return Containment.text_rules("the sandbox let a forbidden write through")
+    return Containment(sandbox=True, scopes_signals=(inside / "scoped").exists())
