@@ -16,7 +16,7 @@ from goaltui.config import Config
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands.slash import COMMANDS
 from goaltui.guard.execution.sandbox import probe
-from goaltui.guard.shell.dialect import is_sh_like
+from goaltui.guard.shell.dialect import dialect_of
 from goaltui.guard.store.store import Store
 from goaltui.opencode.service.client import Client
 from goaltui.opencode.service.discovery import (
@@ -189,12 +189,12 @@ def _guards(store: Store) -> Iterator[Finding]:
     for guard in live_guards(store, now):
         host = "the service" if guard.service else "a standalone OpenCode"
         yield Finding(Level.OK, "guard", f"pid {guard.pid}, for {host}")
-        if guard.shell and not is_sh_like(guard.shell):
+        if guard.shell and not dialect_of(guard.shell):
             yield Finding(
                 Level.NOTE,
                 "shell",
-                f"OpenCode runs commands in {guard.shell}, which is not sh-like, so they are not checked for "
-                'safety. Set "shell" in its config to bash or zsh.',
+                f"OpenCode runs commands in {guard.shell}, which goaltui can't read, so they are not checked "
+                'for safety. Set "shell" in its config to bash, zsh or pwsh.',
             )
     for goal in store.goals.all(ended_since=now):
         if cause := why_unguarded(store, goal, now):

@@ -90,7 +90,7 @@ def test_a_goal_without_a_guard_and_a_guard_without_sh(goaltui, builder, request
     [line] = failures(goaltui)
     assert f"{goal.id} is active, but no guard" in line
     builder.guard(shell="pwsh.exe")
-    assert "not sh-like" in goaltui("doctor").stdout
+    assert "goaltui can't read" in goaltui("doctor").stdout
 
 
 def test_installing_twice_and_uninstalling(goaltui, healthy, tmp_path):

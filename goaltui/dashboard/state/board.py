@@ -16,7 +16,7 @@ from goaltui.dashboard.state.records import Tail, tails
 from goaltui.errors import GoaltuiError
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Label
-from goaltui.guard.shell.dialect import is_sh_like
+from goaltui.guard.shell.dialect import dialect_of
 from goaltui.guard.store.hosts import GuardRecord
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
@@ -163,8 +163,8 @@ class Board:
             ids = store.goals.ids()
             goals = self._stored = {key: goal for key, goal in self._stored.items() if key in ids}
             guards = live_guards(store, self.clock())
-            shells = sorted({each.shell for each in guards if each.shell and not is_sh_like(each.shell)})
-            unchecked = [f"Shell commands are not checked: {shell} is not sh-like." for shell in shells]
+            shells = sorted({each.shell for each in guards if each.shell and not dialect_of(each.shell)})
+            unchecked = [f"Shell commands are not checked: {shell} can't be read." for shell in shells]
             return _Reading(
                 dict(goals),
                 store.log.newest(),

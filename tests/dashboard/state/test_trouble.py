@@ -106,7 +106,7 @@ async def test_ignored_options_and_an_unchecked_shell_are_shown(store, link):
     async with driving(dashboard(store, link), (240, 30)) as ui:
         assert "stallLimit" in ui.rows[2]
         await ui.press("?")
-        await ui.sees("/usr/bin/nu is not sh-like")
+        await ui.sees("/usr/bin/nu can't be read")
 
 
 async def test_damage_while_it_runs_raises_an_alarm_and_passes(opened, store, guard):
