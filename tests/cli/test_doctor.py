@@ -89,7 +89,7 @@ def test_a_goal_without_a_guard_and_a_guard_without_sh(goaltui, builder, request
     request.getfixturevalue("healthy")
     [line] = failures(goaltui)
     assert f"{goal.id} is active, but no guard" in line
-    builder.guard(shell="pwsh.exe")
+    builder.guard(shell="cmd.exe")
     assert "goaltui can't read" in goaltui("doctor").stdout
 
 
