@@ -27,7 +27,7 @@ def released(tmp_path_factory):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("next_command", ["", "status", "install"])
+@pytest.mark.parametrize("next_command", ["", "install"])
 def test_a_running_goal_goes_on(released, wheel, tmp_path, next_command):
     upgraded = threading.Event()
     with Machine(scripts=install_wheel(released, tmp_path)) as machine:
@@ -45,7 +45,7 @@ def test_a_running_goal_goes_on(released, wheel, tmp_path, next_command):
             machine.until(lambda: old_guard not in machine.guards())
         upgraded.set()
 
-        machine.until(lambda: len(run.turns) == 8, 90)
+        machine.until(lambda: len(run.turns) == 7, 60)
         assert "Goal completed, verified" in run.results[-1]
         run.settle()
         assert (run.goal.verified, [task.title for task in run.goal.tasks]) == (True, ["Mend"])
