@@ -8,6 +8,8 @@ from itertools import pairwise
 from goaltui.guard.model.goal import Goal, Status, Task
 from goaltui.guard.model.journal import Kind, Moment, TimeCategory
 from goaltui.guard.model.proof import Gate, Verdict
+from goaltui.guard.operations.changed_files import since_it_finished
+from goaltui.guard.operations.checkpoint_history import history_of
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
@@ -62,12 +64,14 @@ class Report:
     status: Status
     label: str | None
     verified: bool
+    changed_since: list[str]  # The files that no longer are as a completed goal left them.
     reason: str
     next_command: str
     started: float | None
     ended: float | None
     caps: str
     turns: int
+    steps: int
     tokens: int
     cached_tokens: int
     cost: float
@@ -92,12 +96,14 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         status=goal.status,
         label=goal.label,
         verified=goal.verified,
+        changed_since=since_it_finished(history_of(store, goal), goal),
         reason=f"{unguarded}; {reason}" if unguarded else reason,
         next_command="goaltui doctor" if unguarded else _next_command(goal, now),
         started=goal.started,
         ended=goal.changed if goal.ended else None,
         caps=views.caps(goal.caps, now),
         turns=goal.turns,
+        steps=goal.steps.taken,
         tokens=goal.spend.tokens,
         cached_tokens=goal.spend.cached,
         cost=goal.spend.cost,

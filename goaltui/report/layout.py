@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from goaltui.guard.model.goal import TaskStatus
-from goaltui.guard.wording import views
+from goaltui.guard.wording import glance, views
 from goaltui.guard.workspace.snapshots import Change
 from goaltui.report.facts import Claimed, Observed, Report
 from goaltui.text import clip, clock_time, compact, counted, duration, first_line, one_line, plain
@@ -19,6 +19,7 @@ def markdown(report: Report) -> str:
     blocks = [
         f"# {_text(first_line(report.objective, 100))}",
         f"**{_outcome(report).capitalize()}**: {_text(report.reason, 600)}",
+        *([f"**{_text(since, 600)}**"] if (since := glance.changed_since(report.changed_since)) else []),
         _bullets(_summary(report)),
         *_part("Observed by the guard", _observed(report.observed, report.id)),
         *_part("Claimed, in the model's or your words", _claimed(report.claimed)),
@@ -51,7 +52,8 @@ def _summary(report: Report) -> Iterator[str]:
         yield f"Time: from {clock_time(report.started, report.time)}{end}" + (f"; {spent}" if spent else "")
     cached = f" (and {compact(report.cached_tokens)} read from cache)" if report.cached_tokens else ""
     tokens = f"{compact(report.tokens)} tokens{cached}"
-    yield f"Used: {counted(report.turns, 'turn')}, {tokens}, ${report.cost:.2f}"
+    steps = f" ({counted(report.steps, 'model step')})" if report.steps else ""
+    yield f"Used: {counted(report.turns, 'turn')}{steps}, {tokens}, ${report.cost:.2f}"
     yield f"Caps: {report.caps}"
     if report.next_command:
         yield f"To go on: `{report.next_command}`"
@@ -69,9 +71,7 @@ def _observed(seen: Observed, goal_id: str) -> Iterator[str]:
     yield _listed("Unanswered", [_text(each, 300) for each in seen.unanswered])
     yield _listed("Shells still running when last seen", [_text(each, 300) for each in seen.shells])
     yield _listed("Problems", _counts(seen.problems))
-    if seen.stall_report:
-        lines = clip(plain(seen.stall_report), 2000).splitlines()
-        yield "Stall report:\n\n" + "\n".join(f"    {line}" for line in lines)
+    yield _verbatim("Stall report", clip(plain(seen.stall_report), 2000))
 
 
 def _files(seen: Observed, goal_id: str) -> Iterator[str]:
@@ -98,8 +98,9 @@ def _claimed(said: Claimed) -> Iterator[str]:
     done = sum(task.status is TaskStatus.DONE for task in said.tasks)
     tasks = [f"{task.status}: {_text(task.title)}" for task in open_first]
     yield _listed(f"Tasks, {done} of {len(tasks)} done", tasks)
-    quotes = {"Evidence": said.evidence, "Next step": said.next_step, "Last words": said.last_words}
+    quotes = {"Evidence": said.evidence, "Next step": said.next_step}
     yield from (f"{name}: {_text(words, 600)}" for name, words in quotes.items() if words)
+    yield _verbatim("Last words", said.last_words)
 
 
 def changed(changes: Sequence[Change]) -> str:
@@ -119,6 +120,12 @@ def _part(title: str, blocks: Iterable[str]) -> list[str]:
 def _listed(title: str, items: Sequence[str]) -> str:
     more = [f"and {len(items) - MOST_ITEMS} more"] if len(items) > MOST_ITEMS else []
     return f"{title}:\n\n{_bullets([*items[:MOST_ITEMS], *more])}" if items else ""
+
+
+def _verbatim(title: str, foreign: str) -> str:
+    """Set text off as code, which keeps its lines and tables, and in which no markup works."""
+    lines = plain(foreign).expandtabs(4).strip("\n").splitlines()
+    return f"{title}:\n\n" + "\n".join(f"    {line}".rstrip() for line in lines) if lines else ""
 
 
 def _counts(counts: Mapping[str, int]) -> list[str]:

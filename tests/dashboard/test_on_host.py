@@ -2,6 +2,7 @@
 
 import re
 import signal
+import textwrap
 import threading
 
 import pytest
@@ -113,6 +114,9 @@ def test_the_work_is_seen_as_it_happens(version):
         ui.wait_for("w watch")
         run.until(lambda: len(run.turns) == 3)
         # FIRST
+        assert re.search(r"M calc.py +\+1 -1", ui.wait_for("FILES · 1 file"))
+        ui.wait_for("thinking, after shell python")
+        ui.wait_for("3 steps")
         checkpoint = machine.store.checkpoints.of(run.goal.id)[-1]
         assert (checkpoint.number, checkpoint.kind) == (1, CheckpointKind.IN_TURN)
         ui.press("w")
@@ -136,4 +140,13 @@ def test_the_work_is_seen_as_it_happens(version):
         ui.press("/")
         ui.type("a coding agent\r")
         until(lambda: "▌" in ui.wait_for("/a coding agent"))
+        ui.press("q")
+        until(ui.has_ended)
+
+        (run.project / "calc.py").write_text("# Edited in the morning.\n")
+        ui = machine.terminal("goaltui")
+        ui.wait_for("1 file changed since it finished: calc.py")
+        report = machine.run_cli(f"report {run.goal.id}")
+        assert "changed since it finished: calc.py" in report
+        assert textwrap.indent(summary, "    ") in report
         # END

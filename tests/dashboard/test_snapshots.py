@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from goaltui.dashboard.state import files
 from goaltui.dashboard.state.link import Connection, Reach
 from goaltui.dashboard.widgets import keys, summary
 from goaltui.guard.wording import views
@@ -44,6 +45,7 @@ def _pinned_words(monkeypatch):
     needs_user = views.needs_user
     monkeypatch.setattr(views, "needs_user", lambda goal: needs_user(goal) and "what it needs from you")
     monkeypatch.setattr(views, "situation", lambda goal, now: f"what is to be said of {goal.id}")
+    monkeypatch.setattr(files, "SETTLE_SECONDS", 3600)  # The files would come in at no fixed moment.
     monkeypatch.setattr(summary, "next_move", lambda goal: "`k` is the next move")
     monkeypatch.setattr(keys, "applying", lambda screen: [keys.BACK, *keys.EVERYWHERE])
 

@@ -3,30 +3,17 @@
 from textual.content import Content
 
 from goaltui.dashboard.widgets import styles
-from goaltui.dashboard.widgets.styles import BAD, BLANK, GOOD, INFO, MUTED, WARN, line
+from goaltui.dashboard.widgets.styles import BAD, BLANK, INFO, MUTED, WARN, line
 from goaltui.guard.model.journal import Checkpoint
 from goaltui.guard.workspace.restore import RestorePlan
-from goaltui.guard.workspace.snapshots import Change
 from goaltui.text import clock_time, counted, one_line
 
 PATHS_SHOWN = 300
-_KINDS = {"added": ("A", GOOD), "modified": ("M", WARN), "deleted": ("D", BAD)}
 
 
 def checkpoint_row(checkpoint: Checkpoint, now: float, width: int) -> list[Content]:
     name = line((f"{checkpoint.number} ", INFO), one_line(checkpoint.reason))
     return [styles.spread(name, line((clock_time(checkpoint.time, now), MUTED)), width)]
-
-
-def file_row(change: Change, width: int) -> list[Content]:
-    counts = line(
-        (f"+{change.added}" if change.added else "", GOOD),
-        (f" -{change.removed}" if change.removed else "", BAD),
-    )
-    room = max(2, width - counts.cell_length - 3)
-    # The end of a path matters most.
-    path = change.path if len(change.path) <= room else "…" + change.path[1 - room :]
-    return [styles.spread(line(_KINDS[change.kind], " ", path), counts, width)]
 
 
 def tally(plan: RestorePlan) -> str:

@@ -70,16 +70,14 @@ class Diff(View):
             known = history.checkpoints
             steps = zip([known[0], *known], known, strict=False)
             step = next(((old.tree, new.tree) for old, new in steps if new.number == number), None)
-            trees = step or history.own_changes(
-                known[-1].tree if history.is_working else None, since=known[0].number
-            )
+            trees = step or history.own_changes(since=known[0].number)
             return trees, history.snapshots.changes(*trees)
 
         trees, found = await self.board.read_slowly(compare)
         self._trees = trees
         nothing = "The files as the goal found them." if self.checkpoints.cursor == 0 else "No file changed."
         self.files.placeholder = lambda width: styles.wrapped(nothing, width, styles.MUTED)
-        self.files.show([Item(change.path, partial(changes.file_row, change)) for change in found])
+        self.files.show([Item(change.path, partial(summary.file_row, change)) for change in found])
         totals = f"+{sum(change.added for change in found)} -{sum(change.removed for change in found)}"
         self.files.set_title(counted(len(found), "file"), totals if found else "")
         self._path = self.files.cursor

@@ -14,7 +14,7 @@ from goaltui.dashboard.widgets.styles import ACCENT, BAD, FAINT, GOOD, INFO, LAB
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import TimeCategory
 from goaltui.guard.wording import views
-from goaltui.text import clock_time, compact
+from goaltui.text import clock_time, compact, counted
 
 PACE_LOOKS = {
     TimeCategory.WORKING: ("■", GOOD),
@@ -64,6 +64,8 @@ def budget(goal: Goal, now: float, width: int) -> list[Content]:
             figure = meter.reading.rjust(_FIGURE_WIDTH)
             bar = _bar(meter.used / meter.cap if meter.cap > 0 else 1, width - LABEL_WIDTH - len(figure))
             rows += styles.labelled(meter.name, [line(bar, figure)])
+    if goal.steps.taken:
+        uncapped.insert(0, counted(goal.steps.taken, "step"))
     if goal.spend.cached:
         uncapped.append(f"{compact(goal.spend.cached)} cache reads")
     return rows + styles.field("No cap", " · ".join(uncapped), width)

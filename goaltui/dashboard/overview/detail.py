@@ -6,17 +6,20 @@ from textual.content import Content
 from goaltui.dashboard.decisions import entries
 from goaltui.dashboard.overview import charts, gates
 from goaltui.dashboard.state.board import Board, standing
+from goaltui.dashboard.state.files import GoalFiles
 from goaltui.dashboard.state.records import GoalRecords
 from goaltui.dashboard.widgets import styles, summary
-from goaltui.dashboard.widgets.styles import BLANK, LABEL_WIDTH, MUTED, line
+from goaltui.dashboard.widgets.styles import BLANK, LABEL_WIDTH, MUTED, WARN, line
 from goaltui.guard.model.goal import Goal
-from goaltui.text import clock_time, one_line
+from goaltui.guard.wording import glance
+from goaltui.text import clock_time, counted, one_line
 
 TAIL_ROWS = 3
+FILES_SHOWN = 5
 TASKS_SHOWN = 15
 
 
-def page(board: Board, goal: Goal, records: GoalRecords, width: int) -> list[Content]:
+def page(board: Board, goal: Goal, records: GoalRecords, files: GoalFiles, width: int) -> list[Content]:
     now = board.now
     done = f"{len(goal.tasks) - len(goal.open_tasks)} of {len(goal.tasks)} done"
     unanswered = [
@@ -26,35 +29,42 @@ def page(board: Board, goal: Goal, records: GoalRecords, width: int) -> list[Con
     words = [
         *styles.field("Goal", "" if in_the_border else goal.objective, width, most=40),
         *styles.field("Next step", goal.next_step, width),
-        *styles.field("Model", goal.conversation.last_words, width, "italic"),
+        *styles.field("Model", goal.conversation.last_words, width, "italic", most=3 if goal.active else 8),
     ]
     tree = f"files at {goal.files.latest[:7]}" if goal.files.latest else ""
     evidence = styles.section("EVIDENCE", gates.evidence(goal, records, now, width), width)
+    changed = styles.section("FILES", _files(files, width), width, _file_totals(files).plain)
     progress = [
         *styles.section("TIMELINE", charts.timeline(goal, records, now, width), width),
         *styles.section("BUDGET", charts.budget(goal, now, width), width),
     ]
     return [
         *_headline(goal, now, width),
+        *styles.indented(glance.changed_since(files.since_finish), width, WARN),
         *([line("  ", styles.hint(move))] if (move := summary.next_move(goal)) else []),
         *([BLANK, *words] if words else []),
         *styles.section("IN FLIGHT", _in_flight(board, goal, width), width),
+        *(changed if goal.open else []),
         *styles.section("STALL REPORT", styles.indented(goal.progress.stall_report, width, most=30), width),
         *styles.section("GATES", gates.gates(goal, now, width), width, tree),
         *styles.section("REVIEWS", gates.reviews(goal, now, width), width),
         # While it runs, the question is how it is getting on; afterwards, whether to believe it.
-        *(progress + evidence if goal.open else evidence + progress),
+        *(progress + evidence if goal.open else changed + evidence + progress),
         *styles.section("TASKS", _tasks(goal, width), width, done),
         *styles.section("UNANSWERED", unanswered, width),
         *styles.section("SET-UP", _set_up(goal, width), width),
     ]
 
 
-def brief(board: Board, goal: Goal, records: GoalRecords, width: int, height: int) -> list[Content]:
+def brief(
+    board: Board, goal: Goal, records: GoalRecords, files: GoalFiles, width: int, height: int
+) -> list[Content]:
     """Draws what fits under the list: the next move, gates, usage, work, and then the latest decisions."""
     now, room = board.now, width - LABEL_WIDTH
     rows = [
         *styles.labelled("Next", [styles.hint(move)] if (move := summary.next_move(goal)) else []),
+        *styles.field("Files", glance.changed_since(files.since_finish), width, WARN, most=1),
+        *styles.labelled("Changed", [_file_strip(files)] if files.changes else []),
         *styles.labelled("Gates", [gates.gate_strip(goal, room)]),
         *styles.labelled("Used", [charts.usage(goal, now)]),
         *styles.labelled("In flight", _in_flight(board, goal, room)[:1]),
@@ -70,6 +80,28 @@ def _headline(goal: Goal, now: float, width: int) -> list[Content]:
     if word.cell_length + len(reason) <= width:
         return [line(word, (reason, tone))]
     return [word, *styles.indented(reason, width, tone, most=8)]
+
+
+def _file_totals(files: GoalFiles) -> Content:
+    added, removed = sum(each.added for each in files.changes), sum(each.removed for each in files.changes)
+    return (
+        line(counted(len(files.changes), "file"), " ", styles.line_counts(added, removed)).rstrip()
+        if files.changes
+        else BLANK
+    )
+
+
+def _file_strip(files: GoalFiles) -> Content:
+    return line(
+        _file_totals(files), ("  " + ", ".join(each.path for each in files.changes[:FILES_SHOWN]), MUTED)
+    )
+
+
+def _files(files: GoalFiles, width: int) -> list[Content]:
+    rows = [row for change in files.changes[:FILES_SHOWN] for row in summary.file_row(change, width)]
+    if (hidden := len(files.changes) - FILES_SHOWN) > 0:
+        rows.append(styles.hint(f"and {hidden} more; `d` shows them all"))
+    return styles.wrapped(files.unknown, width, WARN, 3) if files.unknown else rows
 
 
 def _in_flight(board: Board, goal: Goal, width: int) -> list[Content]:

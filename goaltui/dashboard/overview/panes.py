@@ -7,6 +7,7 @@ from textual.content import Content
 
 from goaltui.dashboard.overview import detail, empty
 from goaltui.dashboard.state.board import Board, Standing
+from goaltui.dashboard.state.files import GoalFiles, watch_files
 from goaltui.dashboard.state.records import GoalRecords
 from goaltui.dashboard.widgets import styles, summary
 from goaltui.dashboard.widgets.feedback import spawn
@@ -84,12 +85,15 @@ class GoalDetail(Page):
         super().__init__(self._current_page, name="detail")
         self.board = board
         self._records = GoalRecords("")
+        self._files: dict[str, GoalFiles] = {}  # The last look at each goal's files.
         self._wanted = "", -1  # A goal's id, and a version of the board.
         self._drawn: tuple[object, list[Content]] = None, []
 
     def present(self, goal: Goal | None) -> None:
         """Shows a goal, once its records have been read."""
         if (wanted := (goal.id if goal else "", self.board.version)) != self._wanted:
+            if wanted[0] != self._wanted[0]:
+                spawn(self, partial(self._watch_files, wanted[0]), group="watch files")
             self._wanted = wanted
             spawn(self, self._load, group="records")
 
@@ -103,18 +107,24 @@ class GoalDetail(Page):
         if not same:
             self.go_to(0)
 
+    async def _watch_files(self, goal_id: str) -> None:
+        async for files in watch_files(self.board, goal_id):
+            self._files[goal_id] = files
+            self.redraw()
+
     def _current_page(self, width: int) -> list[Content]:
         brief_rows = self.size.height if self.size.height < BRIEF_BELOW_ROWS and not self.has_focus else 0
-        if (inputs := (self._records, width, brief_rows)) != self._drawn[0]:
-            self._drawn = inputs, self._page(width, brief_rows)
+        files = self._files.get(self._records.goal_id, GoalFiles())
+        if (inputs := (self._records, files, width, brief_rows)) != self._drawn[0]:
+            self._drawn = inputs, self._page(files, width, brief_rows)
         return self._drawn[1]
 
-    def _page(self, width: int, brief_rows: int) -> list[Content]:
+    def _page(self, files: GoalFiles, width: int, brief_rows: int) -> list[Content]:
         if (goal := self.board.goals.get(self._records.goal_id)) is None:
             return []
         if brief_rows:
-            return detail.brief(self.board, goal, self._records, width, brief_rows)
-        page = detail.page(self.board, goal, self._records, width)
+            return detail.brief(self.board, goal, self._records, files, width, brief_rows)
+        page = detail.page(self.board, goal, self._records, files, width)
         if goal.active and self.board.alarm:
             page[:0] = styles.wrapped("No guard is watching. This is how it last stood:", width, styles.WARN)
         return page

@@ -71,6 +71,11 @@ def line_counts(added: int, removed: int) -> Content:
     return line((f"+{added}" if added else "", GOOD), (f" -{removed}" if removed else "", BAD))
 
 
+def end_of(path: str, width: int) -> str:
+    """Cuts the start off a long path, since its end matters most."""
+    return path if len(path) <= max(2, width) else "…" + path[1 - max(2, width) :]
+
+
 def first_fitting(choices: Sequence[Content], width: int) -> Content:
     return next((choice for choice in choices if choice.cell_length <= width), choices[-1])
 

@@ -1,6 +1,7 @@
 """A goal in a few words: its mark, its two rows in the list, and what to do next."""
 
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
@@ -12,8 +13,11 @@ from goaltui.guard.model.goal import Goal, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Work
 from goaltui.guard.model.proof import GateState
 from goaltui.guard.model.states import Hold
-from goaltui.guard.wording import views
+from goaltui.guard.wording import glance, views
 from goaltui.text import clock_time, duration, first_line, one_line
+
+if TYPE_CHECKING:
+    from goaltui.guard.workspace.snapshots import Change
 
 # A symbol, a word and a tone. The tone only ever repeats what the other two say.
 LOOKS = {
@@ -33,6 +37,7 @@ GATE_LOOKS = {
     GateState.NONE: ("-", MUTED),
     GateState.PENDING: ("·", MUTED),
 }
+_FILE_LOOKS = {"added": ("A", GOOD), "modified": ("M", WARN), "deleted": ("D", BAD)}
 _TASK_LOOKS = {
     TaskStatus.TODO: ("○", MUTED, ""),
     TaskStatus.DOING: ("●", INFO, "bold"),
@@ -64,7 +69,7 @@ def status(goal: Goal) -> str:
 def situation(goal: Goal, now: float) -> str:
     if goal.status is Status.QUEUED:
         return "starts when its project is free"
-    return views.needs_user(goal) or views.situation(goal, now)
+    return views.needs_user(goal) or glance.doing(goal, now)
 
 
 def next_move(goal: Goal) -> str:
@@ -83,6 +88,12 @@ def task_row(task: Task, width: int, most: int = 3) -> list[Content]:
     mark, tone, style = _TASK_LOOKS[task.status]
     head = line((f"{mark} {task.status.ljust(styles.LABEL_WIDTH - 2)}", tone))
     return styles.hanging(head, styles.wrapped(task.title, width - styles.LABEL_WIDTH, style, most))
+
+
+def file_row(change: "Change", width: int) -> list[Content]:
+    counts = styles.line_counts(change.added, change.removed)
+    path = styles.end_of(change.path, width - counts.cell_length - 4)
+    return [spread(line(_FILE_LOOKS[change.kind], " ", path), counts, width)]
 
 
 def work_label(work: Work) -> Content:
@@ -107,9 +118,10 @@ def rows(board: Board, goal: Goal, with_project: bool, width: int) -> list[Conte
         if with_project
         else line()
     )
-    if goal.work and goal.active and goal.turn and not goal.asks and not goal.open_claim:
-        age = line((work_age(goal.work[-1], board.tails.get(goal.work[-1].id), now), MUTED))
-        second = spread(line("  ", work_label(goal.work[-1])), age, width)
+    awaited = [work for work in goal.work if work.foreground]
+    if awaited and goal.active and goal.turn and not goal.asks and not goal.open_claim:
+        age = line((work_age(awaited[-1], board.tails.get(awaited[-1].id), now), MUTED))
+        second = spread(line("  ", work_label(awaited[-1])), age, width)
     else:
         second = spread(line("  ", (one_line(situation(goal, now)), MUTED)), project, width)
     corner = line(("unguarded", WARN)) if goal.active and board.alarm else _corner(goal, now, tone, width)
@@ -121,8 +133,8 @@ def _corner(goal: Goal, now: float, tone: str, width: int) -> Content:
     if word == "running":
         gates = [gate for gate in views.gates(goal) if gate.state is not GateState.NONE]
         passed = sum(gate.state is GateState.PASS for gate in gates)
-        tally = f"gates {passed}/{len(gates)}  " if goal.proof.gates and width >= 54 else ""
-        return line((tally, MUTED), (f"turn {goal.turns}" if goal.turns else word, tone))
+        tally = f"gates {passed}/{len(gates)}  " if goal.proof.gates and width >= 64 else ""
+        return line((tally, MUTED), (glance.effort(goal) or word, tone))
     when = clock_time(goal.changed, now)
     if word == "waiting":
         waited = now - goal.asks[0].time

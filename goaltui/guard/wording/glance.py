@@ -1,8 +1,10 @@
 """What a goal is doing at this moment, in one short line."""
 
+from collections.abc import Sequence
+
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.wording import views
-from goaltui.text import counted, one_line
+from goaltui.text import counted, one_line, some_of
 
 FOOTER_CHARACTERS = 48
 
@@ -24,6 +26,12 @@ def effort(goal: Goal) -> str:
         counted(number, noun) for number, noun in ((goal.steps.taken, "step"), (goal.turns, "turn")) if number
     )
     return " · ".join(counts)
+
+
+def changed_since(paths: Sequence[str]) -> str:
+    if not paths:
+        return ""
+    return f"{counted(len(paths), 'file')} changed since it finished: {some_of(paths)}"
 
 
 def footer(goal: Goal, now: float) -> str:

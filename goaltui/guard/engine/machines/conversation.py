@@ -11,7 +11,7 @@ from goaltui.text import clip, one_line
 
 KEPT_MESSAGES = 20
 KEPT_NOTES = 10
-LAST_WORDS_CHARS = 2000
+LAST_WORDS_CHARS = 6000  # Enough for a summary with its tables.
 
 
 def add_user_message(step: Step, text: str) -> None:
