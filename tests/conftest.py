@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -7,6 +8,7 @@ from goaltui.guard.store.store import Store
 from tests.rig import VERSIONS, home_variables
 from tests.rig.package import build_wheel, install_wheel
 from tests.support.builder import Builder, write
+from tests.support.simulator import Night
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -31,6 +33,12 @@ def builder(tmp_path):
     write(project, {"app": "one\n"})
     with Store() as store:
         yield Builder(store, project)
+
+
+@pytest.fixture
+def night(tmp_path):
+    with contextlib.closing(Night(tmp_path)) as night:
+        yield night
 
 
 @pytest.fixture(scope="module", params=[pytest.param(each, marks=pytest.mark.host) for each in VERSIONS])

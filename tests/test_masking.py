@@ -1,7 +1,6 @@
 import pytest
 
 from goaltui.guard.proof import ledger
-from goaltui.guard.proof.runners import runs_in
 from goaltui.masking import MASK, mask
 
 SECRET = "Zx81mQp4Lr7TtY2w"
@@ -54,11 +53,6 @@ def test_a_secret_is_masked(text):
 )
 def test_code_and_prose_stay_readable(text):
     assert mask(text) == text
-
-
-def test_a_masked_command_is_still_the_same_run():
-    (run,) = runs_in(ledger.bounded_input(f"API_TOKEN={SECRET} pytest --db-password='{SECRET}'&&ls"))
-    assert (run.runner, run.hidden, run.targets) == ("pytest", False, frozenset())
 
 
 @pytest.mark.parametrize("length", [5000, 100_000])

@@ -40,6 +40,7 @@ def start(arguments: list[str]) -> None:
     \b
     Rules. Each can be repeated:
       --check CMD        Must exit 0 before the goal completes.
+      --no-check         Run no test command but those of --check.
       --protect GLOB     Must stay unchanged.
       --ignore GLOB      Is left out of fingerprints and checkpoints.
       --allow-write DIR  May be written to, outside the project.

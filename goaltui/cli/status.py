@@ -75,5 +75,7 @@ def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
         "changed": goal.changed,
         "caps": asdict(goal.caps),
         "gates": [{"name": g.name, "state": g.state, "summary": g.summary} for g in views.gates(goal)],
+        "checks": goal.checks,
+        "tests": goal.proof.facts and asdict(goal.proof.facts),
         "verdicts": [asdict(verdict) for verdict in goal.proof.verdicts],
     }

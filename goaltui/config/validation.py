@@ -77,6 +77,7 @@ KINDS = {
     "stream_timeout_sec": _TIMEOUT,
     "ask_timeout_sec": _TIMEOUT,
     "check_timeout_sec": _TIMEOUT,
+    "checks": _list(_text(), 'a list of commands, such as ["make test"]'),
     "reviewers": _list(_text(r"^\w[\w./-]*$"), 'a list of agents, such as ["goal-reviewer"]'),
     "allow_write": _list(_text(), 'a list of folders, such as ["~/.cache"]'),
     "allow": _list(_text(), 'a list of commands, such as ["dropdb shop_test"]'),

@@ -1,5 +1,6 @@
 """The one way to change a goal, for the guard, the dashboard and the command line alike."""
 
+import os
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +15,7 @@ from goaltui.guard.model.goal import Goal, Workspace
 from goaltui.guard.model.journal import Actor, Moment
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.request import Request
+from goaltui.guard.proof.discovery import find_checks
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 from goaltui.guard.workspace.project import project_root
@@ -82,14 +84,36 @@ class Control:
         for key in goals.queue_keys():
             with self.store.transaction():
                 if not goals.at_work_in(key) and (queue := goals.queue(key)):
-                    self.apply(queue[0].id, Dequeued())
+                    goal = queue[0]
+                    named = goal.rules.no_check or goal.rules.checks
+                    self.apply(
+                        goal.id,
+                        Dequeued(() if named else self._suites(goal.directory, goal.origin.search_path)),
+                    )
 
     def _draft(self, request: Request, directory: str, actor: Actor, **sessions: str) -> Goal:
         root = str(project_root(Path(directory)))
         workspace, options = Workspace(directory, root, repository=root), self.options(directory)
-        return opening.draft(
-            secrets.token_hex(4), request, workspace, self.clock(), options, actor=actor, **sessions
+        suites = (
+            ()
+            if request.no_check or (request.checks and actor is Actor.USER)
+            else self._suites(directory, request.search_path)
         )
+        return opening.draft(
+            secrets.token_hex(4),
+            request,
+            workspace,
+            self.clock(),
+            options,
+            project_checks=suites,
+            actor=actor,
+            **sessions,
+        )
+
+    def _suites(self, directory: str, search_path: str) -> tuple[str, ...]:
+        """The checks for a goal that names none."""
+        path = os.pathsep.join(filter(None, [search_path, os.environ.get("PATH")]))
+        return self.options(directory).checks or tuple(find_checks(Path(directory), {"PATH": path}))
 
     def _cautions(self, goal: Goal) -> list[str]:
         """What someone who sets a goal going should know before they leave."""

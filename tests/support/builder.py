@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Complete
 from goaltui.guard.engine.events import Examined, FilesConfirmed, FilesSeen, Prepared
+from goaltui.guard.model.checks import Facts
 from goaltui.guard.model.goal import Goal, Status, Workspace
 from goaltui.guard.model.journal import Decision
 from goaltui.guard.model.proof import Accepted, Examination, Gate, GateName, GateState
@@ -175,7 +176,11 @@ class Builder:
     def complete(self, goal, evidence="pytest passes all 12 tests"):
         goal = self.apply(goal, Complete(evidence))
         gates = tuple(Gate(name, GateState.PASS) for name in GateName if name is not GateName.REVIEW)
-        examination = Examination(tree=goal.files.latest, gates=gates, proof="pytest")
+        examination = Examination(
+            tree=goal.files.latest,
+            gates=gates,
+            facts=Facts(checks=("pytest",), witnesses=1, originals_passing=11),
+        )
         return self.apply(
             goal,
             Examined(goal.claim.number, examination),

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import selectors
+import time
 from dataclasses import replace
 
 from goaltui.guard.control import Control
@@ -19,11 +20,21 @@ EVENING = 1_900_000_000.0
 
 
 class _JumpingSelector(selectors.DefaultSelector):
-    elapsed = 0.0
+    """Skips each wait, except while a real process runs, for which time passes as it really does."""
+
+    def __init__(self):
+        super().__init__()
+        self.elapsed, self.processes = 0.0, []
 
     def select(self, timeout=None):
-        self.elapsed += timeout or 0
-        return super().select(0)
+        self.processes = [process for process in self.processes if not process.is_closing()]
+        if not self.processes:
+            self.elapsed += timeout or 0
+            return super().select(0)
+        began = time.monotonic()
+        ready = super().select(timeout)
+        self.elapsed += time.monotonic() - began
+        return ready
 
 
 class FakeTimeLoop(asyncio.SelectorEventLoop):
@@ -33,6 +44,11 @@ class FakeTimeLoop(asyncio.SelectorEventLoop):
 
     def time(self):
         return self._jumping.elapsed
+
+    async def subprocess_exec(self, *arguments, **settings):
+        transport, protocol = await super().subprocess_exec(*arguments, **settings)
+        self._jumping.processes.append(transport)
+        return transport, protocol
 
     def run_in_executor(self, executor, function, *arguments):
         """At once, or the clock would run on without it."""

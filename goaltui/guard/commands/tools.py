@@ -59,7 +59,10 @@ TOOLS = {
     "goal_complete": Tool(
         "Claim the goal is done. Evidence: commands you ran, results, files.",
         actions.Complete,
-        {"evidence": str},
+        {
+            "evidence": str,
+            "exceptions": (str, Field("", description="If old tests fail, change or go: why that is right")),
+        },
     ),
     "goal_block": Tool("Stop the goal because only a person can unblock it.", actions.Block, {"reason": str}),
     "goal_clear": Tool(

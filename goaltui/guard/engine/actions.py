@@ -57,6 +57,7 @@ class Clear(Action):
 class Complete(Action):
     evidence: str
     force: bool = False
+    exceptions: str = ""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from goaltui.guard.engine import stalling
 from goaltui.guard.engine.machines import budget, conversation, jobs, loop, provider, status
 from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
+from goaltui.guard.model.checks import Measuring
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import HostState
 from goaltui.guard.model.journal import Kind
@@ -37,6 +38,8 @@ def decide(step: Step, host: HostState | None) -> None:
         _hold(step, Hold.INPUT, "your message is waiting in the inbox")
     elif host.running:
         _hold(step, Hold.HOST, views.HOLDS[Hold.HOST], QUERY_RETRY_SECONDS)
+    elif isinstance(goal.baseline, Measuring):
+        _hold(step, Hold.BASELINE, views.HOLDS[Hold.BASELINE])
     elif goal.open_claim:
         _hold(step, Hold.GATES, views.HOLDS[Hold.GATES])
     else:

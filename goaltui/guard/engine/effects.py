@@ -71,6 +71,11 @@ class Judge:
 
 
 @dataclass(frozen=True)
+class TakeBaseline:
+    number: int
+
+
+@dataclass(frozen=True)
 class RunGates:
     claim: int
 
@@ -102,7 +107,7 @@ class Notify:
 
 HostEffect = Wake | Steer | Notice | Prompt | Interrupt | Background | Decline | Resubscribe
 ClaimEffect = RunGates | AskReviewer | ConfirmFiles
-Effect = HostEffect | ClaimEffect | Judge | RunChecks | Notify
+Effect = HostEffect | ClaimEffect | TakeBaseline | Judge | RunChecks | Notify
 
 
 def is_outdated(effect: Effect, goal: Goal) -> bool:
@@ -117,6 +122,8 @@ def is_outdated(effect: Effect, goal: Goal) -> bool:
             return goal.session in effect.sessions and not (goal.turn and goal.turn.halt)
         case Judge():
             return not isinstance(state, Judging)
+        case TakeBaseline():
+            return not (goal.measuring and goal.measuring.number == effect.number)
         case RunGates():
             return not (isinstance(claim, Checking) and claim.number == effect.claim)
         case AskReviewer():

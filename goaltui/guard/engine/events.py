@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from goaltui.guard.model.budget import Spend
+from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
 from goaltui.guard.model.journal import CheckpointKind, Kind
@@ -19,6 +20,8 @@ class Event:
 @dataclass(frozen=True)
 class Dequeued(Event):
     """Nothing stands before this queued goal any more."""
+
+    project_checks: tuple[str, ...] = ()  # As they are found now, since earlier goals may have added tests.
 
 
 @dataclass(frozen=True)
@@ -189,6 +192,14 @@ class Noted(Event):
 class Examined(Event):
     claim: int
     examination: Examination
+
+
+@dataclass(frozen=True)
+class BaselineTaken(Event):
+    number: int
+    baseline: Baseline
+    runs: tuple[CheckRun, ...] = ()
+    refusals: tuple[str, ...] = ()  # Why commands that were found in the project may not be run.
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 from goaltui.guard.engine import actions, events, opening, stalling, steering, turns, watching
 from goaltui.guard.engine.machines import (
     asking,
+    baseline,
     budget,
     claim,
     containment,
@@ -62,6 +63,7 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     events.Recovered: watching.recovered,
     events.Slept: watching.slept,
     events.Noted: lambda step, event: step.log(event.kind, event.reason),
+    events.BaselineTaken: baseline.taken,
     events.Examined: claim.examined,
     events.ReviewerJoined: claim.reviewer_joined,
     events.VerdictGiven: claim.verdict_given,
@@ -78,7 +80,8 @@ def advance(goal: Goal, event: actions.Action | events.Event, now: float, option
     step = Step(goal, now, options, event if isinstance(event, actions.Action) else None)
     HANDLERS[type(event)](step, event)
     claim.follow(step)
-    timers = [budget.time_limit(step.goal), claim.deadline(step)]
+    baseline.follow(step)
+    timers = [budget.time_limit(step.goal), claim.deadline(step), baseline.deadline(step)]
     if step.goal.watched:
         timers += [step.goal.loop.look_at, *asking.deadlines(step)]
     step.set(deadline=min((timer for timer in timers if timer is not None), default=None))

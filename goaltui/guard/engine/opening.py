@@ -7,7 +7,7 @@ from goaltui.guard import prompts
 from goaltui.guard.engine import inputs
 from goaltui.guard.engine.actions import Enqueue, Reorder, Start
 from goaltui.guard.engine.events import Dequeued, Prepared
-from goaltui.guard.engine.machines import budget, conversation, files, loop, status
+from goaltui.guard.engine.machines import baseline, budget, conversation, files, loop, status
 from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.budget import Budget, Caps
@@ -29,6 +29,7 @@ def draft(
     now: float,
     options: Options,
     *,
+    project_checks: tuple[str, ...] = (),
     actor: Actor = Actor.USER,
     session: str = "",
     origin: str = "",
@@ -44,6 +45,8 @@ def draft(
         rules=Rules(
             checks=checks if actor is Actor.USER else (),
             model_checks=checks if actor is Actor.MODEL else (),
+            project_checks=project_checks,
+            no_check=request.no_check,
             protect=_listed(request.protect, "protected path"),
             ignore=_listed(request.ignore + options.ignore, "ignored path"),
             allow_write=_listed(request.allow_write, "writable folder"),
@@ -125,20 +128,28 @@ def reorder(step: Step, action: Reorder) -> None:
 def _terms(step: Step, what: str) -> str:
     """Say what will govern the night."""
     goal, options = step.goal, step.options
-    checks = "; ".join(goal.rules.all_checks)
     notifiers = {"notifyCommand": options.notify_command, "notifyUrl": options.notify_url}
     return views.paragraph(
         f"Goal {goal.id} {what}: {first_line(goal.objective)}",
         f"Caps: {views.caps(goal.caps, step.now)}",
-        f"Checks: {checks or 'none given, so the test runs that the model makes will count'}",
+        f"Checks: {_checks(goal.rules, options)}",
         ", ".join(goal.rules.protect) and f"Protected: {', '.join(goal.rules.protect)}",
         f"Reviewers: {', '.join(goal.rules.reviewers) or 'none'}",
         f"Notifier: {', '.join(name for name, value in notifiers.items() if value) or 'none'}",
     )
 
 
+def _checks(rules: Rules, options: Options) -> str:
+    source = "the checks option" if rules.project_checks == options.checks else "found in the project"
+    suites = [f"{'; '.join(rules.project_checks)} ({source})"] if rules.project_checks else []
+    if named := "; ".join([*rules.all_checks, *suites]):
+        return named
+    return "none" if rules.no_check else "none found, so a whole test suite that the model runs will count"
+
+
 def dequeued(step: Step, event: Dequeued) -> None:
     if status.allows(step.goal, Move.START):
+        step.set(rules=replace(step.goal.rules, project_checks=event.project_checks))
         status.activate(step, Move.START, "its turn in the queue has come")
 
 
@@ -147,3 +158,4 @@ def prepared(step: Step, event: Prepared) -> None:
         step.set(session=event.session)
         budget.add_meters(step, event.meters)
         files.set_base(step, event.tree, event.protected)
+        baseline.require(step)

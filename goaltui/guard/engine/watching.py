@@ -2,7 +2,17 @@
 
 from goaltui.guard.engine import between_turns, stalling, turns
 from goaltui.guard.engine.events import Recovered, Slept, Tick, TurnEnded
-from goaltui.guard.engine.machines import asking, claim, clock, jobs, loop, progress, provider, status
+from goaltui.guard.engine.machines import (
+    asking,
+    baseline,
+    claim,
+    clock,
+    jobs,
+    loop,
+    progress,
+    provider,
+    status,
+)
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.host_state import HostState
 from goaltui.guard.model.journal import Kind
@@ -101,6 +111,6 @@ def slept(step: Step, event: Slept) -> None:
         step.log(Kind.RECOVERY, f"the machine slept for {duration(step.now - event.since)}")
         return
     clock.forget_sleep(step)
-    for machine in (loop, claim, provider, asking):
+    for machine in (loop, baseline, claim, provider, asking):
         machine.set_back(step, event.since - step.now)
     step.log(Kind.RECOVERY, f"the clock was set back by {duration(event.since - step.now)}")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from goaltui.guard.model.budget import Budget, Caps, Spend
+from goaltui.guard.model.checks import Baseline, Measuring
 from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import TimeCategory
@@ -59,6 +60,8 @@ class Rules:
 
     checks: tuple[str, ...] = ()
     model_checks: tuple[str, ...] = ()  # They must pass too, but never make a goal verified.
+    project_checks: tuple[str, ...] = ()  # From the `checks` option, or found in the project.
+    no_check: bool = False  # Only `checks` and `model_checks` are run.
     protect: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     allow_write: tuple[str, ...] = ()
@@ -120,6 +123,7 @@ class Goal:
 
     loop: Loop = field(default_factory=Loop)
     stop: Stop | None = None
+    baseline: Measuring | Baseline | None = None
     claim: Claim | None = None
     proof: Proof = field(default_factory=Proof)
     outage: Outage | None = None
@@ -182,6 +186,21 @@ class Goal:
         return self.loop.state if isinstance(self.loop.state, InTurn) else None
 
     @property
+    def measuring(self) -> Measuring | None:
+        """The taking of the baseline, while it is under way."""
+        return self.baseline if isinstance(self.baseline, Measuring) and self.baseline.number else None
+
+    @property
+    def suites(self) -> tuple[str, ...]:
+        """The project's checks that the guard may run."""
+        return self.baseline.suites if isinstance(self.baseline, Baseline) else ()
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        """All the checks that are known before a claim."""
+        return tuple(dict.fromkeys(self.rules.all_checks + self.suites))
+
+    @property
     def open_claim(self) -> Checking | Reviewing | Confirming | None:
         return None if isinstance(self.claim, Accepted) else self.claim
 
@@ -230,7 +249,7 @@ class Goal:
             return TimeCategory.STOPPED
         if self.retry_at is not None:
             return TimeCategory.PROVIDER_DOWN
-        held = isinstance(self.loop.state, Held) and not self.loop.holds_for(Hold.GATES)
+        held = isinstance(self.loop.state, Held) and not self.loop.holds_for(Hold.GATES, Hold.BASELINE)
         return TimeCategory.WAITING if held or self.asks else TimeCategory.WORKING
 
     def after_awake(self, moment: float, seconds: float) -> float:

@@ -26,6 +26,7 @@ class Options:
     stream_timeout_sec: float = 900
     ask_timeout_sec: float = 600
     check_timeout_sec: float = 1800
+    checks: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ("goal-reviewer",)
     allow_write: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()

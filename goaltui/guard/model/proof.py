@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any
 
+from goaltui.guard.model.checks import Facts
 from goaltui.guard.model.journal import Actor
 
 
@@ -30,9 +31,7 @@ class Call:
     exit: int | None = None
     files: tuple[str, ...] = ()  # What an editing tool changed.
     shell: str = ""  # The host's id of a background shell.
-    is_check: bool = False  # Runs a test, build, lint or type-check tool, so it has the two fingerprints.
-    tree_before: str | None = None
-    tree_after: str | None = None
+    is_check: bool = False  # Runs a test, build, lint or type-check tool.
 
 
 class GateName(StrEnum):
@@ -57,7 +56,7 @@ class Gate:
     state: GateState
     summary: str = ""  # One line.
     detail: str = ""  # What would satisfy the gate, and the end of any failing output.
-    excusable: bool = False  # Refuses the first claim only; the next goes on, and is never verified.
+    objections: tuple[str, ...] = ()  # Digests of the failing tests, if an exception can get past them.
     tree: str | None = None  # The fingerprint that the result holds for, if it depends on the files.
 
     @property
@@ -89,8 +88,7 @@ class Examination:
     tree: str | None
     gates: tuple[Gate, ...]
     runs: tuple[CheckRun, ...] = ()
-    proof: str = ""  # The user's checks or the recognised test run that passed; empty if there is none.
-    tests_changed: str = ""  # How existing tests were changed without failing `integrity`; empty if not.
+    facts: Facts = field(default_factory=Facts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,7 +126,8 @@ class Proof:
     verdicts: tuple[Verdict, ...] = ()  # The latest of each reviewer.
     evidence: tuple[Evidence, ...] = ()
     refusals: Mapping[GateName, int] = field(default_factory=dict)  # Since the user last wrote.
-    warned: tuple[tuple[GateName, str], ...] = ()  # Excusable failures that have refused a claim.
+    facts: Facts | None = None  # Of the latest claim that got as far as its runs.
+    warned: tuple[str, ...] = ()  # The objections that have refused a claim.
     answer: tuple[int, str] | None = None  # A claim's number, and the reply that its tool call waits for.
 
     @property
@@ -155,6 +154,7 @@ class OpenClaim:
 
     number: int
     evidence: str
+    exceptions: str = ""  # Why old tests that fail, change or go are right for this goal.
     by: Actor  # The guard claims when the judge finds the goal complete.
     since: float  # The stage's deadline counts from here.
 

@@ -11,6 +11,7 @@ class Request:
     caps: Caps = field(default_factory=Caps)
     unbounded: bool = False
     checks: tuple[str, ...] = ()
+    no_check: bool = False
     protect: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     allow_write: tuple[str, ...] = ()

@@ -26,6 +26,7 @@ class Hold(StrEnum):
     NO_ANSWER = "no answer"  # A query to OpenCode failed.
     INPUT = "input"
     PLAN = "plan"
+    BASELINE = "baseline"
     GATES = "gates"
     WORK = "work"
     PROVIDER = "provider"

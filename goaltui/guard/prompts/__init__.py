@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.proof import Call
@@ -23,10 +24,12 @@ def _fill(name: str, **values: str) -> str:
 
 def opening(goal: Goal, options: Options) -> str:
     rules = goal.rules
-    checks = "; ".join(f"`{check}`" for check in rules.all_checks)
+    named = goal.checks if isinstance(goal.baseline, Baseline) else rules.all_checks + rules.project_checks
+    checks = "; ".join(f"`{check}`" for check in named)
     proof = [
         checks and f"- The guard runs these itself, and they must pass: {checks}",
-        "" if rules.checks else _TEMPLATES["observed"],
+        "" if checks or rules.no_check else _TEMPLATES["observed"],
+        "" if rules.checks or rules.no_check else _TEMPLATES["witness"],
         ", ".join(rules.protect) and f"- These paths must not change: {', '.join(rules.protect)}",
         "- A reviewer reads your change." if rules.reviewers else "",
     ]
@@ -68,7 +71,7 @@ def state(goal: Goal) -> str:
         f"Objective: {goal.objective}",
         views.section("Tasks", views.task_lines(goal)),
         goal.next_step and f"Next step: {goal.next_step}",
-        views.section("Checks", goal.rules.all_checks),
+        views.section("Checks", goal.checks),
         views.section("Protected paths", goal.rules.protect),
         views.section("Open findings", goal.proof.findings),
         "Finish with goal_complete. If you need a person, call goal_block.",

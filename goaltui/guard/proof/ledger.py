@@ -3,14 +3,12 @@
 import hashlib
 import re
 
-from goaltui.guard.proof.tally import PASSED
 from goaltui.text import plain
 
 _CUT = "\n[… cut …]\n"
 # This much is masked beyond what is kept, so that a secret which straddles the cut is seen whole.
 _MARGIN = 4000
 _EXACT_LINES = 200
-_SEARCHED_FOR_TESTS = 100_000
 
 _TIME = re.compile(
     r"""\d(?<![\w.]\d)(?:
@@ -29,12 +27,7 @@ _NAMED_TIME_CUES = ("duration_ms", "real", "runs/s")
 
 
 def bounded(output: str) -> str:
-    kept = _ends(output, head=1200, tail=2800)
-    # Cargo and Go report package by package, so the only ones with tests may be in the cut.
-    looks_empty = _CUT in kept and ("running 0 tests" in kept or "[no test" in kept)
-    if looks_empty and (ran := PASSED.search(plain(output[-_SEARCHED_FOR_TESTS:]))):
-        return kept.replace(_CUT, f"{_CUT}{ran[0]}{_CUT}", 1)
-    return kept
+    return _ends(output, head=1200, tail=2800)
 
 
 def bounded_input(text: str) -> str:

@@ -28,7 +28,8 @@ class Check:
 _TESTS = re.compile(
     r"(?:pytest|py\.test|unittest(?: discover)?|tox|nox|jest|vitest(?: run)?|mocha|ava|jasmine"
     r"|rspec|phpunit|ctest|(?:node|tsx)(?= (?:\S+ )*--test(?: |$))|(?:run_?)?tests?\.(?:sh|py)"
-    r"|(?:go|cargo|bun|deno|dotnet|mix|swift|rails|hatch|playwright|manage\.py) test|cargo nextest run)(?: |$)"
+    r"|(?:go|cargo|bun|deno|dotnet|mix|swift|rails|hatch|playwright|manage\.py) test"
+    r"|cargo nextest run)(?: |$)"
 )
 _STATIC = re.compile(
     r"(?:ruff check|flake8|pylint|mypy|(?:based)?pyright|ty check|eslint|oxlint|(?:vue-)?tsc|rubocop"

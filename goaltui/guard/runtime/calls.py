@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from goaltui.guard.engine.events import Advised, FilesSeen, Noted, ToolCalled, ToolStarted, WorkEnded
+from goaltui.guard.engine.events import Advised, Noted, ToolCalled, ToolStarted, WorkEnded
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import Call, CallState
-from goaltui.guard.proof import ledger, runners
+from goaltui.guard.proof import ledger
+from goaltui.guard.proof.recognition import checks_in
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
@@ -30,13 +31,6 @@ class Permit:
     launcher: str = ""  # The program that the host must start in place of the shell.
 
 
-@dataclass(frozen=True)
-class _Start:
-    time: float
-    is_check: bool = False
-    tree: str | None = None
-
-
 @lru_cache(maxsize=32)
 def policy_for(
     project: str, allow_write: tuple[str, ...], protect: tuple[str, ...], allow: tuple[str, ...]
@@ -53,24 +47,25 @@ class Calls:
         self._context = context
         self._checkpoints = checkpoints
         self._shells = shells
-        self._starts: dict[str, _Start] = {}
+        self._starts: dict[str, float] = {}
 
     async def before(self, place: Place, use: ToolUse) -> Permit:
         context = self._context
         goal = context.goal_at(place)
         if not goal or not goal.guarded:
             return Permit()
+        if goal.measuring and not use.tool.startswith(OWN_TOOLS):  # The baseline needs the files as they are.
+            await context.until(goal.id, lambda goal: not goal.measuring)
         async with context.lock_for(goal.id):
             await self._checkpoints.settle(goal)
         if refusal := self._write_refusal(goal, use.writes, use.directory):
             return Permit(refusal)
         if (verdict := self._policy(goal).check_tool(use.tool, use.arguments, Path(use.directory))).reason:
             return Permit(self._deny(goal, f"{use.tool} {use.subject or use.input}", verdict))
-        start = _Start(context.now())
         launcher: str | None = ""
         if use.is_shell:
             execution = await context.execution(goal)
-            verdict, is_check = await asyncio.to_thread(
+            verdict = await asyncio.to_thread(
                 self._read_command, self._policy(goal), goal, use, execution.shell
             )
             if verdict.reason:
@@ -79,14 +74,12 @@ class Calls:
                 await self._checkpoints.record(
                     goal, f"before {one_line(use.input, 80)}", CheckpointKind.IN_TURN
                 )
-            if is_check:
-                start = _Start(start.time, True, await self._checkpoints.fingerprint(goal))
             launcher = await self._shells.launch(goal, place.session, execution)
         if launcher is None:
             return Permit("Not run, as the goal's sandbox has failed. End your turn.")
-        self._starts[use.id] = start
+        self._starts[use.id] = context.now()
         if not use.is_shell:  # A shell is reported as work in flight.
-            context.spawn(self._show_if_slow(goal, use, start.time), goal)
+            context.spawn(self._show_if_slow(goal, use, context.now()), goal)
         if len(self._starts) > OPEN_CALLS:
             del self._starts[next(iter(self._starts))]
         options = context.options(goal)
@@ -99,15 +92,13 @@ class Calls:
         if use.id in self._starts:
             self._context.apply(goal.id, ToolStarted(_summary(use), started))
 
-    def _read_command(self, policy: Policy, goal: Goal, use: ToolUse, shell: str) -> tuple[Verdict, bool]:
-        """Gives the policy's verdict, and whether the command runs a check."""
+    def _read_command(self, policy: Policy, goal: Goal, use: ToolUse, shell: str) -> Verdict:
         outsiders = partial(
             processes_outside, {goal.session, *goal.budget.meters}, goal.started or goal.created
         )
-        verdict = policy.check_command(
+        return policy.check_command(
             use.input, Path(use.directory), shell, None if goal.containment.scopes_signals else outsiders
         )
-        return verdict, not verdict.reason and runners.is_check(use.input)
 
     def may_write(self, place: Place, paths: tuple[str, ...]) -> tuple[bool, str]:
         """Whether an edit is allowed without a prompt, or why it is denied. Neither leaves it to the host."""
@@ -146,18 +137,15 @@ class Calls:
         """Record a call, and return a note to add to its result, if any."""
         context = self._context
         goal = context.goal_at(place)
-        start = self._starts.pop(use.id, None) or _Start(
-            context.now(), use.is_shell and runners.is_check(use.input)
-        )
+        started = self._starts.pop(use.id, None) or context.now()
         if not goal or not goal.guarded or context.store.ledger.has(goal.id, use.id):
             return ""
-        ran_check = start.is_check and result.state is not CallState.RUNNING
         has_ended = use.is_shell and result.state is not CallState.RUNNING
         note = await self._shells.note_on(goal, use.input, use.directory, result) if has_ended else ""
         call = Call(
             id=use.id,
             session=place.session,
-            time=start.time,
+            time=started,
             tool=use.tool,
             input=ledger.bounded_input(use.subject or use.input),
             output=ledger.bounded(result.output),
@@ -166,9 +154,7 @@ class Calls:
             exit=result.exit,
             files=result.files,
             shell=result.shell,
-            is_check=start.is_check,
-            tree_before=start.tree,
-            tree_after=await self._checkpoints.fingerprint(goal) if ran_check else None,
+            is_check=use.is_shell and bool(checks_in(use.input)),
         )
         counts = place.role is not Role.REVIEWER and not use.tool.startswith(OWN_TOOLS)
         digest = ledger.digest(use.tool, use.input, f"{result.exit} {result.output}")
@@ -177,14 +163,13 @@ class Calls:
                 context.store.ledger.record(goal.id, call)
             context.control.apply(goal.id, ToolCalled(digest, _summary(use), place.session, counts))
         context.follow_store()
-        self._keep_if_passed(goal, call)
-        return note or (start.is_check and runners.hidden_exit_note(use.input)) or ""
+        await self._keep_if_passed(goal, call)
+        return note
 
-    def _keep_if_passed(self, goal: Goal, call: Call) -> None:
+    async def _keep_if_passed(self, goal: Goal, call: Call) -> None:
         """Make the files a checkpoint after a passing check, since one turn can last all night."""
-        if goal.active and call.tree_after and call.exit == 0:
-            reason = f"{one_line(call.input, 80)} passed"
-            self._context.apply(goal.id, FilesSeen(call.tree_after, reason, CheckpointKind.IN_TURN))
+        if goal.active and call.is_check and call.exit == 0:
+            await self._checkpoints.record(goal, f"{one_line(call.input, 80)} passed", CheckpointKind.IN_TURN)
 
     def refused(self, place: Place, error: str) -> None:
         """Note a call that never ran. It is no progress, but it can be part of a cycle."""
@@ -201,10 +186,9 @@ class Calls:
         async with context.lock_for(goal.id):
             context.apply(goal.id, WorkEnded(work_id))
             if (call := context.store.ledger.of_shell(work_id)) and call.state is CallState.RUNNING:
-                tree = await self._checkpoints.fingerprint(goal) if call.is_check else None
                 output = ledger.bounded(result.output)
-                ended = replace(call, state=result.state, exit=result.exit, output=output, tree_after=tree)
+                ended = replace(call, state=result.state, exit=result.exit, output=output)
                 context.store.ledger.record(goal.id, ended)
                 if note := await self._shells.note_on(goal, call.input, call.directory, result):
                     context.apply(goal.id, Advised(place.session, note))
-                self._keep_if_passed(goal, ended)
+                await self._keep_if_passed(goal, ended)

@@ -7,20 +7,21 @@ from goaltui.guard.engine import effects, events
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Fault
 from goaltui.guard.model.journal import Actor, CheckpointKind
-from goaltui.guard.model.proof import Checking, Examination, Gate, GateName, GateState, Reviewing
+from goaltui.guard.model.proof import Checking, Examination, Reviewing
 from goaltui.guard.operations.checkpoint_history import snapshots_of
-from goaltui.guard.proof.brief import brief
-from goaltui.guard.proof.examine import examine, run_checks
+from goaltui.guard.proof.examine import examine
+from goaltui.guard.proof.review.brief import brief
 from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError
-from goaltui.text import one_line
 
 DROPPED = "The claim was dropped, because the goal changed while it was being examined. Call goal_view."
 
 
 class Completion:
-    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
+    def __init__(self, context: Context, checkpoints: Checkpointer, checks: Checks) -> None:
+        self._checks = checks
         self._context = context
         self._checkpoints = checkpoints
 
@@ -45,25 +46,17 @@ class Completion:
 
     async def _examine(self, goal: Goal, claim: Checking) -> Examination:
         context = self._context
-        try:
-            async with context.lock_for(goal.id):  # A background run may just have ended.
-                await self._checkpoints.settle(goal)
-                host = await context.host.survey(goal, thorough=False)
-            return await examine(
-                goal,
-                claim.evidence,
-                context.store.ledger.calls(goal.id, since=goal.phase_started),
-                snapshots_of(context.store, goal),
-                (await context.execution(goal)).run,
-                subagents=len(host.subagents),
-                by_user=claim.by is Actor.USER,
-            )
-        except Exception as error:  # Any failure to evaluate is a refusal.
-            context.report(error, goal)
-            summary = f"the gates could not be evaluated: {one_line(str(error))}"
-            return Examination(
-                tree=None, gates=(Gate(GateName.CHECKS, GateState.FAIL, summary),), runs=goal.proof.runs
-            )
+        if claim.by is Actor.MODEL:
+            await context.host.sibling_calls_ended(goal)
+        await context.until(goal.id, lambda goal: not goal.measuring)
+        async with context.lock_for(goal.id):  # A background run may just have ended.
+            await self._checkpoints.settle(goal)
+            host = await context.host.survey(goal, thorough=False)
+        checker = await self._checks.checker(context.control.goal(goal.id))
+        calls = context.store.ledger.calls(goal.id, since=goal.phase_started)
+        return await examine(
+            checker, claim.evidence, calls, subagents=len(host.subagents), by_user=claim.by is Actor.USER
+        )
 
     async def _ask(self, goal: Goal, claim: Reviewing, asking: effects.AskReviewer) -> events.Event:
         """Give a reviewer one turn."""
@@ -72,7 +65,10 @@ class Completion:
             text = prompts.review_again()
         else:
             calls = context.store.ledger.calls(goal.id, since=goal.phase_started)
-            text = await asyncio.to_thread(brief, goal, claim, calls, snapshots_of(context.store, goal))
+            tests = context.store.test_runs.findings(goal.id)
+            text = await asyncio.to_thread(
+                brief, goal, claim, calls, tests, snapshots_of(context.store, goal)
+            )
         hearing = claim.hearing(reviewer)
         try:
             if not (session := hearing and hearing.session):
@@ -84,10 +80,3 @@ class Completion:
         silent = 0 < options.stream_timeout_sec <= ending.silent_for
         fault = Fault("the model went silent", provider=True, kind="silence") if silent else ending.fault
         return events.ReviewerStopped(claim.number, reviewer, fault)
-
-    async def recheck(self, goal: Goal) -> None:
-        context = self._context
-        runs = await run_checks(goal, snapshots_of(context.store, goal), (await context.execution(goal)).run)
-        if goal.open:
-            await self._checkpoints.record(goal, "checks run again", CheckpointKind.IN_TURN)
-        context.apply(goal.id, events.Rechecked(runs))

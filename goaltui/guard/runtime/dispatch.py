@@ -5,6 +5,7 @@ import asyncio
 from goaltui.guard.engine import effects
 from goaltui.guard.engine.events import ClaimFailed
 from goaltui.guard.runtime import notifier, side_calls
+from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, SessionGoneError
@@ -16,7 +17,8 @@ PAUSES_SECONDS = (0.5, 3)
 
 
 class Dispatcher:
-    def __init__(self, context: Context, completion: Completion) -> None:
+    def __init__(self, context: Context, completion: Completion, checks: Checks) -> None:
+        self._checks = checks
         self._context = context
         self._completion = completion
         self._under_way: dict[int, asyncio.Task[None]] = {}  # By their id in the outbox.
@@ -27,8 +29,10 @@ class Dispatcher:
         for pending in context.store.outbox.pending(context.host.identity):
             if pending.id not in self._under_way:
                 self._under_way[pending.id] = context.spawn(self._see_through(pending))
-            elif isinstance(pending.effect, effects.ClaimEffect) and self._is_outdated(pending):
-                self._under_way[pending.id].cancel()  # A check need not go on for a claim that was dropped.
+            elif isinstance(pending.effect, effects.ClaimEffect | effects.TakeBaseline) and self._is_outdated(
+                pending
+            ):
+                self._under_way[pending.id].cancel()  # Nobody waits for its checks any more.
                 self._finish(pending)
 
     async def _see_through(self, pending: Pending) -> None:
@@ -76,8 +80,10 @@ class Dispatcher:
         match effect:
             case effects.RunGates() | effects.AskReviewer() | effects.ConfirmFiles():
                 await self._completion.carry_out(goal, effect)
+            case effects.TakeBaseline():
+                await self._checks.take_baseline(goal, effect.number)
             case effects.RunChecks():
-                await self._completion.recheck(goal)
+                await self._checks.recheck(goal)
             case effects.Judge():
                 await side_calls.judge(context, goal, effect.round)
             case effects.Notify():

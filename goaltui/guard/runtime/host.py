@@ -103,6 +103,9 @@ class Host(Protocol):
     async def survey(self, goal: Goal, *, thorough: bool) -> HostState:
         """Find out what is in flight. A thorough survey doesn't rely on having seen every event."""
 
+    async def sibling_calls_ended(self, goal: Goal) -> None:
+        """Wait for the other tool calls of the step in which the model has called `goal_complete`."""
+
     async def meters(self, goal: Goal, session: str) -> dict[str, Spend]:
         """What the session and each of its descendants have spent so far."""
 

@@ -11,7 +11,7 @@ from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind
 from goaltui.guard.model.states import Deciding, Hold
 from goaltui.guard.operations.checkpoint_history import snapshots_of
-from goaltui.guard.proof.protected import census
+from goaltui.guard.proof.gates.protected import census
 from goaltui.guard.runtime.checkpointer import Checkpointer, turn_name
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError

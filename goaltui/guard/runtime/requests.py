@@ -15,21 +15,20 @@ from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor
 from goaltui.guard.model.request import Request
-from goaltui.guard.runtime.calls import policy_for
+from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role
 from goaltui.guard.runtime.loop import Loop
-from goaltui.guard.shell.walk import simple_commands
 from goaltui.guard.wording import views
-from goaltui.guard.workspace.project import project_root
 from goaltui.text import plain
 
 SHOW_SECONDS = 0.2  # An idle session shows a result within this; a busy one, when its turn ends.
 
 
 class Requests:
-    def __init__(self, context: Context, loop: Loop, completion: Completion) -> None:
+    def __init__(self, context: Context, loop: Loop, completion: Completion, checks: Checks) -> None:
+        self._checks = checks
         self._context = context
         self._loop = loop
         self._completion = completion
@@ -145,19 +144,11 @@ class Requests:
         if not earlier:
             await context.host.require_permission(place, tools.CONTROL_PERMISSION, ["*"])
         for check in request.checks:
-            await self._vet(place, check, earlier)
+            try:
+                await self._checks.vet(place, check, earlier.rules.protect if earlier else ())
+            except RefusedError as error:
+                raise RefusedError(f"No goal was set, because of the check `{check}`. {error}") from error
         outcome = await self._start(place, request, Actor.MODEL)
         async with context.lock_for(outcome.goal.id):
             await self._loop.prepare(outcome.goal.id)
         return outcome.reply
-
-    async def _vet(self, place: Place, check: str, earlier: Goal | None) -> None:
-        """Refuse a check that a shell call would not get through, since the guard runs it itself."""
-        project = project_root(Path(place.directory))
-        options = self._context.control.options(place.directory)
-        protect = earlier.rules.protect if earlier else ()
-        policy = policy_for(str(project), options.allow_write, protect, options.allow)
-        shell = (await self._context.host.model_shell(place.directory, place.session)).program
-        if refusal := (await asyncio.to_thread(policy.check_command, check, project, shell)).refusal:
-            raise RefusedError(f"No goal was set, because of the check `{check}`. {refusal}")
-        await self._context.host.require_permission(place, "shell", simple_commands(check, shell))

@@ -6,6 +6,7 @@ from goaltui.guard.control import Control
 from goaltui.guard.runtime import ownership
 from goaltui.guard.runtime.calls import Calls
 from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.dispatch import Dispatcher
@@ -21,12 +22,13 @@ class Supervisor:
     def __init__(self, control: Control, host: Host) -> None:
         self.context = context = Context(control, host)
         checkpoints = Checkpointer(context)
-        completion = Completion(context, checkpoints)
+        self.checks = Checks(context, checkpoints)
+        completion = Completion(context, checkpoints, self.checks)
         self.loop = Loop(context, checkpoints)
         self.shells = Shells(context, checkpoints)
         self.calls = Calls(context, checkpoints, self.shells)
-        self.requests = Requests(context, self.loop, completion)
-        self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion))
+        self.requests = Requests(context, self.loop, completion, self.checks)
+        self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion, self.checks))
         ownership.resume_own(context)
         context.follow_store()
 

@@ -117,6 +117,10 @@ class SimulatedHost:
             subagent_heard=self.heard[goal.session] if any(each.kind == "subagent" for each in work) else 0,
         )
 
+    async def sibling_calls_ended(self, goal: Goal) -> None:
+        while set(self._session(goal.session).calls.values()) - {"goal_complete"}:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+
     async def meters(self, goal: Goal, session: str) -> dict[str, Spend]:
         self._query()
         return {each.place.session: each.spend for each in self._tree(session)}

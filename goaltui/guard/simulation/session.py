@@ -42,6 +42,7 @@ class Session:
         self.call_heard: float | None = None  # While a model call is open.
         self.jobs: dict[str, Job] = {}
         self.asks: dict[Ask, asyncio.Future[str]] = {}
+        self.calls: dict[str, str] = {}  # The tool of each call that is under way.
 
     async def command(self, name: str, text: str = "") -> None:
         await self.host.supervisor.requests.command(self.place, name, text)

@@ -62,6 +62,10 @@ class Turn:
 
         return await self._call(self._use(name, json.dumps(arguments)), run)
 
+    async def other_tool(self, name: str, given: str, output: str) -> str:
+        """Call one of the host's tools, which answers with `output`."""
+        return await self._call(self._use(name, given), lambda: asyncio.sleep(0, ToolResult(output=output)))
+
     async def write(self, path: str, text: str) -> str:
         async def run() -> ToolResult:
             await asyncio.to_thread(Path(self._place.directory, path).write_text, text, "utf-8")
@@ -122,7 +126,14 @@ class Turn:
         return job.task.result()
 
     async def _call(self, use: ToolUse, run: Process) -> str:
-        await self.think()
+        self.session.calls[use.id] = use.tool
+        try:
+            await self.think()
+            return await self._guarded(use, run)
+        finally:
+            del self.session.calls[use.id]
+
+    async def _guarded(self, use: ToolUse, run: Process) -> str:
         if refusal := (await self._host.supervisor.calls.before(self._place, use)).refusal:
             self._host.supervisor.calls.refused(self._place, refusal)
             return refusal

@@ -19,6 +19,14 @@ _STATEMENTS = (
     "CREATE TABLE marks"
     " (id INTEGER PRIMARY KEY, goal TEXT NOT NULL, begins TEXT NOT NULL, mark TEXT NOT NULL)",
     "CREATE INDEX marks_by_goal ON marks (goal)",
+    """CREATE TABLE test_runs (
+        id INTEGER PRIMARY KEY, goal TEXT NOT NULL, command TEXT NOT NULL, tree TEXT NOT NULL,
+        place TEXT NOT NULL, passed INTEGER NOT NULL, failed INTEGER NOT NULL, skipped INTEGER NOT NULL,
+        results TEXT, UNIQUE (goal, command, tree, place))""",
+    "CREATE TABLE findings (goal TEXT NOT NULL, finding TEXT NOT NULL)",
+    "CREATE INDEX findings_by_goal ON findings (goal)",
+    """CREATE TABLE by_products (
+        goal TEXT NOT NULL, path BLOB NOT NULL, PRIMARY KEY (goal, path)) WITHOUT ROWID""",
 )
 # The fields of a goal that only move into a part: the part, and each field's old and new name.
 _MOVES = {
@@ -106,10 +114,6 @@ def _goal(old: Json) -> Json:
     goal["workspace"] = {"directory": old["directory"], "root": old["project"], "repository": old["project"]}
     goal["loop"]["state"] = _loop_state(old)
     goal["files"] |= {"final": old.get("tree"), "unseen": "turn" in old}
-    # Each was stored as "<gate>: <state>, <summary>".
-    goal["proof"]["warned"] = [
-        (line.partition(":")[0], line.partition(", ")[2]) for line in old.get("warned", ())
-    ]
     if "fault" in old:
         goal["outage"] = {"fault": old["fault"], "failures": old["failures"], "retry_at": old.get("retry_at")}
     return goal | {"stop": _stop(old), "claim": _claim(old), "sleep_intervals": old.get("naps", ())}

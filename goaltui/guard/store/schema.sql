@@ -53,6 +53,22 @@ CREATE INDEX ledger_by_goal ON ledger (goal);
 CREATE INDEX ledger_checks ON ledger (goal) WHERE is_check;
 CREATE INDEX ledger_by_shell ON ledger (shell) WHERE shell != '';
 
+CREATE TABLE test_runs (
+    id      INTEGER PRIMARY KEY,
+    goal    TEXT NOT NULL,
+    command TEXT NOT NULL,
+    tree    TEXT NOT NULL,
+    place   TEXT NOT NULL,
+    passed  INTEGER NOT NULL,
+    failed  INTEGER NOT NULL,
+    skipped INTEGER NOT NULL,
+    results TEXT,                        -- Each test's outcome as JSON. Old runs keep only their counts.
+    UNIQUE (goal, command, tree, place)
+);
+CREATE TABLE findings (goal TEXT NOT NULL, finding TEXT NOT NULL);
+CREATE INDEX findings_by_goal ON findings (goal);
+CREATE TABLE by_products (goal TEXT NOT NULL, path BLOB NOT NULL, PRIMARY KEY (goal, path)) WITHOUT ROWID;
+
 CREATE TABLE checkpoints (
     goal   TEXT NOT NULL,
     number INTEGER NOT NULL,

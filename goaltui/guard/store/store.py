@@ -12,8 +12,13 @@ from goaltui.guard.store.log import Log
 from goaltui.guard.store.marks import Marks
 from goaltui.guard.store.outbox import Outbox
 from goaltui.guard.store.records import Checkpoints, Ledger, Timeline
+from goaltui.guard.store.test_runs import TestRuns
 
 FILE_NAME = paths.STORE_FILE
+_TABLES_OF_A_GOAL = (
+    *("outbox", "decisions", "ledger", "checkpoints", "marks", "timeline"),
+    *("test_runs", "findings", "by_products"),
+)
 
 
 class Store:
@@ -28,6 +33,7 @@ class Store:
         self.log = Log(self.database)
         self.outbox = Outbox(self.database)
         self.ledger = Ledger(self.database)
+        self.test_runs = TestRuns(self.database)
         self.checkpoints = Checkpoints(self.database)
         self.marks = Marks(self.database)
         self.timeline = Timeline(self.database)
@@ -36,7 +42,7 @@ class Store:
     def remove(self, goal_id: str) -> None:
         """Delete a goal with all its records."""
         with self.transaction():
-            for table in ("outbox", "decisions", "ledger", "checkpoints", "marks", "timeline"):
+            for table in _TABLES_OF_A_GOAL:
                 self.database.run(f"DELETE FROM {table} WHERE goal = ?", [goal_id])
             self.database.run("DELETE FROM goals WHERE id = ?", [goal_id])
         shutil.rmtree(self.shell_folder(goal_id), ignore_errors=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from goaltui.guard.model.budget import Caps
+from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Work
 from goaltui.guard.model.proof import Checking, Gate, GateName, GateState, OpenClaim, Verdict
@@ -23,6 +24,7 @@ HOLDS = {
     Hold.NO_ANSWER: "OpenCode doesn't answer; trying again",
     Hold.INPUT: "waiting for the turn that your message starts",
     Hold.PLAN: "the session is under the plan agent; switch agent to go on",
+    Hold.BASELINE: "running the checks, to see what fails before the work begins",
     Hold.GATES: "a claim is going through the gates",
     Hold.WAIT: "waiting, as the model asked, until",
 }
@@ -47,6 +49,8 @@ def needs_user(goal: Goal) -> str:
         return goal.reason
     if goal.active and goal.outage and goal.outage.fault.complaint:
         return goal.outage.fault.complaint
+    if goal.active and isinstance(goal.baseline, Baseline) and goal.baseline.unstartable:
+        return goal.baseline.unstartable
     return HOLDS[Hold.PLAN] if goal.loop.holds_for(Hold.PLAN) else ""
 
 
@@ -185,7 +189,7 @@ def view(goal: Goal, now: float) -> str:
         f"Objective: {goal.objective}",
         f"Caps: {caps(goal.caps, now)}",
         f"Used: {usage(goal, now)}",
-        section("Checks", goal.rules.all_checks),
+        section("Checks", goal.checks),
         section("Protected", goal.rules.protect),
         section("Tasks", task_lines(goal)),
         goal.next_step and f"Next step: {goal.next_step}",

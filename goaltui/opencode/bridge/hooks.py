@@ -15,6 +15,7 @@ from goaltui.opencode.bridge import wire
 from goaltui.opencode.bridge.host import OpenCodeHost
 from goaltui.opencode.bridge.plugin import PluginApi
 from goaltui.opencode.bridge.stream import EventStream
+from goaltui.opencode.bridge.tracker import ModelStep
 from goaltui.opencode.service.records import Json
 from goaltui.text import plain
 
@@ -72,7 +73,7 @@ class Hooks:
         tree.calls[place.session] = now
         tree.tools = {call: owner for call, owner in tree.tools.items() if owner != place.session}
         if place.role is Role.MAIN:
-            tree.agent, tree.model = params["agent"], params["model"]
+            tree.agent, tree.model, tree.step = params["agent"], params["model"], ModelStep()
         elif place.role is Role.REVIEWER:
             tree.reviewers.add(place.session)
         elif place.session not in tree.work:
@@ -93,7 +94,10 @@ class Hooks:
     async def before(self, params: Json) -> Json:
         place = wire.place(params)
         use = wire.tool_use(params, place.directory)
-        self._host.trees[place.root].tools[params["id"]] = place.session
+        tree = self._host.trees[place.root]
+        tree.tools[params["id"]] = place.session
+        if use.tool == "goal_complete":
+            tree.step.passed_over.add(use.id)
         permit = await self._supervisor.calls.before(place, use)
         answer: Json = {"refusal": permit.refusal, "launcher": permit.launcher}
         if permit.timeout and use.is_shell and not params["input"].get("timeout"):
@@ -103,7 +107,7 @@ class Hooks:
     async def after(self, params: Json) -> str:
         place, result = wire.place(params), wire.tool_result(params)
         tree = self._host.trees[place.root]
-        tree.tools.pop(params["id"], None)
+        tree.tool_ended(params["id"])
         tree.alive(place.session, time.time())
         facts = params["facts"]
         if result.state is CallState.FAILED:

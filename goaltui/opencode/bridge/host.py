@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -69,6 +70,10 @@ class OpenCodeHost:
         return await surveyor.survey(
             goal, self.trees[goal.session], self._api, self.client, thorough=thorough
         )
+
+    async def sibling_calls_ended(self, goal: Goal) -> None:
+        while self.trees[goal.session].has_sibling_calls(goal.session, time.time()):  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
 
     async def meters(self, goal: Goal, session: str) -> dict[str, Spend]:
         records = [await self._api.session(goal.directory, session)]

@@ -65,8 +65,12 @@ class EventStream:
                 await self._loop.compacting(place)
             case "session.agent.selected":
                 await self._loop.look_again(place)
+            case "session.tool.input.started" if place.role is Role.MAIN:
+                tree.step.announced.add(data["id"])
+            case "session.step.streamed" if place.role is Role.MAIN:
+                tree.step.streamed = True
             case "session.tool.failed":
-                tree.tools.pop(data["id"], None)
+                tree.tool_ended(data["id"])
                 if data["id"] in tree.finished_tools:
                     tree.finished_tools.remove(data["id"])
                 else:

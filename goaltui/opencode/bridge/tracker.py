@@ -10,6 +10,20 @@ from goaltui.guard.runtime.host import Ending
 
 # The host wakes a session within milliseconds of the end of its background work. Past this, it won't.
 NOTICE_SECONDS = 3
+STREAM_SECONDS = 30  # A step that has been silent for so long is taken to have streamed in full.
+
+
+@dataclass
+class ModelStep:
+    """The main session's latest step. The host starts each tool call of it while the rest still streams."""
+
+    streamed: bool = False
+    announced: set[str] = field(default_factory=set)  # Its tool calls, as events name them.
+    passed_over: set[str] = field(default_factory=set)  # Those that have ended, or are claims themselves.
+
+    @property
+    def may_start_more(self) -> bool:
+        return not self.streamed or bool(self.announced - self.passed_over)
 
 
 @dataclass
@@ -24,6 +38,7 @@ class Tree:
     queued: dict[str, str] = field(default_factory=dict)  # The user's messages, by inbox item.
     calls: dict[str, float] = field(default_factory=dict)  # Each model call's last sign of life, by session.
     tools: dict[str, str] = field(default_factory=dict)  # The session of each running tool call.
+    step: ModelStep = field(default_factory=ModelStep)
     finished_tools: set[str] = field(default_factory=set)  # Failed calls that a hook has reported already.
     reviewers: set[str] = field(default_factory=set)
     endings: dict[str, asyncio.Future[Ending]] = field(default_factory=dict)  # Turns that someone awaits.
@@ -62,6 +77,15 @@ class Tree:
         self.work_ended(session, now)
         self.idle.set()
         self.idle.clear()
+
+    def tool_ended(self, call: str) -> None:
+        self.tools.pop(call, None)
+        self.step.passed_over.add(call)
+
+    def has_sibling_calls(self, session: str, now: float) -> bool:
+        """Whether the main session's step has a tool call other than a claim, running or still to come."""
+        running = {call for call, owner in self.tools.items() if owner == session} - self.step.passed_over
+        return bool(running) or (self.step.may_start_more and now - self.heard < STREAM_SECONDS)
 
     def work_started(self, work: Work) -> None:
         self.work.setdefault(work.id, replace(work, foreground=work.id not in self.background))

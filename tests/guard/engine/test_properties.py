@@ -8,6 +8,7 @@ from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.engine import actions, effects, events, handlers
 from goaltui.guard.model.budget import Caps, Spend
+from goaltui.guard.model.checks import Baseline, Facts
 from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.goal import TaskStatus
 from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
@@ -251,7 +252,10 @@ class BadNight:
                 self.apply(events.FilesSeen(self.tree, "a claim", CheckpointKind.CLAIM))
                 self.apply(
                     events.Examined(
-                        effect.claim, Examination(tree=self.examined, gates=(gate,), proof="a test")
+                        effect.claim,
+                        Examination(
+                            tree=self.examined, gates=(gate,), facts=Facts(checks=("test",), witnesses=1)
+                        ),
                     )
                 )
             case effects.AskReviewer():
@@ -262,6 +266,9 @@ class BadNight:
                 self.apply(events.ReviewerStopped(effect.claim, effect.reviewer, fault))
             case effects.ConfirmFiles():
                 self.apply(events.FilesConfirmed(effect.claim, self.tree))
+            case effects.TakeBaseline():
+                baseline = Baseline(failing=("a test",), failures=1, unstartable="Why" * (fate == "fails"))
+                self.apply(events.BaselineTaken(effect.number, baseline))
             case effects.RunChecks():
                 self.apply(events.Rechecked((CheckRun(command="test", time=self.now, seconds=1, exit=0),)))
             case effects.Judge():

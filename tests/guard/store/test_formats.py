@@ -34,6 +34,8 @@ RENAMED = {
 }
 # Format 1 spelled out what the states of the loop and the claim now imply.
 IMPLIED = {"activity", "doing", "since", "until", "turn", "claim", "reviewing", "wake_id", "wake_text"}
+# These only served to judge the model's own test runs.
+UNUSED = {"warned", "excusable", "tree_before", "tree_after"}
 
 
 def as_in_format_1(goal):
@@ -76,9 +78,9 @@ def contents(store, flat=False):
 
 
 def shaped_like(found, frozen):
-    """Less the fields that have been added since."""
+    """Less the fields that have been added since, or are no longer read."""
     if isinstance(frozen, dict) and isinstance(found, dict):
-        return {key: shaped_like(found.get(key), value) for key, value in frozen.items()}
+        return {key: shaped_like(found.get(key), value) for key, value in frozen.items() if key not in UNUSED}
     if isinstance(frozen, list) and isinstance(found, list):
         return [shaped_like(*pair) for pair in zip(found, frozen, strict=True)]
     return found
@@ -98,7 +100,7 @@ def test_it_opens_whole(store):
         for goal, old in zip(store.goals.all(), frozen["goals"], strict=True):
             assert (bool(goal.turn), bool(goal.open_claim)) == (bool(old["turn"]), bool(old["claim"]))
         frozen["goals"] = [{name: old[name] for name in old.keys() - IMPLIED} for old in frozen["goals"]]
-    assert shaped_like(contents(store, flat), frozen) == frozen
+    assert shaped_like(contents(store, flat), frozen) == shaped_like(frozen, frozen)
     assert [file.name for file in store.folder.glob("*migration*")] == []
 
 

@@ -58,7 +58,7 @@ def complete(step: Step, action: Complete) -> None:
     evidence = inputs.optional(action.evidence, "evidence", inputs.LONG_TEXT)
     if step.actor is Actor.MODEL:
         status.require_active(step)
-        begin(step, evidence)
+        begin(step, evidence, inputs.optional(action.exceptions, "exceptions", inputs.LONG_TEXT))
         return
     status.require(step, Move.COMPLETE)
     if action.force:
@@ -69,11 +69,15 @@ def complete(step: Step, action: Complete) -> None:
         step.reply = "Running the gates. The result will follow."
 
 
-def begin(step: Step, evidence: str) -> None:
+def begin(step: Step, evidence: str, exceptions: str = "") -> None:
     drop(step)
     number = step.next_serial()
-    step.set(claim=Checking(number=number, evidence=evidence, by=step.actor, since=step.now))
+    step.set(
+        claim=Checking(number=number, evidence=evidence, exceptions=exceptions, by=step.actor, since=step.now)
+    )
     step.log(Kind.CLAIM, one_line(evidence, 500))
+    if exceptions:
+        step.log(Kind.NOTE, f"exceptions: {one_line(exceptions, 500)}")
     step.effects.append(RunGates(number))
 
 
@@ -83,7 +87,7 @@ def examined(step: Step, event: Examined) -> None:
         return
     proof.add_examination(step, examination)
     failing = [gate for gate in examination.gates if gate.refuses]
-    if not proof.excuse(step, failing):
+    if not proof.excuse(step, failing, explained=bool(claim.exceptions)):
         _refuse(step, claim, failing)
     elif claim.by is not Actor.USER and (reviewers := _unconvinced(step.goal, examination)):
         hearings = tuple(map(Hearing, reviewers))
@@ -209,7 +213,7 @@ def files_confirmed(step: Step, event: FilesConfirmed) -> None:
         _fail_gate(
             step,
             claim,
-            Gate(name, GateState.STALE, f"files changed during the {stage}", "Run the tests again."),
+            Gate(name, GateState.STALE, f"files changed during the {stage}", "Claim again."),
         )
         return
     proof.add_gate(step, review)
@@ -257,8 +261,8 @@ def _refuse(step: Step, claim: OpenClaim, failing: list[Gate]) -> None:
 
 
 def _explained(gate: Gate) -> str:
-    way_out = "If this is right or can't be helped, claim again and say why. The goal then can't be verified."
-    return views.paragraph(f"- {views.gate_line(gate)}", gate.detail, way_out if gate.excusable else "")
+    way_out = "If this is right for the goal, claim again and say why in `exceptions`. It can't be verified."
+    return views.paragraph(f"- {views.gate_line(gate)}", gate.detail, way_out if gate.objections else "")
 
 
 def failed(step: Step, event: ClaimFailed) -> None:
@@ -308,7 +312,7 @@ def deadline(step: Step) -> float | None:
         return None
     if isinstance(claim, Reviewing) and claim.paused:
         return goal.retry_at or step.now
-    runs = RUNS_OF_A_CHECK * max(1, len(goal.rules.all_checks)) if isinstance(claim, Checking) else 0
+    runs = RUNS_OF_A_CHECK * max(1, len(goal.checks)) if isinstance(claim, Checking) else 0
     return goal.after_awake(
         claim.since, STAGE_SECONDS + runs * (step.options.check_timeout_sec or ENDLESS_CHECK_SECONDS)
     )

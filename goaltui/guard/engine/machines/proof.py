@@ -9,16 +9,31 @@ from goaltui.guard.engine.effects import RunChecks
 from goaltui.guard.engine.events import Rechecked
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.journal import Kind
-from goaltui.guard.model.proof import Evidence, Examination, Gate, GateName, GateState, Proof, Verdict
+from goaltui.guard.model.proof import (
+    CheckRun,
+    Evidence,
+    Examination,
+    Gate,
+    GateName,
+    GateState,
+    Proof,
+    Verdict,
+)
 from goaltui.guard.wording import views
 from goaltui.text import clip, counted
 
 KEPT_CLAIMS = 20
+KEPT_OBJECTIONS = 400
 KEPT_EVIDENCE_CHARS = 4000
 
 
+def set_runs(step: Step, runs: tuple[CheckRun, ...]) -> None:
+    step.set(proof=replace(step.goal.proof, runs=runs))
+
+
 def add_examination(step: Step, examination: Examination) -> None:
-    step.set(proof=replace(step.goal.proof, gates=(), runs=examination.runs))
+    facts = examination.facts if examination.facts.checks else None
+    step.set(proof=replace(step.goal.proof, gates=(), runs=examination.runs, facts=facts))
     for gate in examination.gates:
         add_gate(step, gate)
 
@@ -43,13 +58,13 @@ def add_evidence(step: Step, text: str, *, accepted: bool) -> None:
     step.set(proof=replace(goal.proof, evidence=(*goal.proof.evidence[1 - KEPT_CLAIMS :], item)))
 
 
-def excuse(step: Step, failing: Sequence[Gate]) -> bool:
-    """Tell whether these failures are let through. An excusable one is, once it has refused a claim."""
+def excuse(step: Step, failing: Sequence[Gate], *, explained: bool) -> bool:
+    """Tell whether these failures are let through. Those of tests are, if explained or warned of before."""
     proof = step.goal.proof
-    if all(gate.excusable and (gate.name, gate.summary) in proof.warned for gate in failing):
+    new = [each for gate in failing for each in gate.objections if each not in proof.warned]
+    if all(gate.objections for gate in failing) and (explained or not new):
         return True
-    warned = ((gate.name, gate.summary) for gate in failing if gate.excusable)
-    step.set(proof=replace(proof, warned=(*proof.warned[-KEPT_CLAIMS:], *warned)))
+    step.set(proof=replace(proof, warned=(*proof.warned, *new)[-KEPT_OBJECTIONS:]))
     return False
 
 
@@ -77,14 +92,14 @@ def open_phase(step: Step, *, keep_verdicts: bool) -> None:
 
 
 def recheck(step: Step, action: Recheck) -> None:
-    if not step.goal.rules.all_checks:
-        raise RefusedError("This goal has no --check for the guard to run. Ask the model to run its tests.")
+    if not step.goal.checks:
+        raise RefusedError("This goal has no check for the guard to run. Ask the model to run its tests.")
     step.effects.append(RunChecks())
     step.reply = "The guard will run the checks."
 
 
 def rechecked(step: Step, event: Rechecked) -> None:
-    step.set(proof=replace(step.goal.proof, runs=event.runs))
+    set_runs(step, event.runs)
     failed = [f"{run.command}: {run.problem or f'exit {run.exit}'}" for run in event.runs if not run.passed]
     if failed:
         gate = Gate(GateName.CHECKS, GateState.FAIL, "; ".join(failed))

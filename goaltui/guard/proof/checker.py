@@ -1,0 +1,271 @@
+"""The guard's own runs for one goal: at its start, while it works, and at a claim."""
+
+from asyncio import to_thread
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from goaltui.guard.execution.processes import Execution, Finished
+from goaltui.guard.model.checks import Baseline, Counts, Finding, Standing
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.proof import Call, CheckRun
+from goaltui.guard.proof import selection, trials
+from goaltui.guard.proof.judging import Attempts, Trial, compare
+from goaltui.guard.proof.runner import Runner
+from goaltui.guard.proof.testrun import Outcome, Results
+from goaltui.guard.proof.versions import roles
+from goaltui.guard.proof.versions.mixing import Versions, mix
+from goaltui.guard.store.store import Store
+from goaltui.guard.store.test_runs import Place
+from goaltui.guard.workspace.snapshots import SnapshotError, Snapshots
+from goaltui.text import one_line
+
+BASELINE_SECONDS = 300  # The opening turn waits no longer than this for all the checks together.
+NAMED_FAILURES = 10
+
+
+@dataclass(kw_only=True)
+class Report:
+    """How the checks fare on one tree."""
+
+    tree: str
+    moved: tuple[str, ...] = ()  # Files that kept changing under the runs, which then hold for no tree.
+    final: dict[str, Attempts] = field(default_factory=dict)  # By command.
+    findings: list[Finding] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)  # Only at a claim.
+    runs: tuple[CheckRun, ...] = ()
+    failing_checks: tuple[str, ...] = ()  # Those that must exit 0, and do not.
+    counts: Counts = field(default_factory=Counts)
+
+    def having(self, standing: Standing) -> list[Finding]:
+        return [finding for finding in self.findings if finding.standing is standing]
+
+
+class Checker:
+    """Each coroutine raises `SnapshotError` if the project's files cannot be read or shown in a view."""
+
+    def __init__(
+        self, goal: Goal, store: Store, snapshots: Snapshots, execution: Execution, clock: Callable[[], float]
+    ) -> None:
+        self.goal = goal
+        self.snapshots = snapshots
+        self.records = store.test_runs
+        self._ledger = store.ledger
+        self._clock = clock
+        self._runner = Runner(goal.id, snapshots, execution, store.test_runs)
+        self._required = goal.rules.all_checks
+
+    @property
+    def original(self) -> str:
+        if not self.goal.files.base:
+            raise SnapshotError("The project's files could not be recorded when the goal started.")
+        return self.goal.files.base
+
+    async def take_baseline(self, suites: tuple[str, ...]) -> tuple[Baseline, tuple[CheckRun, ...]]:
+        """Run the checks before the work begins. What this leaves out is run at the first claim."""
+        if await to_thread(self.snapshots.take) != self.original:
+            return Baseline(suites=suites), ()
+        runs, postponed, left = [], [], float(BASELINE_SECONDS)
+        for command in dict.fromkeys([*self._required, *suites]):
+            results = await self._runner.once(command, seconds=left) if left > 0 else None
+            left -= results.finished.seconds if results else 0
+            if results and (results.finished.exit is not None or left > 0):
+                runs.append(results)
+            else:
+                postponed.append(command)
+        tree = await to_thread(self.snapshots.take)
+        await to_thread(self.snapshots.keep, self.goal.id, tree)
+        moved = await self._learn_by_products(self.original, tree, suspected=())
+        for run in runs if not any(map(roles.is_source, moved)) else ():
+            self._runner.keep(run, self.original, Place.BASELINE)
+        telling = [run for run in runs if not selection.tells_nothing(run)]
+        failing = [one_line(test) for run in telling for test in run.having(Outcome.FAILED)]
+        self.records.set_findings(self.goal.id, (f for run in telling for f in compare(run, Attempts(run))))
+        baseline = Baseline(
+            suites=suites,
+            tree=tree,
+            failing=tuple(failing[:NAMED_FAILURES]),
+            failures=len(failing),
+            unstartable="; ".join(
+                _cause(run)
+                for run in runs
+                if run.command in self.goal.rules.checks and selection.could_not_start(run)
+            ),
+            postponed=tuple(postponed),
+        )
+        return baseline, tuple(self._summary(run, self.original) for run in runs)
+
+    async def progress(self, since: str | None = None, *, reuse: bool = True) -> Report:
+        """Run the checks on the present files, and compare with those on an earlier tree, or at the start."""
+
+        async def run(tree: str) -> Report:
+            report = Report(tree=tree)
+            for command in self.commands():
+                earlier = self._earlier(command, since)
+                report.final[command] = await self._runner.here(command, tree, [earlier], reuse=reuse)
+                report.findings += compare(earlier, report.final[command])
+            return report
+
+        report = await self._steadily(run, await to_thread(self.snapshots.take))
+        from_start = (compare(self._earlier(command), runs) for command, runs in report.final.items())
+        self.records.set_findings(self.goal.id, (finding for found in from_start for finding in found))
+        return report
+
+    async def on_tree(self, tree: str) -> Report:
+        """Run the checks on a stored tree in a scratch view, and compare with the start."""
+        report = Report(tree=tree)
+        try:
+            for command in self.commands():
+                baseline = await self._baseline(command)
+                report.final[command] = await self._runner.in_view(command, tree, [baseline])
+                report.findings += compare(baseline, report.final[command])
+        finally:
+            await self._runner.close_view()
+        return self._summed_up(report)
+
+    async def prove(self, tree: str) -> Report:
+        """Make the runs that a claim needs. `tree` is the present files."""
+        report = await self._steadily(self._prove, tree)
+        self.records.set_findings(self.goal.id, report.findings)
+        return report
+
+    def commands(self) -> list[str]:
+        """The checks that apply, as far as that is known without running them."""
+        suites = () if self.goal.rules.checks else self.goal.suites or self._suites_of_model()[:1]
+        return list(dict.fromkeys([*self._required, *suites]))
+
+    async def _prove(self, tree: str) -> Report:
+        report, rules = Report(tree=tree), self.goal.rules
+        for command in self._required:
+            earlier = self._earlier(command)
+            report.final[command] = runs = await self._runner.here(command, tree, [earlier])
+            report.findings += [] if runs.passed else compare(earlier, runs)
+        if not all(runs.passed for runs in report.final.values()):
+            return report
+        for command in rules.checks:
+            baseline = await self._baseline(command)
+            versions = await self._versions(baseline, tree)
+            report.trials.append(
+                await trials.try_users_check(self._runner, baseline, report.final[command], versions)
+            )
+        if not rules.checks:
+            report.trials += await self._try_suites(tree)
+        for trial in report.trials:
+            report.final[trial.baseline.command] = trial.final
+            report.findings += trial.findings
+        for command in selection.unsettled_static_checks(self.goal, self._models_checks()):
+            if command not in report.final and (broken := await self._broken_static_check(command, tree)):
+                report.final[command] = broken
+                report.findings.append(
+                    Finding(command, command, Standing.BROKEN, broken.last.finished.output)
+                )
+        return report
+
+    async def _try_suites(self, tree: str) -> list[Trial]:
+        """Try the project's checks or, if none of them runs here, a whole suite that the model ran."""
+        commands = self.goal.suites
+        found = [trial for command in commands if (trial := await self._try_suite(command, tree))]
+        if any(trial.final.passed or trial.final.last.per_test or trial.baseline.passed for trial in found):
+            return found
+        for command in self._suites_of_model():
+            if command not in commands and (trial := await self._try_suite(command, tree)):
+                return [trial]
+        return found
+
+    async def _try_suite(self, command: str, tree: str) -> Trial | None:
+        baseline = await self._baseline(command)
+        if selection.tells_nothing(baseline):
+            final = await self._runner.here(command, tree, [baseline])
+            if selection.tells_nothing(final.last):
+                return None
+        return await trials.try_suite(self._runner, baseline, await self._versions(baseline, tree))
+
+    async def _broken_static_check(self, command: str, tree: str) -> Attempts | None:
+        """Return the failing runs of a build, linter or type check, if it passes on the original files."""
+        final = await self._runner.here(command, tree, ())
+        return final if not final.passed and (await self._baseline(command)).passed else None
+
+    async def _baseline(self, command: str) -> Results:
+        """The run at the start. If there was none, it is made now, in a scratch view."""
+        if not (results := self._runner.stored(command, self.original, Place.BASELINE)):
+            results = (await self._runner.in_view(command, self.original, None)).last
+            self._runner.keep(results, self.original, Place.BASELINE)
+        return results
+
+    def _earlier(self, command: str, tree: str | None = None) -> Results:
+        """The stored run on that tree, or else the baseline, or else a run that says nothing."""
+        stored = self._runner.stored
+        found = (tree and stored(command, tree, Place.PROJECT)) or stored(
+            command, self.original, Place.BASELINE
+        )
+        return found or Results(command, Finished(None, "", "", 0), {})
+
+    async def _versions(self, baseline: Results, tree: str) -> Versions:
+        test_files = {case.file for case in baseline.tests.values() if not case.inline and case.file}
+        return await to_thread(mix, self.snapshots, self.original, tree, [baseline.command], test_files)
+
+    def _models_checks(self) -> list[Call]:
+        return self._ledger.calls(self.goal.id, checks_only=True, last=200)
+
+    def _suites_of_model(self) -> list[str]:
+        return selection.suites_of_model(self.goal, self._models_checks())
+
+    async def _steadily(self, run: Callable[[str], Awaitable[Report]], tree: str) -> Report:
+        """Make runs on the present files, and once more if more than their by-products changed meanwhile."""
+        after, moved = tree, list[str]()
+        for _ in range(2):
+            before = after
+            try:
+                report = await run(before)
+            finally:
+                await self._runner.close_view()
+            after = await to_thread(self.snapshots.take)
+            if not (moved := await self._learn_by_products(before, after, suspected=moved)):
+                if after != before:
+                    self.records.carry_over(self.goal.id, before, after)
+                break
+            self.records.discard(self.goal.id, before)
+        report.tree, report.moved = after, tuple(moved)
+        return self._summed_up(report)
+
+    async def _learn_by_products(self, before: str, after: str, suspected: Sequence[str]) -> list[str]:
+        """Note the files that the runs wrote, and return the others that changed under them.
+
+        No tree says who wrote a file. It counts as the runs' own if it is untracked, is no source code,
+        and is new or has changed under two rounds of runs.
+        """
+        if before == after:
+            return []
+        known, again = self.records.by_products(self.goal.id), set(suspected)
+        changes = [
+            each for each in await to_thread(self.snapshots.changes, before, after) if each.path not in known
+        ]
+        outputs = (each for each in changes if not roles.is_source(each.path))
+        likely = {each.path for each in outputs if each.kind == "added" or each.path in again}
+        written = likely - await to_thread(self.snapshots.tracked, likely)
+        self.records.add_by_products(self.goal.id, written)
+        return [each.path for each in changes if each.path not in written]
+
+    def _summed_up(self, report: Report) -> Report:
+        latest = [runs.last for runs in report.final.values()]
+        report.runs = tuple(self._summary(run, None if report.moved else report.tree) for run in latest)
+        report.failing_checks = tuple(each for each in self._required if not report.final[each].passed)
+        outcomes = (Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED)
+        report.counts = Counts(*(sum(len(run.having(each)) for run in latest) for each in outcomes))
+        return report
+
+    def _summary(self, results: Results, tree: str | None) -> CheckRun:
+        finished = results.finished
+        return CheckRun(
+            command=results.command,
+            time=self._clock(),
+            seconds=finished.seconds,
+            exit=finished.exit,
+            problem=finished.problem,
+            output=finished.output,
+            tree=tree,
+        )
+
+
+def _cause(run: Results) -> str:
+    why = run.finished.problem or one_line(run.finished.output[-200:])
+    return f"`{one_line(run.command)}` can't start: {why}"

@@ -1,0 +1,1 @@
+"""The gates that a claim passes before review."""

@@ -1,0 +1,1 @@
+"""What a reviewer is told about a claim."""

@@ -1,0 +1,147 @@
+"""Writes the prompt that a reviewer starts from.
+
+Each block has a limit of its own, so a large diff never crowds out the user's words or the claim's grounds.
+"""
+
+import secrets
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+
+from goaltui.guard.model.checks import Finding
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.proof import Call, Examination, Reviewing
+from goaltui.guard.proof.review.literals import borrowed_literals
+from goaltui.guard.proof.review.support import supporting_output
+from goaltui.guard.proof.versions.mixing import Files
+from goaltui.guard.proof.versions.roles import is_set_up, is_source, is_test_file
+from goaltui.guard.wording.facts import facts_line
+from goaltui.guard.workspace.snapshots import Change, Snapshots
+from goaltui.text import one_line, plain
+
+_DIFF_BYTES = 13_000
+_LEDGER_BYTES = 4000
+_TEXT_BYTES = 8000
+_WORDS_BYTES = 32_000  # For what the user or the model wrote.
+_LISTED_FILES = 150
+_DIFFED_FILES = 25
+_LISTED_TESTS = 20
+_CUT = "\n[… cut …]"
+
+
+def brief(
+    goal: Goal, claim: Reviewing, calls: Sequence[Call], tests: Sequence[Finding], snapshots: Snapshots
+) -> str:
+    """`tests` are the findings of the claim's runs. Raises `SnapshotError` if the change cannot be read."""
+    fence = secrets.token_hex(4)  # No text that is quoted can know it, and so none can close its block.
+
+    def block(name: str, text: str, limit: int = _TEXT_BYTES) -> str:
+        return f"<<<{fence} {name}\n{_cut(text, limit)}\n{fence}>>>\n" if text.strip() else ""
+
+    examination, start = claim.examination, goal.files.base
+    assert start
+    assert examination.tree
+    changes = sorted(snapshots.changes(start, examination.tree), key=_rank)
+    literals = borrowed_literals(Files(snapshots, start), Files(snapshots, examination.tree), changes)
+    answers = [f"{call.input}\n{call.output}" for call in reversed(calls) if call.tool == "question"]
+    messages = reversed(goal.conversation.user_messages)
+    support = (f"{_line(call)}\n{output}\n" for call, output in supporting_output(claim.evidence, calls))
+    failures = "\n\n".join(f"{gate.name}: {gate.detail}" for gate in examination.gates if gate.refuses)
+    findings = "\n".join(goal.proof.findings)
+    return _fill(
+        "brief",
+        project=goal.workspace.root,
+        fence=fence,
+        objective=block("objective", goal.objective, _WORDS_BYTES),
+        messages=block(
+            "the user's later messages, newest first; they override it",
+            "\n---\n".join(messages),
+            _WORDS_BYTES,
+        )
+        + block(
+            "the user's answers to the agent's questions, newest first", "\n---\n".join(answers), _WORDS_BYTES
+        ),
+        flags=_flags(goal),
+        evidence=block("claim", claim.evidence, _WORDS_BYTES)
+        + block("the agent's exceptions", claim.exceptions),
+        gates=block("results of its own runs", _results(examination, tests))
+        + block("output that the claim seems to rest on, oldest first", "\n".join(support), 4 * _TEXT_BYTES)
+        + block("values from the tests that are new in the code; are they hard-coded?", _some(literals)),
+        excused=failures and _fill("excused", failures=block("failures", failures)),
+        findings=findings and _fill("findings", findings=block("findings", findings)),
+        files=block("files", _listing(changes)) or "None.",
+        diff=block("diff", _diff(snapshots, start, examination.tree, changes), _DIFF_BYTES),
+        ledger=block("calls, newest first", "\n".join(map(_glimpse, reversed(calls[-100:]))), _LEDGER_BYTES),
+    )
+
+
+def _fill(template: str, **values: str) -> str:
+    text = files("goaltui.guard.proof").joinpath(f"{template}.txt").read_text(encoding="utf-8")
+    return Template(text).substitute(values)
+
+
+def _cut(text: str, limit: int) -> str:
+    """Masks first, so that no half of a secret is left."""
+    data = plain(text[: 2 * limit + 4000]).strip().encode()
+    return data[:limit].decode(errors="ignore") + (_CUT if len(data) > limit else "")
+
+
+def _some(lines: Sequence[str], most: int = _LISTED_TESTS) -> str:
+    return "\n".join([*lines[:most], *[f"and {len(lines) - most} more"] * (len(lines) > most)])
+
+
+def _flags(goal: Goal) -> str:
+    rules = goal.rules
+    named = {
+        "check": rules.checks,
+        "protect": rules.protect,
+        "ignore": rules.ignore,
+        "allow-write": rules.allow_write,
+    }
+    flags = [f"--{name} `{one_line(value)}`" for name, values in named.items() for value in values]
+    return " ".join(flags) or "none"
+
+
+def _results(examination: Examination, tests: Sequence[Finding]) -> str:
+    lines = [facts_line(examination.facts)]
+    lines += [f"{gate.name}: {gate.state}. {gate.summary}" for gate in examination.gates]
+    lines += [gate.detail for gate in examination.gates if gate.detail and not gate.refuses]
+    lines += [_some([f"{finding.standing}: {one_line(finding.test)}" for finding in tests])]
+    for run in examination.runs:
+        lines += [
+            f"{one_line(run.command)} -> {run.problem or f'exit {run.exit}'}",
+            run.output.strip()[-500:],
+        ]
+    return "\n".join(filter(None, lines))
+
+
+def _listing(changes: Sequence[Change]) -> str:
+    lines = [f"{each.kind} {one_line(each.path)} (+{each.added} -{each.removed})" for each in changes]
+    return _some(lines, _LISTED_FILES)
+
+
+def _diff(snapshots: Snapshots, old: str, new: str, changes: Sequence[Change]) -> str:
+    # Small patches go first and leave what they don't need to the others, so no large file crowds them out.
+    shown = sorted(changes[:_DIFFED_FILES], key=lambda change: change.added + change.removed)
+    patches, room = {}, _DIFF_BYTES
+    for place, change in enumerate(shown):
+        share = room // (len(shown) - place) - 20
+        patches[change] = _cut(snapshots.diff(old, new, [change.path], share + 4000), share)
+        room -= len(patches[change].encode()) + 1
+    return "\n".join(patches[change] for change in changes[:_DIFFED_FILES])
+
+
+def _rank(change: Change) -> tuple[bool, bool, str]:
+    """Changes to how the old code was tested come first, and then source code."""
+    bears_on_old_tests = is_set_up(change.path) or (is_test_file(change.path) and change.kind != "added")
+    return not bears_on_old_tests, not is_source(change.path), change.path
+
+
+def _line(call: Call) -> str:
+    result = call.state if call.exit is None else f"exit {call.exit}"
+    return f"{call.tool}: {one_line(call.input, 140)} -> {result}"
+
+
+def _glimpse(call: Call) -> str:
+    said = call.output.strip()[-100:] if call.is_check else "" if call.files else call.output
+    return f"{_line(call)} {one_line(said, 100)}".rstrip()

@@ -1,0 +1,128 @@
+"""Runs a goal's checks, in the project or in a scratch view, and keeps their results."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from goaltui.guard.execution.processes import Execution
+from goaltui.guard.model.checks import Counts
+from goaltui.guard.proof.judging import Attempts, has_new_failure
+from goaltui.guard.proof.ledger import bounded
+from goaltui.guard.proof.testrun import Case, Outcome, Results, run_tests
+from goaltui.guard.store.codec import decode, encode
+from goaltui.guard.store.test_runs import Place, TestRuns
+from goaltui.guard.workspace.scratch import ScratchView, scratch_view
+from goaltui.guard.workspace.snapshots import Snapshots
+from goaltui.text import plain
+
+T = TypeVar("T")
+KEPT_OUTPUTS = 100  # Of the failing tests of one run.
+
+
+class Runner:
+    """Runs one command at a time. Call `close_view` when done.
+
+    Only a pass is reused from the store: a failure may have had a cause outside the files.
+    """
+
+    def __init__(self, goal_id: str, snapshots: Snapshots, execution: Execution, records: TestRuns) -> None:
+        self._goal_id = goal_id
+        self._snapshots = snapshots
+        self._execution = execution
+        self._records = records
+        self._view: ScratchView | None = None
+        self._view_resources = ExitStack()
+        self._view_work: asyncio.Future[object] | None = None
+        self._seen_in_view: dict[tuple[str, str], Attempts] = {}
+
+    def stored(self, command: str, tree: str, place: Place) -> Results | None:
+        text = self._records.results(self._goal_id, command, tree, place)
+        return decode(Results, text) if text else None
+
+    def keep(self, results: Results, tree: str, place: Place) -> None:
+        outcomes = (Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED)
+        counts = Counts(*(len(results.having(outcome)) for outcome in outcomes))
+        self._records.add(self._goal_id, results.command, tree, place, counts, encode(results))
+
+    async def once(self, command: str, *, seconds: float | None = None) -> Results:
+        """Run a command in the project, for at most that long, and keep nothing."""
+        await self.close_view()  # What the command writes would show through an overlay.
+        limit = min(filter(None, (seconds, self._execution.timeout)), default=None)
+        return _presentable(await run_tests(command, replace(self._execution, timeout=limit)), command)
+
+    async def here(
+        self, command: str, tree: str, known: Sequence[Results], *, reuse: bool = True
+    ) -> Attempts:
+        """Run a command on the present files, and again if it has a failure that `known` lacks."""
+        if reuse and (earlier := self.stored(command, tree, Place.PROJECT)) and earlier.passed:
+            return Attempts(earlier)
+        runs = [await self.once(command)]
+        if _is_worth_repeating(runs[0], known):
+            runs.append(await self.once(command))
+        self.keep(runs[-1], tree, Place.PROJECT)
+        return Attempts(*runs)
+
+    async def in_view(self, command: str, tree: str, known: Sequence[Results] | None) -> Attempts:
+        """Run a command on a stored tree, as `here` does. If `known` is None, a failure is not repeated."""
+        if (command, tree) not in self._seen_in_view:
+            runs = [await self._once_in_view(command, tree)]
+            if known is not None and _is_worth_repeating(runs[0], known):
+                runs.append(await self._once_in_view(command, tree))
+            self.keep(runs[-1], tree, Place.VIEW)
+            self._seen_in_view[command, tree] = Attempts(*runs)
+        return self._seen_in_view[command, tree]
+
+    async def close_view(self) -> None:
+        if self._view_work:
+            await asyncio.wait([self._view_work])
+            self._view = self._view_work = None
+            await asyncio.shield(asyncio.to_thread(self._view_resources.close))
+
+    async def _once_in_view(self, command: str, tree: str) -> Results:
+        view = await self._in_thread(lambda: self._showing(tree))
+        execution = replace(
+            self._execution,
+            directory=Path(view.translate(str(self._execution.directory))),
+            environment=view.environment(self._execution.environment),
+            entry=view.entry,
+            writable=view.writable,
+        )
+        return _presentable(await run_tests(view.translate(command), execution), command)
+
+    def _showing(self, tree: str) -> ScratchView:
+        if self._view:
+            self._view.show(tree)
+        else:
+            self._view = self._view_resources.enter_context(scratch_view(self._snapshots, tree))
+        return self._view
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        """A thread cannot be cancelled, so `close_view` waits for this one before it removes the view."""
+        future = asyncio.ensure_future(asyncio.to_thread(work))
+        self._view_work = future  # type: ignore[assignment]
+        return await asyncio.shield(future)
+
+
+def _is_worth_repeating(run: Results, known: Sequence[Results]) -> bool:
+    """A run that had to be ended would take as long again."""
+    return run.finished.exit is not None and has_new_failure(run, known)
+
+
+def _presentable(results: Results, command: str) -> Results:
+    """Mask and shorten what a run printed, and name it as the user wrote it, whatever folder it ran in."""
+    kept = set(results.having(Outcome.FAILED)[:KEPT_OUTPUTS])
+    cases = (
+        Case(
+            command if case.id == results.command else plain(case.id),
+            case.outcome,
+            bounded(case.output) if case.id in kept else "",
+            plain(case.file),
+            case.inline,
+        )
+        for case in results.tests.values()
+    )
+    finished = replace(results.finished, output=bounded(results.finished.output))
+    return Results(command, finished, {case.id: case for case in cases})

@@ -1,0 +1,68 @@
+"""Runs a goal's checks outside a claim: for the baseline, and when the user asks."""
+
+import asyncio
+from pathlib import Path
+
+from goaltui.guard.engine import events
+from goaltui.guard.engine.step import RefusedError
+from goaltui.guard.model.checks import Baseline
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import CheckpointKind
+from goaltui.guard.operations.checkpoint_history import snapshots_of
+from goaltui.guard.proof.checker import Checker
+from goaltui.guard.runtime.calls import policy_for
+from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime.context import Context
+from goaltui.guard.runtime.host import HostError, Place
+from goaltui.guard.shell.walk import simple_commands
+from goaltui.guard.store.database import StoreError
+from goaltui.guard.workspace.project import project_root
+from goaltui.text import one_line
+
+
+class Checks:
+    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
+        self._context = context
+        self._checkpoints = checkpoints
+
+    async def checker(self, goal: Goal) -> Checker:
+        """Make a checker for one round of runs."""
+        context = self._context
+        snapshots, execution = snapshots_of(context.store, goal), await context.execution(goal)
+        return Checker(goal, context.store, snapshots, execution, context.now)
+
+    async def vet(self, place: Place, command: str, protect: tuple[str, ...]) -> None:
+        """Raise unless a shell call of the model's would get this command through."""
+        context, directory = self._context, Path(place.directory)
+        options = context.control.options(place.directory)
+        policy = policy_for(str(project_root(directory)), options.allow_write, protect, options.allow)
+        shell = (await context.host.model_shell(place.directory, place.session)).program
+        if refusal := (await asyncio.to_thread(policy.check_command, command, directory, shell)).refusal:
+            raise RefusedError(refusal)
+        await context.host.require_permission(place, "shell", simple_commands(command, shell))
+
+    async def take_baseline(self, goal: Goal, number: int) -> None:
+        context, suites, refusals = self._context, [], []
+        place = Place(session=goal.session, root=goal.session, directory=goal.directory)
+        for command in goal.rules.project_checks:
+            try:
+                if command not in context.options(goal).checks:
+                    await self.vet(place, command, goal.rules.protect)
+                suites.append(command)
+            except (RefusedError, HostError) as error:
+                refusals.append(f"The guard will not run `{one_line(command)}`: {one_line(str(error), 400)}")
+        try:
+            baseline, runs = await (await self.checker(goal)).take_baseline(tuple(suites))
+        except StoreError:
+            raise
+        except Exception as error:  # The work need not wait, since a claim can make up for the baseline.
+            context.report(error, goal)
+            baseline, runs = Baseline(suites=tuple(suites)), ()
+        context.apply(goal.id, events.BaselineTaken(number, baseline, runs, tuple(refusals)))
+
+    async def recheck(self, goal: Goal) -> None:
+        goal = await self._context.until(goal.id, lambda goal: not goal.measuring)
+        report = await (await self.checker(goal)).progress(reuse=False)
+        if goal.open:
+            await self._checkpoints.record(goal, "checks run again", CheckpointKind.IN_TURN)
+        self._context.apply(goal.id, events.Rechecked(report.runs))
