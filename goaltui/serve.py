@@ -4,12 +4,18 @@ import asyncio
 import contextlib
 import signal
 import sys
+from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
 
-from goaltui.config import configured_control
+from goaltui.config import configured_control, options_without_store
 from goaltui.errors import GoaltuiError
+from goaltui.guard.engine.effects import Notify
+from goaltui.guard.runtime.notifier import notify
 from goaltui.guard.runtime.supervisor import Supervisor
+from goaltui.guard.store.database import StoreError
 from goaltui.guard.store.store import Store
+from goaltui.guard.wording import views
 from goaltui.opencode.bridge.await_restart import await_restart
 from goaltui.opencode.bridge.hooks import Hooks
 from goaltui.opencode.bridge.host import OpenCodeHost
@@ -19,6 +25,9 @@ from goaltui.opencode.service.records import Json
 from goaltui.setup.install import refresh
 
 BEAT_SECONDS = 2  # The bridge replaces a guard that misses too many.
+NOTIFY_SECONDS = 20  # The bridge allows a silent guard no more.
+FAILURES_BEFORE_NOTIFYING = 2
+NEWS = ("event", "prompt", "loaded")  # The host doesn't wait for these, so they can wait for the store.
 
 
 def serve() -> None:
@@ -29,15 +38,32 @@ def serve() -> None:
 
         # A detached process has no console. Without this hidden one, each git command would open a window.
         ctypes.windll.kernel32.AllocConsole()
-    with Store(wal_checkpoints=True) as store:
-        asyncio.run(_serve(store))
+    asyncio.run(_start())
 
 
-async def _serve(store: Store) -> None:
+async def _start() -> None:
     channel = Channel()
     requests = channel.requests()
     if not (hello := await anext(requests, None)):
         return
+    try:
+        with Store(wal_checkpoints=True) as store:
+            await _serve(store, channel, hello, requests)
+    except StoreError as error:
+        await _tell_of_failed_start(hello["params"], error)
+        raise
+
+
+async def _tell_of_failed_start(about: Json, error: StoreError) -> None:
+    """Notify the user once. The bridge goes on starting guards until one can use the store."""
+    if about.get("active") and about["failures"] == FAILURES_BEFORE_NOTIFYING:
+        overrides = {key: value for each in about["locations"] for key, value in each["options"].items()}
+        message = Notify("needs_you", views.breakdown(error.cause))
+        with contextlib.suppress(GoaltuiError, TimeoutError):
+            await asyncio.wait_for(notify(None, message, options_without_store(overrides)), NOTIFY_SECONDS)
+
+
+async def _serve(store: Store, channel: Channel, hello: Json, requests: AsyncIterator[Json]) -> None:
     about = hello["params"]
     api = PluginApi(channel)
     host = OpenCodeHost(api, about["pid"], about["started"] / 1000, about["version"])
@@ -58,8 +84,10 @@ async def _serve(store: Store) -> None:
     channel.answer(hello, None)
 
     async def answer(request: Json) -> None:
+        handle = partial(getattr(hooks, request["method"]), request["params"])
         try:
-            channel.answer(request, await getattr(hooks, request["method"])(request["params"]))
+            is_news = request["method"] in NEWS
+            channel.answer(request, await (context.once_store_works(handle) if is_news else handle()))
         except GoaltuiError as error:
             channel.refuse(request, str(error))
         except Exception as error:

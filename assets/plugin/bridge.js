@@ -24,6 +24,7 @@ export class Bridge {
       pid: process.pid,
       started: performance.timeOrigin,
       version: ctx.app.version,
+      active: Object.values(this.#guarded ?? {}).includes(true),
       locations: [...this.#contexts.values()].map(describe),
     })
     this.guard = new Guard(manifest.guard, hello, {

@@ -10,7 +10,9 @@ const LONGEST_RESTART_MS = 30_000
 const MOST_PENDING = 5000
 const MOST_GUARDS = 5 // A request that outlives this many may be what ends them.
 
-export class GuardDown extends Error {}
+class GuardDown extends Error {
+  guardDown = true
+}
 
 // Half a surrogate pair is valid in JavaScript, and not in UTF-8.
 const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value)
@@ -81,7 +83,7 @@ export class Guard {
     child.on("error", (error) => this.#lost(child, error.message, true))
     child.on("close", (code, signal) => this.#lost(child, complaint.trim() || `it ended (${signal ?? code})`, !signal))
     createInterface({ input: child.stdout }).on("line", (line) => this.#receive(child, line).catch(() => {}))
-    this.#send({ id: 0, method: "hello", params: this.hello() })
+    this.#send({ id: 0, method: "hello", params: { ...this.hello(), failures: this.#failures } })
   }
 
   #lost(child, problem, byItself) {

@@ -1,5 +1,5 @@
 // Forwards one directory's tools, commands and hooks to the guard. A throw in a hook fails the user's turn,
-// so each hook throws only what the guard told it to.
+// so each hook throws only what the guard told it to, or when a goal's work would go unguarded.
 import { interceptShell, useLauncher } from "./shells.js"
 import { FOOTER } from "./footer.js"
 
@@ -12,7 +12,9 @@ export async function register(ctx, current) {
   const guarded = (handle, onFailure) => async (e) => {
     const place = await current().place(e.sessionID).catch(() => undefined)
     if (!place || !current().guards(place)) return
-    const refusal = await handle(e).catch((error) => current().isActive(place) && onFailure?.(e, error))
+    // Without a guard, nothing could release the session of a goal that has stopped.
+    const stopsWork = (error) => current().isActive(place) || !error.guardDown
+    const refusal = await handle(e).catch((error) => stopsWork(error) && onFailure?.(e, error))
     if (refusal) throw new Error(refusal)
   }
 
@@ -30,7 +32,7 @@ export async function register(ctx, current) {
     // An interrupt looks calmer than an error. The throw is there in case it comes too late.
     if (refusal) await ctx.session.interrupt({ sessionID: e.sessionID }).catch(() => {})
     return refusal
-  })
+  }, stopTurn)
 
   const before = guarded(
     async (e) => {
@@ -101,6 +103,7 @@ export async function register(ctx, current) {
   ])
 }
 
+const stopTurn = (_, error) => `goaltui has ended this turn, since it can't guard the goal. ${error.message}`
 const callOf = ({ id, messageID, tool, input }) => ({ id, messageID, tool, input })
 const textOf = (content) => (content ?? []).map((part) => part.text ?? "").join("\n")
 

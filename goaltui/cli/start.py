@@ -48,6 +48,9 @@ def start(arguments: list[str]) -> None:
       --review AGENT     Reviews in place of the default. Or --no-review.
       --no-sandbox       Lets shells use sudo, and write wherever you can.
     \b
+    Who works:
+      --model PROVIDER/MODEL, --agent AGENT
+    \b
     When:
       --queue            Start once no goal in this project is active or paused.
       --wait             Show progress. Exit 0 only if verified or reviewed.
@@ -81,6 +84,8 @@ async def _start_on_service(control: Control, request: Request, directory: str, 
             await ensure_guard.await_guard(control.store, directory)
         except ensure_guard.NoGuardError as error:
             raise ensure_guard.NoGuardError(f"{error} `goaltui doctor` checks the whole set-up.") from None
+        for warning in control.vet(request, directory, await client.catalog(directory)):
+            say(warning, err=True)
         if queue:
             return control.enqueue(request, directory)
         session = await client.create_session(directory, first_line(request.objective, 80))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from goaltui import paths
 from goaltui.guard.model.options import Options
+from goaltui.guard.store.database import StoreError
 from goaltui.guard.store.store import Store
 
 if TYPE_CHECKING:
@@ -36,8 +37,11 @@ class Config:
 
     def options(self, directory: str) -> Options:
         self._reload_if_changed()
-        overrides = self._store.hosts.plugin_options(directory)
         known = self._by_directory.get(directory)
+        try:
+            overrides = self._store.hosts.plugin_options(directory)
+        except StoreError:  # The user hears of that through these options.
+            overrides = known[0] if known else "{}"
         if known is None or known[0] != overrides:
             options = Options(**{**self._from_file.values, **_layer(json.loads(overrides)).values})
             known = self._by_directory[directory] = overrides, _with_plain_paths(options, directory)
@@ -70,6 +74,10 @@ def configured_control(store: Store, clock: Callable[[], float] = time.time) -> 
 
     config = Config(store)
     return Control(store, config.options, clock, config.problems)
+
+
+def options_without_store(overrides: Mapping[str, object]) -> Options:
+    return Options(**{**_read(paths.config_file()).values, **_layer(overrides).values})
 
 
 def _read(file: Path) -> _Layer:

@@ -61,6 +61,7 @@ KINDS = {
     "stall_limit": _POSITIVE,
     "provider_fail_limit": _POSITIVE,
     "provider_pause_ms": _INTERVAL,
+    "fallback_models": _list(_text(r"^[^/\s]+/\S+$"), 'a list of models, such as ["provider/model"]'),
     "default_cap_turns": _cap(quantities.turns, "a whole number above 0"),
     "default_cap_tokens": _cap(quantities.tokens, 'a whole number above 0, such as 500000 or "1.5M"'),
     "judge_enabled": _SWITCH,

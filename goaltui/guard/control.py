@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard.engine import handlers, opening
+from goaltui.guard.engine import handlers, opening, vetting
 from goaltui.guard.engine.actions import Action, Enqueue, Reorder, Start
 from goaltui.guard.engine.events import Dequeued, Event, Superseded
 from goaltui.guard.engine.step import Outcome
+from goaltui.guard.model.catalog import Catalog
 from goaltui.guard.model.goal import Goal, Workspace
 from goaltui.guard.model.journal import Actor, Moment
 from goaltui.guard.model.options import Options
@@ -68,6 +69,11 @@ class Control:
         with self.store.transaction():
             goal = self._draft(request, directory, Actor.USER, origin=origin)
             return self._advance(goal, Enqueue(tuple(self.store.goals.queue(goal.workspace.queue_key))))
+
+    def vet(self, request: Request, directory: str, catalog: Catalog) -> list[str]:
+        """Refuse a request that this host can't serve, and return warnings about one that it can."""
+        warnings = vetting.vet(self._draft(request, directory, Actor.USER), catalog, self.options(directory))
+        return [f"Warning: {warning}" for warning in warnings]
 
     def move_in_queue(self, goal_id: str, by: int) -> None:
         """Swap a queued goal with the one before it (-1) or after it (1), if there is one."""

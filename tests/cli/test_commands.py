@@ -190,7 +190,7 @@ def test_a_closed_pipe_is_no_error_message(builder):
         (["fix it", "--wiat"], "mean --wait", 2),
         (["fix it --turns many"], "--turns needs", 2),
         (["fix it", "--dry-run"], "no option --dry-run", 2),
-        (["fix", "--model=x"], "no option --model", 2),
+        (["fix", "--port=x"], "no option --port", 2),
         (["--version"], "no option --version", 2),
         (["x" * 60_000], "the limit is", 1),
         (["fix it"], "not on PATH", 1),

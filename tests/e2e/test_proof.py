@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from goaltui.guard.model.journal import Kind
 from tests.rig import call, fail, say, script
 from tests.support.machine import BLOCK, BROKEN, FIX, PASS, TESTS
@@ -51,9 +53,9 @@ def test_a_reviewer_without_a_verdict_blocks_the_goal(machine):
 
 def test_any_agent_can_review_and_an_unknown_one_is_named(machine):
     run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
-    run.type("/goal Fix add() --review nobody")
-    run.wait_for(Kind.BLOCKED, "OpenCode has no agent named nobody")
-    run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
+    with pytest.raises(RuntimeError, match=r"no agent named goal-reveiwer\. Did you mean goal-reviewer"):
+        run.type("/goal Fix add() --review goal-reveiwer")
+    assert not run.goal
     run.type("/goal Fix add() --review build")
     run.wait_for(Kind.COMPLETED)
     assert run.reasons(Kind.VERDICT) == ["build: pass, It does what was asked."]

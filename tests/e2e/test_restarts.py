@@ -44,9 +44,9 @@ def test_without_a_guard_only_a_session_with_a_goal_is_refused(machine):
     machine.guards()[0].kill()
     go.set()
     free.type("Make it")
-    guarded.until(lambda: guarded.results)
+    guarded.until(lambda: "written by a newer goaltui" in str(guarded.api("GET", "message")))
     free.until(lambda: free.results)
-    assert "written by a newer goaltui" in guarded.results[0]
+    assert len(guarded.turns) == 1
     assert [(run.project / "made").exists() for run in (guarded, free)] == [False, True]
 
 

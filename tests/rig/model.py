@@ -163,7 +163,11 @@ class Model(ThreadingHTTPServer):
         return {
             "package": "@opencode/ai/providers/openai-compatible",
             "settings": {"baseURL": f"http://127.0.0.1:{self.server_port}/v1", "apiKey": "none"},
-            "models": {"scripted": model, "gpt-5": model},  # The second gets `patch` in place of `edit`.
+            "models": {
+                "scripted": model,
+                "gpt-5": model,  # It gets `patch` in place of `edit`.
+                "priced": {**model, "cost": {"input": 1000, "output": 1000}},  # In dollars a million tokens.
+            },
         }
 
     def close(self) -> None:

@@ -49,6 +49,8 @@ def goal_flags(now: float) -> dict[str, Flag]:
         "no-sandbox": Flag(),
         "review": Flag(_agents),
         "no-review": Flag(),
+        "model": Flag(_model),
+        "agent": Flag(_agent),
     }
 
 
@@ -71,6 +73,8 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
         allow=_distinct(values.get("allow", ())),
         sandbox="no-sandbox" not in values,
         reviewers=() if "no-review" in values else reviewers or None,
+        model=_only(values, "model") or "",
+        agent=_only(values, "agent") or "",
     )
 
 
@@ -113,10 +117,14 @@ def _caps(values: Mapping[str, Sequence[Any]]) -> Caps:
     given = [name for name in _CAPS if name in values]
     if given and "unbounded" in values:
         raise UsageError(f"--unbounded and --{given[0]} contradict each other. Leave one out.")
-    for name in given:
-        if len(set(values[name])) > 1:
-            raise UsageError(f"--{name} is given twice, with different values. Leave one out.")
-    return Caps(**{_CAPS[name]: values[name][0] for name in given})
+    return Caps(**{_CAPS[name]: _only(values, name) for name in given})
+
+
+def _only(values: Mapping[str, Sequence[Any]], name: str) -> Any:
+    """Return the value of a flag that can't be repeated, or None."""
+    if len(set(values.get(name, ()))) > 1:
+        raise UsageError(f"--{name} is given twice, with different values. Leave one out.")
+    return next(iter(values.get(name, ())), None)
 
 
 def _not_blank(wanted: str) -> Callable[[str], str]:
@@ -133,6 +141,18 @@ def _agents(text: str) -> list[str]:
     if not names or not all(re.fullmatch(r"\w[\w./-]*", name) for name in names):
         raise ValueError("the name of an agent, such as goal-test-auditor")
     return names
+
+
+def _agent(text: str) -> str:
+    if not re.fullmatch(r"@?\w[\w./-]*", text):
+        raise ValueError("the name of an agent, such as build")
+    return text.removeprefix("@")
+
+
+def _model(text: str) -> str:
+    if not re.fullmatch(r"[^/\s]+/\S+", text):
+        raise ValueError("a model as provider/model, such as `opencode models` lists")
+    return text
 
 
 def _is_path(word: str) -> bool:

@@ -62,6 +62,7 @@ USAGE = "\n".join(
     [
         *(f"/goal {name} {takes}".rstrip() + f": {does}" for name, (takes, does) in _SUBCOMMANDS.items()),
         "Caps: --turns 15, --tokens 100k, --cost $5, --for 8h, --until 07:00, --unbounded",
+        "Who works: --model PROVIDER/MODEL, --agent AGENT",
         'Proof: --check "npm test", --no-check, --protect GLOB, --ignore GLOB, --review AGENT, --no-review',
         "Writing outside the project: --allow-write DIR, --no-sandbox",
         'A command that is otherwise denied: --allow "dropdb shop"',

@@ -3,7 +3,7 @@
 import math
 
 from goaltui.guard.engine import stalling
-from goaltui.guard.engine.machines import budget, conversation, jobs, loop, provider, status
+from goaltui.guard.engine.machines import budget, conversation, jobs, loop, models, provider, status
 from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.checks import Measuring
@@ -25,6 +25,9 @@ def decide(step: Step, host: HostState | None) -> None:
         _hold_for_plan(step)
     elif cap and not (host and host.running and goal.loop.holds_for(Hold.INPUT)):
         status.deactivate(step, Move.EXHAUST, cap)
+    elif goal.breakdown:
+        delay = max(QUERY_RETRY_SECONDS, step.now - goal.breakdown.since)
+        _hold(step, Hold.BREAKDOWN, goal.breakdown.cause, delay)
     elif outage and outage.retry_at and outage.retry_at > step.now:
         reason = f"{counted(outage.failures, 'provider error')} in a row ({provider.describe(outage.fault)})"
         _rest(step, Hold.PROVIDER, outage.retry_at, Kind.BACK_OFF, reason)
@@ -71,6 +74,9 @@ def _why_wake(goal: Goal) -> str:
 
 
 def _wake(step: Step, reason: str, kind: Kind = Kind.WAKE) -> None:
+    models.choose(step)
+    if warning := budget.warn_of_cap(step):
+        conversation.tell_next_wake(step, warning)
     loop.wake(step, conversation.write_wake(step), f"Goal: {reason}")
     step.log(kind, reason)
 

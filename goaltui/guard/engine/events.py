@@ -80,6 +80,16 @@ class ModelCalling(Event):
 
     session: str
     planning: bool = False
+    model: str = ""
+    priced: bool = True  # False if the cost cap can't count this model.
+
+
+@dataclass(frozen=True)
+class HostRetrying(Event):
+    """The provider has failed, and the host waits within the turn to try again."""
+
+    fault: Fault
+    at: float
 
 
 @dataclass(frozen=True)
@@ -143,6 +153,34 @@ class WorkEnded(Event):
     """The host is telling the model that a background shell or subagent has ended."""
 
     id: str
+
+
+@dataclass(frozen=True)
+class Flooded(Event):
+    """A shell has printed a great deal."""
+
+    shell: Work
+    ended: bool = False  # The guard has ended it.
+
+
+@dataclass(frozen=True)
+class BrokeDown(Event):
+    """The goal's checkpoints or its folder can't be used."""
+
+    cause: str
+
+
+@dataclass(frozen=True)
+class Repaired(Event):
+    """The goal's checkpoints and its folder can be used again."""
+
+
+@dataclass(frozen=True)
+class StoreRepaired(Event):
+    """The store could not be used from `since` until now."""
+
+    cause: str
+    since: float
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from goaltui.guard.engine import actions, events, opening, stalling, steering, t
 from goaltui.guard.engine.machines import (
     asking,
     baseline,
+    breakdown,
     budget,
     claim,
     containment,
@@ -59,6 +60,11 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     events.Answered: asking.answered,
     events.WorkSeen: jobs.seen,
     events.WorkEnded: jobs.ended,
+    events.Flooded: jobs.flooded,
+    events.HostRetrying: turns.host_retrying,
+    events.BrokeDown: breakdown.began,
+    events.Repaired: breakdown.ended,
+    events.StoreRepaired: breakdown.store_repaired,
     events.Tick: watching.tick,
     events.Recovered: watching.recovered,
     events.Slept: watching.slept,
@@ -80,6 +86,7 @@ def advance(goal: Goal, event: actions.Action | events.Event, now: float, option
     step = Step(goal, now, options, event if isinstance(event, actions.Action) else None)
     HANDLERS[type(event)](step, event)
     claim.follow(step)
+    breakdown.forget(step)
     baseline.follow(step)
     timers = [budget.time_limit(step.goal), claim.deadline(step), baseline.deadline(step)]
     if step.goal.watched:

@@ -35,7 +35,6 @@ def draft(
     origin: str = "",
 ) -> Goal:
     """Make a goal from a request, with the options filling its gaps. `Start` or `Enqueue` must follow."""
-    defaults = Caps(turns=options.default_cap_turns, tokens=options.default_cap_tokens)
     checks = _listed(request.checks, "check")
     return Goal(
         id=goal_id,
@@ -55,6 +54,8 @@ def draft(
             reviewers=_listed(
                 options.reviewers if request.reviewers is None else request.reviewers, "reviewer"
             ),
+            model=inputs.optional(request.model, "model"),
+            agent=inputs.optional(request.agent, "agent"),
         ),
         origin=Origin(session=origin, search_path=request.search_path),
         created=now,
@@ -63,7 +64,7 @@ def draft(
         changed=now,
         phase_started=now,
         loop=Loop(next_turn_free=actor is Actor.USER),
-        budget=Budget(caps=request.caps if request.unbounded else _filled(request.caps, defaults)),
+        budget=Budget(caps=_caps(request, options, actor)),
     )
 
 
@@ -83,6 +84,17 @@ def _listed(values: Sequence[str], name: str) -> tuple[str, ...]:
     if len(values) > MOST_RULES:
         raise inputs.InputError(f"A goal takes at most {MOST_RULES} of one kind of flag, here: {name}.")
     return tuple(dict.fromkeys(inputs.required(value, name) for value in values))
+
+
+def _caps(request: Request, options: Options, actor: Actor) -> Caps:
+    """The default caps fill the gaps in the user's. The model can only lower them."""
+    asked, defaults = request.caps, Caps(turns=options.default_cap_turns, tokens=options.default_cap_tokens)
+    if actor is Actor.USER:
+        return asked if request.unbounded else _filled(asked, defaults)
+    return Caps(
+        turns=min(filter(None, (asked.turns, defaults.turns)), default=None),
+        tokens=min(filter(None, (asked.tokens, defaults.tokens)), default=None),
+    )
 
 
 def _filled(first: Caps, second: Caps) -> Caps:
@@ -134,6 +146,8 @@ def _terms(step: Step, what: str) -> str:
         f"Caps: {views.caps(goal.caps, step.now)}",
         f"Checks: {_checks(goal.rules, options)}",
         ", ".join(goal.rules.protect) and f"Protected: {', '.join(goal.rules.protect)}",
+        goal.rules.model and f"Model: {goal.rules.model}",
+        goal.rules.agent and f"Agent: {goal.rules.agent}",
         f"Reviewers: {', '.join(goal.rules.reviewers) or 'none'}",
         f"Notifier: {', '.join(name for name, value in notifiers.items() if value) or 'none'}",
     )

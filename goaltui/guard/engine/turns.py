@@ -3,6 +3,7 @@
 from goaltui.guard import prompts
 from goaltui.guard.engine import between_turns
 from goaltui.guard.engine.events import (
+    HostRetrying,
     Metered,
     ModelCalling,
     SessionIdle,
@@ -18,6 +19,7 @@ from goaltui.guard.engine.machines import (
     files,
     jobs,
     loop,
+    models,
     progress,
     provider,
     status,
@@ -30,6 +32,7 @@ from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind, Signals
 from goaltui.guard.model.states import Closing, Halt, Hold, InTurn, Waking
+from goaltui.guard.wording import views
 from goaltui.text import duration, one_line
 
 
@@ -37,13 +40,21 @@ def model_calling(step: Step, event: ModelCalling) -> None:
     if not step.goal.guarded:
         return
     own = event.session == step.goal.session
+    if breakdown := step.goal.breakdown:
+        _refuse_call(step, f"{views.breakdown(breakdown.cause)} /goal pause frees the session.", own=own)
+        return
     if own and step.goal.active and not step.goal.turn:
         _begin(step)
+    if not event.priced and step.goal.active:
+        _meet_unpriced(step, event.model, own=own)
     status.enforce_caps(step)
     if not step.goal.active:
         _keep_stopped(step, own=own)
     elif own:
         loop.doubt_turn(step, looks_over=False)
+        models.called(step, event.model)
+        if warning := budget.warn_of_cap(step):
+            step.steer(event.session, f"[goal] {warning}")
         if not step.goal.conversation.briefed and not event.planning:  # The goal was set during this turn.
             conversation.mark_briefed(step)
             step.steer(event.session, prompts.opening(step.goal, step.options))
@@ -73,11 +84,35 @@ def _keep_stopped(step: Step, *, own: bool) -> None:
         if own:
             stop.take_step(step)
         return
-    step.reply = f"The goal is {goal.status}, so goaltui has ended this turn. Write a message to go on."
     step.log(Kind.INTERRUPT, f"ended {'a' if own else 'a subagent’s'} turn, as the goal is {goal.status}")
+    reply = f"The goal is {goal.status}, so goaltui has ended this turn. Write a message to go on."
+    _refuse_call(step, reply, own=own)
+
+
+def _refuse_call(step: Step, reply: str, *, own: bool) -> None:
+    goal = step.goal
+    step.reply = reply
     if own:
         loop.join_turn(step, free=not goal.turn or goal.turn.free)
-        loop.expect_halt(step, Halt.STOPPED)
+        loop.expect_halt(step, Halt.BREAKDOWN if goal.active else Halt.STOPPED)
+
+
+def _meet_unpriced(step: Step, model: str, *, own: bool) -> None:
+    if own and step.goal.caps.only_cost:
+        way_on = f"{step.command('resume')} with another cap, such as --for 8h, continues it"
+        status.deactivate(step, Move.BLOCK, f"{views.no_price(model)}. {way_on}")
+    else:
+        models.warn_of_no_price(step, model)
+
+
+def host_retrying(step: Step, event: HostRetrying) -> None:
+    turn = step.goal.turn
+    if not (step.goal.active and turn and not turn.halt and provider.host_waits(step, event.fault, event.at)):
+        return
+    if models.has_fallback(step, event.fault):
+        loop.halt(step, step.goal.session, Halt.PROVIDER)
+    else:
+        provider.tell_of_long_wait(step)
 
 
 def tool_called(step: Step, event: ToolCalled) -> None:
@@ -88,6 +123,8 @@ def tool_called(step: Step, event: ToolCalled) -> None:
 def metered(step: Step, event: Metered) -> None:
     budget.meter(step, event.session, event.reading)
     if step.goal.spend != step.before.spend:
+        if step.goal.turn and event.session == step.goal.session:
+            provider.answered(step)
         status.enforce_caps(step)
 
 
@@ -113,6 +150,8 @@ def close(step: Step, turn: InTurn, end: TurnEnded) -> None:
     if turn.halt is Halt.SILENCE:
         silence = duration(step.options.stream_timeout_sec)
         fault = Fault(f"the model was silent for {silence}", provider=True, kind="silence")
+    elif turn.halt is Halt.PROVIDER and step.goal.outage:
+        fault = step.goal.outage.fault
     files.turn_over(step)
     claim.turn_over(step)
     loop.end_turn(step, end.time)
@@ -121,7 +160,7 @@ def close(step: Step, turn: InTurn, end: TurnEnded) -> None:
     if fault and fault.provider and step.goal.active:
         loop.price_next_turn(step, free=turn.free or step.goal.loop.next_turn_free)
         loop.hurry(step)
-        provider.failed(step, fault)
+        provider.failed(step, fault, models.failed(step, fault))
     else:
         _account(step, turn, end.host, fault)
     step.signals = _signals(end.host)
@@ -142,7 +181,11 @@ def _account(step: Step, turn: InTurn, host: HostState | None, fault: Fault | No
     if fault:
         progress.note_repeat(step, f"the turn failed: {one_line(fault.message)}")
     job_is_alive = jobs.weigh_turn(step, host)
-    progress.weigh_turn(step, turn, excused=job_is_alive or turn.free or bool(step.goal.loop.wait_until))
+    progress.weigh_turn(
+        step,
+        turn,
+        excused=job_is_alive or turn.free or turn.halt is Halt.BREAKDOWN or bool(step.goal.loop.wait_until),
+    )
 
 
 def _pause_for_esc(step: Step) -> None:

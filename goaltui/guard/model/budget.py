@@ -35,6 +35,10 @@ class Caps:
     def __bool__(self) -> bool:
         return self != Caps()
 
+    @property
+    def only_cost(self) -> bool:
+        return self.cost is not None and self == Caps(cost=self.cost)
+
     def ends_at(self, started: float | None) -> float | None:
         """When the first time limit falls. `--for` doesn't run before the goal starts."""
         run_out = None if self.seconds is None or started is None else started + self.seconds
@@ -48,6 +52,7 @@ class Budget:
     spend: Spend = field(default_factory=Spend)
     meters: Mapping[str, Spend] = field(default_factory=dict)  # The last reading of each session in the tree.
     waived: tuple[str, ...] = ()  # Caps that were used up at a resume, and are set aside for one turn.
+    landing: bool = False  # The model has been told that a cap is near.
 
     def used_up(self, started: float | None, now: float) -> tuple[str, ...]:
         """The caps that have been reached, by their names in `Caps`."""

@@ -10,6 +10,7 @@ from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import TimeCategory
 from goaltui.guard.model.proof import Accepted, Checking, Claim, Confirming, Label, Proof, Reviewing
 from goaltui.guard.model.states import (
+    Breakdown,
     Closing,
     Conversation,
     Files,
@@ -18,6 +19,7 @@ from goaltui.guard.model.states import (
     InTurn,
     Jobs,
     Loop,
+    Models,
     Outage,
     Progress,
     Replaced,
@@ -67,6 +69,8 @@ class Rules:
     allow_write: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()  # Patterns of commands that the policy would otherwise deny.
     reviewers: tuple[str, ...] = ()
+    model: str = ""  # Empty leaves the session its own, and likewise for the agent.
+    agent: str = ""
     sandbox: bool = True  # False is --no-sandbox.
 
     @property
@@ -127,6 +131,8 @@ class Goal:
     claim: Claim | None = None
     proof: Proof = field(default_factory=Proof)
     outage: Outage | None = None
+    breakdown: Breakdown | None = None
+    models: Models = field(default_factory=Models)
     progress: Progress = field(default_factory=Progress)
     steps: Steps = field(default_factory=Steps)
     jobs: Jobs = field(default_factory=Jobs)

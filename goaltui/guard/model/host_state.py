@@ -76,6 +76,11 @@ class Fault:
         return self.provider and self.kind not in ("invalid-request", "no-route")
 
     @property
+    def passes(self) -> bool:
+        """Whether waiting is likely to cure it."""
+        return bool(self.retry_after) or self.kind in ("rate-limit", "internal", "transport", "silence")
+
+    @property
     def complaint(self) -> str:
         """What a person must mend, if waiting is unlikely to."""
         causes = {"auth": "the provider refuses the credentials", "no-route": "the model can't be found"}

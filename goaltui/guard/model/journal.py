@@ -28,6 +28,7 @@ class Kind(StrEnum):
     CHECK_IN = "check-in"
     WAIT = "wait"
     BACK_OFF = "back-off"
+    MODEL = "model"
     JUDGE = "judge"
     REST = "rest"  # A turn ended while the goal was not active.
 

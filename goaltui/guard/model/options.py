@@ -10,6 +10,7 @@ class Options:
     stall_limit: int = 3
     provider_fail_limit: int = 2
     provider_pause_ms: int = 1_800_000
+    fallback_models: tuple[str, ...] = ()
     default_cap_turns: int | None = None
     default_cap_tokens: int | None = None
     judge_enabled: bool = False

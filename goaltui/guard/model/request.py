@@ -16,6 +16,8 @@ class Request:
     ignore: tuple[str, ...] = ()
     allow_write: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
+    model: str = ""
+    agent: str = ""
     sandbox: bool = True
     search_path: str = ""
     reviewers: tuple[str, ...] | None = None  # None takes the default; empty is --no-review.

@@ -17,6 +17,8 @@ class Halt(StrEnum):
     SILENCE = "silence"
     UNANSWERED = "unanswered"
     HUNG_SHELL = "hung shell"
+    BREAKDOWN = "breakdown"
+    PROVIDER = "provider"  # The host was waiting for a model for which there is a fallback.
 
 
 class Hold(StrEnum):
@@ -29,6 +31,7 @@ class Hold(StrEnum):
     BASELINE = "baseline"
     GATES = "gates"
     WORK = "work"
+    BREAKDOWN = "breakdown"
     PROVIDER = "provider"
     WAIT = "wait"  # The model called goal_wait.
 
@@ -127,7 +130,29 @@ class Outage:
 
     fault: Fault
     failures: int
-    retry_at: float | None = None  # Set while the guard backs off.
+    retry_at: float | None = None  # Set while the guard backs off, or the host does within a turn.
+    since: float = 0.0
+    told: bool = False  # The user has been notified.
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """The goal's checkpoints or its folder can't be used, so the model may not work."""
+
+    cause: str
+    since: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Models:
+    """The models of the goal's own session, by the names that `Catalog` gives them."""
+
+    first: str = ""  # The user's choice, to which the goal returns from a fallback.
+    current: str = ""  # That of the latest call.
+    wanted: str = ""  # The wake that is on its way switches to this one.
+    resting: Mapping[str, float] = field(default_factory=dict)  # When to try each failed one again.
+    calls: Mapping[str, int] = field(default_factory=dict)
+    unpriced: tuple[str, ...] = ()  # The user has been told that the cost cap doesn't count these.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +186,7 @@ class Jobs:
     checked_in: tuple[str, ...] = ()  # Shells that have outlived a check-in.
     patience: int = 0  # Idle turns in a row beside a job that still prints.
     backgrounded: tuple[str, ...] = ()  # Foreground shells that the guard has already dealt with.
+    flooding: tuple[str, ...] = ()  # Shells of whose large output the user and the model have been told.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,12 +11,14 @@ from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import Call, CallState
 from goaltui.guard.proof import ledger
 from goaltui.guard.proof.recognition import checks_in
+from goaltui.guard.runtime import safeguards
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
 from goaltui.guard.runtime.shells import Shells
 from goaltui.guard.safety.kills import processes_outside
 from goaltui.guard.safety.policy import Policy, Verdict
+from goaltui.guard.wording import views
 from goaltui.text import one_line, plain
 
 OWN_TOOLS = "goal_"
@@ -58,6 +60,8 @@ class Calls:
             await context.until(goal.id, lambda goal: not goal.measuring)
         async with context.lock_for(goal.id):
             await self._checkpoints.settle(goal)
+        if breakdown := safeguards.check_folders(context, context.control.goal(goal.id)).breakdown:
+            return Permit(f"Not run. {views.breakdown(breakdown.cause)}")
         if refusal := self._write_refusal(goal, use.writes, use.directory):
             return Permit(refusal)
         if (verdict := self._policy(goal).check_tool(use.tool, use.arguments, Path(use.directory))).reason:

@@ -2,13 +2,13 @@
 
 import asyncio
 
-from goaltui.errors import GoaltuiError
-from goaltui.guard.engine.events import FilesSeen
+from goaltui.guard.engine.events import BrokeDown, FilesSeen
 from goaltui.guard.engine.machines import files
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.runtime.context import Context
+from goaltui.guard.workspace.snapshots import SnapshotError
 
 
 def turn_name(goal: Goal) -> str:
@@ -19,7 +19,6 @@ class Checkpointer:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._pending: dict[str, asyncio.Task[None]] = {}
-        self._failing: set[str] = set()
 
     async def take(self, goal: Goal) -> str:
         def take() -> str:
@@ -29,18 +28,21 @@ class Checkpointer:
                 snapshots.keep(goal.id, tree)
             return tree
 
-        return await asyncio.to_thread(take)
+        try:
+            return await asyncio.to_thread(take)
+        except SnapshotError as error:
+            if goal.prepared:
+                self._context.apply(goal.id, BrokeDown(f"no checkpoint can be taken: {error}"))
+            raise
 
     async def fingerprint(self, goal: Goal) -> str | None:
-        """Return None if the files can't be read. The loop goes on then, and the gates refuse."""
+        """Return None if the files can't be read. An active goal's work stops then."""
         try:
             tree = await self.take(goal)
-        except GoaltuiError as error:
-            if goal.id not in self._failing:
-                self._failing.add(goal.id)
+        except SnapshotError as error:
+            if not goal.active:
                 self._context.report(error, goal)
             return None
-        self._failing.discard(goal.id)
         return tree
 
     async def record(self, goal: Goal, reason: str, kind: CheckpointKind) -> None:

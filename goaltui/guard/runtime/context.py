@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import traceback
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -21,6 +21,7 @@ from goaltui.guard.model.journal import Decision, Kind
 from goaltui.guard.model.options import Options
 from goaltui.guard.runtime.host import Host, Place
 from goaltui.guard.runtime.sandboxes import sandbox_of
+from goaltui.guard.store.database import StoreError
 
 T = TypeVar("T")
 
@@ -34,9 +35,11 @@ class Context:
         self._written = asyncio.Event()  # It fires each time that a goal has changed.
         self._tasks: set[asyncio.Task[Any]] = set()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._guarded: dict[str, Goal] = {}
+        self.guarded: dict[str, Goal] = {}
         self._announced: dict[str, bool] | None = None
         self._revision = 0
+        self._repaired = asyncio.Event()  # It fires each time that the store has been repaired.
+        self.foreign: set[str] = set()  # The goals that other hosts' guards drove at the last look.
 
     def now(self) -> float:
         return self.control.clock()
@@ -61,11 +64,11 @@ class Context:
         changed, self._revision = self.store.goals.changed_after(self._revision)
         for goal in changed:
             if goal.guarded and goal.session:
-                self._guarded[goal.id] = goal
+                self.guarded[goal.id] = goal
             else:
-                self._guarded.pop(goal.id, None)
+                self.guarded.pop(goal.id, None)
         if changed or self._announced is None:
-            self._announce({goal.session: goal.active for goal in self._guarded.values()})
+            self._announce({goal.session: goal.active for goal in self.guarded.values()})
             self._written.set()
             self._written.clear()
             self.changed.set()
@@ -80,6 +83,26 @@ class Context:
         while not condition(goal := self.control.goal(goal_id)):
             await self._written.wait()
         return goal
+
+    def own_goals(self) -> list[Goal]:
+        """The guarded goals that this guard drives, as last read. This needs no store."""
+        return [goal for goal in self.guarded.values() if goal.id not in self.foreign]
+
+    async def once_store_works(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Do something that must not be lost. If the store fails it, do it again after the repair."""
+        while True:
+            try:
+                return await work()
+            except StoreError:
+                if not self.store.database.failure:
+                    raise
+                await self._repaired.wait()
+
+    def store_repaired(self) -> None:
+        self._revision = 0  # It may be another store.
+        for event in (self._repaired, self._written):
+            event.set()
+            event.clear()
 
     async def execution(self, goal: Goal) -> Execution:
         """How the guard runs a goal's commands: where and as the model's shells run."""

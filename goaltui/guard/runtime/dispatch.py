@@ -29,6 +29,8 @@ class Dispatcher:
         for pending in context.store.outbox.pending(context.host.identity):
             if pending.id not in self._under_way:
                 self._under_way[pending.id] = context.spawn(self._see_through(pending))
+            elif self._under_way[pending.id].done():  # The store failed to remove it.
+                self._finish(pending)
             elif isinstance(pending.effect, effects.ClaimEffect | effects.TakeBaseline) and self._is_outdated(
                 pending
             ):

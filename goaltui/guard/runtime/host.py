@@ -9,6 +9,7 @@ from typing import Protocol
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine.effects import HostEffect
 from goaltui.guard.model.budget import Spend
+from goaltui.guard.model.catalog import Catalog
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Fault, HostState, Work
 from goaltui.guard.model.proof import CallState
@@ -110,6 +111,14 @@ class Host(Protocol):
         """What the session and each of its descendants have spent so far."""
 
     async def open_session(self, goal: Goal) -> str: ...
+
+    async def catalog(self, directory: str, session: str) -> Catalog: ...
+
+    async def switch(self, goal: Goal, session: str, *, model: str = "", agent: str = "") -> None:
+        """Change the session's model or agent, from its next step on."""
+
+    async def end_shell(self, goal: Goal, shell: Work) -> bool:
+        """End a shell, and tell whether this host can."""
 
     async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
         """Ask without running anything. `search_path` goes before the PATH."""

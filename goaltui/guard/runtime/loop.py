@@ -3,8 +3,9 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from goaltui.guard.engine import events
+from goaltui.guard.engine import events, vetting
 from goaltui.guard.engine.actions import Block
+from goaltui.guard.engine.inputs import InputError
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Fault, HostState
@@ -12,6 +13,7 @@ from goaltui.guard.model.journal import Actor, Kind
 from goaltui.guard.model.states import Deciding, Hold
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.gates.protected import census
+from goaltui.guard.runtime import safeguards
 from goaltui.guard.runtime.checkpointer import Checkpointer, turn_name
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
@@ -33,6 +35,7 @@ class Loop:
         self._context = context
         self._checkpoints = checkpoints
         self._work_changed: set[str] = set()
+        self._priced: set[tuple[str, str]] = set()  # Each a directory and a model.
 
     async def tell(self, place: Place, event: events.Event) -> None:
         """Pass on an event that needs nothing more from the host."""
@@ -53,7 +56,7 @@ class Loop:
             await self._checkpoints.record_turn_end(goal)
 
     async def model_calling(
-        self, place: Place, reading: Spend, *, planning: bool, user_message: str = ""
+        self, place: Place, reading: Spend, *, planning: bool, model: str, user_message: str = ""
     ) -> Clearance:
         """Clear a model call. Events lag behind this hook, so it brings the meter and any message."""
         context = self._context
@@ -62,18 +65,31 @@ class Loop:
             return Clearance()
         async with context.lock_for(goal.id):
             context.own(goal)
-            goal = await self.prepare(goal.id)
+            goal = safeguards.check_folders(context, await self.prepare(goal.id))
+            priced = await self._is_priced(goal, model)
             if user_message:
                 await self.before_letting_go(goal.id)
             with context.store.transaction():
                 if user_message and not goal.active:
                     context.control.apply(goal.id, events.UserWrote(user_message, delivered=True))
                 context.control.apply(goal.id, events.Metered(place.session, reading))
-                outcome = context.control.apply(goal.id, events.ModelCalling(place.session, planning))
+                outcome = context.control.apply(
+                    goal.id, events.ModelCalling(place.session, planning, model, priced)
+                )
             context.follow_store()
         return Clearance(
             outcome.reply, outcome.goal.conversation.pinned if place.session == goal.session else ""
         )
+
+    async def _is_priced(self, goal: Goal, model: str) -> bool:
+        """Whether a cost cap counts the model. The host is asked only while the answer matters."""
+        told = model in goal.models.unpriced and not goal.caps.only_cost
+        if goal.caps.cost is None or told or (goal.directory, model) in self._priced:
+            return True
+        if model in (await self._context.host.catalog(goal.directory, goal.session)).unpriced:
+            return False
+        self._priced.add((goal.directory, model))
+        return True
 
     async def compacting(self, place: Place) -> str:
         """Pin the goal's state anew. Return what was pinned so far, which belongs to the old transcript."""
@@ -91,7 +107,7 @@ class Loop:
         if not goal or context.store.goals.owner(goal.id) != context.host.identity:
             return
         async with context.lock_for(goal.id):
-            goal = context.control.goal(goal.id)
+            goal = safeguards.check_folders(context, context.control.goal(goal.id))
             if not goal.watched:
                 return
             recorded = await self._checkpoints.record_turn_end(goal)
@@ -103,7 +119,9 @@ class Loop:
     async def tick(self, goal_id: str) -> None:
         context = self._context
         async with context.lock_for(goal_id):
-            goal = await self.prepare(goal_id)
+            goal = safeguards.check_folders(context, await self.prepare(goal_id))
+            if goal.breakdown:
+                goal = await safeguards.try_again(context, self._checkpoints, goal)
             # The turn may be over without an event having said so.
             recorded = goal.turn and goal.turn.looks_over and await self._checkpoints.record_turn_end(goal)
             host = await self._survey(goal, thorough=True) if goal.watched else None
@@ -130,16 +148,34 @@ class Loop:
             protected = await asyncio.to_thread(census, snapshots_of(context.store, goal), goal.rules.protect)
             session = goal.session or await host.open_session(goal)
             meters = await host.meters(goal, session) if goal.session else {session: Spend()}
+            refusal = await self._refusal(goal, session)
+            await host.switch(
+                goal, session, model=goal.rules.model, agent="" if refusal else goal.rules.agent
+            )
         except HostError as error:
             self._query_failed(goal, error)
             return context.control.goal(goal_id)
         except SnapshotError as error:  # No claim could pass, and nothing could be undone.
             reason = f"the goal can't start: {error}"
             return context.apply(goal_id, Block(reason, actor=Actor.GUARD)).goal
-        return context.apply(goal_id, events.Prepared(session, meters, tree, protected)).goal
+        goal = context.apply(goal_id, events.Prepared(session, meters, tree, protected)).goal
+        return (
+            context.apply(goal_id, Block(refusal, actor=Actor.GUARD)).goal
+            if refusal and goal.active
+            else goal
+        )
+
+    async def _refusal(self, goal: Goal, session: str) -> str:
+        """Say why the host can't serve the goal's terms. Not all places that set a goal can ask it."""
+        catalog = await self._context.host.catalog(goal.directory, session)
+        try:
+            vetting.vet(goal, catalog, self._context.options(goal))
+        except InputError as error:
+            return f"the goal can't start: {error}"
+        return ""
 
     async def _survey(self, goal: Goal, *, thorough: bool) -> HostState | None:
-        if not (goal.prepared or goal.turn):
+        if not (goal.turn or (goal.prepared and not goal.breakdown)):
             return None
         host = self._context.host
         try:

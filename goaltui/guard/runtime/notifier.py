@@ -23,13 +23,13 @@ class NotifyError(GoaltuiError):
     """Its message leaves out the command and the address, which often hold a token."""
 
 
-async def notify(goal: Goal, effect: Notify, options: Options) -> None:
+async def notify(goal: Goal | None, effect: Notify, options: Options) -> None:
     """Each receiver gets its own tries, so that one that fails doesn't make the other hear it twice."""
     payload = {
-        "goal": goal.id,
-        "project": goal.workspace.root,
+        "goal": goal.id if goal else "",
+        "project": goal.workspace.root if goal else "",
         "status": effect.status,
-        "objective": first_line(goal.objective),
+        "objective": first_line(goal.objective) if goal else "",
         "reason": one_line(effect.reason, 500),
     }
     body = json.dumps(payload, ensure_ascii=False).encode()

@@ -49,13 +49,19 @@ class Requests:
             case slash.Show(what):
                 return slash.USAGE if what == "usage" else self._show(place, what)
             case slash.SetGoal(request):
-                return (await self._start(place, request, Actor.USER)).reply
+                warnings = await self._warnings(place, request)
+                return views.paragraph((await self._start(place, request, Actor.USER)).reply, *warnings)
             case slash.QueueGoal(request):
+                warnings = await self._warnings(place, request)
                 outcome = context.control.enqueue(request, place.directory, origin=place.root)
                 context.follow_store()
-                return outcome.reply
+                return views.paragraph(outcome.reply, *warnings)
             case _:
                 return (await self._act(place, parsed)).reply
+
+    async def _warnings(self, place: Place, request: Request) -> list[str]:
+        catalog = await self._context.host.catalog(place.directory, place.session)
+        return self._context.control.vet(request, place.directory, catalog)
 
     async def tool(self, place: Place, name: str, given: object) -> str:
         """Answer a call of one of our tools. A refusal is an answer like any other."""

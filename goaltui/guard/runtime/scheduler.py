@@ -9,11 +9,14 @@ from goaltui.guard.model.journal import Kind
 from goaltui.guard.runtime import ownership
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.dispatch import Dispatcher
+from goaltui.guard.runtime.floods import Floods
 from goaltui.guard.runtime.loop import Loop
+from goaltui.guard.runtime.safeguards import StoreRepair
 from goaltui.guard.store.hosts import BEAT_SECONDS
 
 JUMP_SECONDS = 15  # A pass this late means that the machine slept; this early, that the clock was set back.
 COOL_OFF_SECONDS = 2
+FLOOD_SECONDS = 0.5  # A shell can print a gigabyte between two beats.
 
 
 class Scheduler:
@@ -25,15 +28,22 @@ class Scheduler:
         self._ticking: set[str] = set()
         self._last_pass = context.now()
         self._last_beat = 0.0
+        self._floods = Floods(context)
+        self._store_repair = StoreRepair(context)
 
     async def run(self) -> None:
         context = self._context
+        context.store.database.stop_at_failure(context.changed.set)
         while True:
+            if failure := context.store.database.failure:
+                await self._store_repair.run(failure, meanwhile=self._floods.check)
+                self._last_pass = context.now()
             try:
                 pause = self.run_pass()
             except Exception as error:
                 context.report(error)
-                await asyncio.sleep(COOL_OFF_SECONDS)
+                if not context.store.database.failure:
+                    await asyncio.sleep(COOL_OFF_SECONDS)
                 continue
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(pause):
@@ -44,6 +54,7 @@ class Scheduler:
         context = self._context
         context.changed.clear()
         now = context.now()
+        context.store.database.check_place()
         self._notice_jump(now)
         if abs(now - self._last_beat) >= BEAT_SECONDS:
             self._last_beat = now
@@ -54,6 +65,8 @@ class Scheduler:
         context.follow_store()
         self._dispatcher.drain()
         wake_at = self._last_beat + BEAT_SECONDS
+        if self._floods.check():
+            wake_at = min(wake_at, now + FLOOD_SECONDS)
         for goal_id, deadline in self._own_deadlines():
             if deadline > context.now():
                 wake_at = min(wake_at, deadline)
@@ -64,6 +77,7 @@ class Scheduler:
 
     def _own_deadlines(self) -> list[tuple[str, float]]:
         rows, host = self._context.store.goals.in_need_of_a_guard(), self._context.host.identity
+        self._context.foreign = {goal_id for goal_id, owner, _ in rows if owner != host}
         return [
             (goal_id, deadline) for goal_id, owner, deadline in rows if owner == host and deadline is not None
         ]

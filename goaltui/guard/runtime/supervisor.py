@@ -1,6 +1,7 @@
 """One guard, put together. A host calls its `loop`, `calls` and `requests`."""
 
 import asyncio
+import contextlib
 
 from goaltui.guard.control import Control
 from goaltui.guard.runtime import ownership
@@ -13,8 +14,10 @@ from goaltui.guard.runtime.dispatch import Dispatcher
 from goaltui.guard.runtime.host import Host
 from goaltui.guard.runtime.loop import Loop
 from goaltui.guard.runtime.requests import Requests
+from goaltui.guard.runtime.safeguards import RETRY_SECONDS
 from goaltui.guard.runtime.scheduler import Scheduler
 from goaltui.guard.runtime.shells import Shells
+from goaltui.guard.store.database import StoreError
 from goaltui.guard.store.watch import commits
 
 
@@ -40,5 +43,8 @@ class Supervisor:
             await self.context.close()
 
     async def _follow_other_writers(self) -> None:
-        async for _ in commits(self.context.store):
-            self.context.changed.set()
+        while True:
+            with contextlib.suppress(StoreError, OSError):  # The scheduler repairs the store and its folder.
+                async for _ in commits(self.context.store):
+                    self.context.changed.set()
+            await asyncio.sleep(RETRY_SECONDS)

@@ -5,12 +5,14 @@ import itertools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from goaltui.guard.control import Control
 from goaltui.guard.engine import effects, events
 from goaltui.guard.execution import shells
 from goaltui.guard.model.budget import Spend
+from goaltui.guard.model.catalog import Catalog
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Ask, HostState, ModelCall, Work
 from goaltui.guard.runtime.host import Ending, HostError, ModelShell, Place, Role, SessionGoneError, measured
@@ -35,6 +37,11 @@ class SimulatedHost:
         self.reviewer: Model = credulous
         self.newcomer: Model = lambda turn: turn.say("OK.")  # Plays the sessions that the guard opens.
         self.side_answer = ""
+        self.offers = Catalog(
+            models=frozenset({"simulated/first", "simulated/second", "simulated/free"}),
+            unpriced=frozenset({"simulated/free"}),
+            agents=frozenset({"build", "goal-reviewer", "goal-test-auditor", "goal-security-reviewer"}),
+        )
         self.failing_queries = 0  # That many of the next ones fail.
         self.takes_launchers = False
         self.deaf = False  # The ends of turns go unreported.
@@ -73,7 +80,7 @@ class SimulatedHost:
     def emit(self, place: Place, report: Callable[[], Coroutine[Any, Any, None]]) -> None:
         if not self.deaf:
             self.heard[place.root] = self.now()
-            self.supervisor.context.spawn(report())
+            self.supervisor.context.spawn(self.supervisor.context.once_store_works(report))
 
     def new_id(self, prefix: str) -> str:
         return f"{prefix}_{next(self._numbers):04d}"
@@ -128,6 +135,19 @@ class SimulatedHost:
     async def open_session(self, goal: Goal) -> str:
         return self.open(goal.directory, self.newcomer).place.session
 
+    async def catalog(self, directory: str, session: str) -> Catalog:
+        return replace(self.offers, model=self._session(session).model_name)
+
+    async def switch(self, goal: Goal, session: str, *, model: str = "", agent: str = "") -> None:
+        self._session(session).model_name = model or self._session(session).model_name
+        self._session(session).planning &= not agent
+
+    async def end_shell(self, goal: Goal, shell: Work) -> bool:
+        session = self._session(shell.session)
+        session.jobs[shell.id].task.cancel()
+        session.forget(session.jobs[shell.id])
+        return True
+
     async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
         return ModelShell(shells.DEFAULT, os.environ)
 
@@ -136,6 +156,7 @@ class SimulatedHost:
         match effect:
             case effects.Wake() if effect.id not in self._delivered:
                 self._delivered.add(effect.id)
+                await self.switch(goal, goal.session, model=goal.models.wanted)
                 main.receive(Message(effect.text))
             case effects.Steer():
                 self._session(effect.session).receive(Message(effect.text, wakes=False))

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from goaltui.guard.engine import events
 from goaltui.guard.model.budget import Spend
-from goaltui.guard.model.host_state import Ask, Work
+from goaltui.guard.model.host_state import Ask, Fault, Work
 from goaltui.guard.runtime.host import Ending, Place, Role, ToolResult
 from goaltui.guard.simulation.turn import Model, Process, ProviderError, Turn
+from goaltui.guard.store.database import StoreError
 
 if TYPE_CHECKING:
     from goaltui.guard.simulation.host import SimulatedHost
@@ -38,6 +40,7 @@ class Session:
         self.notices: list[str] = []
         self.spend = Spend()
         self.planning = False
+        self.model_name = "simulated/first"
         self.execution: asyncio.Task[Ending] | None = None
         self.call_heard: float | None = None  # While a model call is open.
         self.jobs: dict[str, Job] = {}
@@ -73,6 +76,8 @@ class Session:
                 await self._play_turn()
         except ProviderError as error:
             ending = Ending(error.fault)
+        except StoreError as error:  # A hook that fails ends the turn.
+            ending = Ending(Fault(str(error)))
         except asyncio.CancelledError:
             if self.execution is not asyncio.current_task():  # The host itself went down.
                 raise
@@ -105,7 +110,7 @@ class Session:
     def start_job(self, work: Work, process: Process) -> Job:
         job = Job(work, self.host.spawn(process()), asyncio.get_running_loop().create_future())
         self.jobs[work.id] = job
-        self.host.supervisor.loop.work_changed(self.place)
+        self._report_work()
         return job
 
     def release(self) -> None:
@@ -117,15 +122,21 @@ class Session:
                 self.host.spawn(self._report_job(job))
 
     async def _report_job(self, job: Job) -> None:
-        self.host.supervisor.loop.work_changed(self.place)
-        result = await job.task
-        await self.host.supervisor.calls.work_ended(self.place, job.work.id, result)
+        self._report_work()
+        result, supervisor = await job.task, self.host.supervisor
+        await supervisor.context.once_store_works(
+            lambda: supervisor.calls.work_ended(self.place, job.work.id, result)
+        )
         self.forget(job)
         self.receive(Message(f"{job.work.label} has ended: {result.output}"))
 
     def forget(self, job: Job) -> None:
         self.jobs.pop(job.work.id, None)
-        self.host.supervisor.loop.work_changed(self.place)
+        self._report_work()
+
+    def _report_work(self) -> None:
+        with suppress(StoreError):  # The next survey makes up for it.
+            self.host.supervisor.loop.work_changed(self.place)
 
     def lose_all(self) -> None:
         """What a host that goes down leaves of a session."""

@@ -35,8 +35,7 @@ class Turn:
     async def think(self, seconds: float | None = None) -> None:
         host, session = self._host, self.session
         session.call_heard = host.heard[self._place.root] = host.now()
-        loop = host.supervisor.loop
-        if (await loop.model_calling(self._place, session.spend, planning=session.planning)).refusal:
+        if await self._call_is_refused():
             session.interrupt()
         await asyncio.sleep(host.step_seconds if seconds is None else seconds)
         session.call_heard = None
@@ -50,7 +49,7 @@ class Turn:
 
     async def fail(self, kind: str, message: str, retry_after: float | None = None) -> None:
         """The provider refuses, which ends the turn."""
-        await self._host.supervisor.loop.model_calling(self._place, self.session.spend, planning=False)
+        await self._call_is_refused()
         await asyncio.sleep(self._host.step_seconds)
         raise ProviderError(Fault(message, True, kind, retry_after))
 
@@ -109,6 +108,13 @@ class Turn:
             return await answer
         finally:
             self.session.asks.pop(ask, None)
+
+    async def _call_is_refused(self) -> bool:
+        session = self.session
+        clearance = await self._host.supervisor.loop.model_calling(
+            self._place, session.spend, planning=session.planning, model=session.model_name
+        )
+        return bool(clearance.refusal)
 
     async def _see_through(self, work: Work, process: Process, background: bool) -> ToolResult:
         job = self.session.start_job(work, process)

@@ -1,7 +1,8 @@
 """Opens the store's file, and turns SQLite's failures into messages."""
 
+import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,15 @@ from goaltui.errors import GoaltuiError
 
 FORMAT = 2
 LOCK_WAIT_SECONDS = 5
+_FIX = "Check free disk space, the file's permissions and whether another program has locked it."
 
 
 class StoreError(GoaltuiError):
     """The store could not be read or written. Nothing was changed."""
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(f"{cause} {fix}".strip())
+        self.cause = cause
 
 
 class Database:
@@ -21,10 +27,14 @@ class Database:
 
     def __init__(self, path: Path, *, wal_checkpoints: bool = False) -> None:
         self.path = path
+        self.failure: StoreError | None = None  # While this is set, every statement is refused.
+        self._on_failure: Callable[[], None] | None = None
+        self._wal_checkpoints = wal_checkpoints
         with self._explained():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():  # Closing a second handle on the file would drop this process's locks.
                 path.touch(mode=0o600)
+            self._file = path.stat()
             self._connection = sqlite3.connect(
                 path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -78,6 +88,8 @@ class Database:
         self.run(f"PRAGMA user_version = {FORMAT}")
 
     def run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        if self.failure:
+            raise StoreError(self.failure.cause, _FIX)
         with self._explained():
             return self._connection.execute(statement, values).fetchall()
 
@@ -98,6 +110,57 @@ class Database:
         """A number that changes whenever another connection commits."""
         return int(self.run("PRAGMA data_version")[0][0])
 
+    def stop_at_failure(self, on_failure: Callable[[], None]) -> None:
+        """From a failure on, refuse every statement until `repair` succeeds."""
+        self._on_failure = on_failure
+
+    def is_misplaced(self) -> bool:
+        """Whether the open file is no longer the one at the store's path, which SQLite doesn't notice."""
+        try:
+            return not os.path.samestat(self._file, self.path.stat())
+        except OSError:
+            return True
+
+    def check_place(self) -> None:
+        if self.is_misplaced():
+            raise self._failed(StoreError(f"The store {self.path} has been moved, deleted or replaced."))
+
+    def check(self) -> None:
+        """Raise unless the store can be written, and is whole."""
+        with self.transaction():
+            self.run(f"PRAGMA user_version = {self._format()}")
+        if (verdict := self.run("PRAGMA quick_check(1)")[0][0]) != "ok":
+            raise self.damaged(" ".join(verdict.split()))
+
+    def repair(self) -> None:
+        """Take the store into use again after a failure, or raise."""
+        self.failure = None
+        if self.is_misplaced():
+            with self._explained():
+                self._put_back()
+        self.check()
+
+    def _put_back(self) -> None:
+        """Open the store at the path. If that has no goals, fill it from the open file, if that is whole."""
+        rescued = sqlite3.connect(":memory:", check_same_thread=False)
+        try:
+            self._connection.backup(rescued)
+            rescued.execute("SELECT count(*) FROM goals").fetchall()
+            is_whole = rescued.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+        except sqlite3.DatabaseError:
+            is_whole = False
+        self._connection.close()
+        self._connection = rescued  # If the rest fails, the next try starts from this copy.
+        self._file = os.stat_result((0,) * 10)  # The system may give a new file the old one's number.
+        if not self.path.exists():
+            for suffix in ("-wal", "-shm"):
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        found = Database(self.path, wal_checkpoints=self._wal_checkpoints)
+        if is_whole and not found.run("SELECT 1 FROM goals LIMIT 1"):
+            rescued.backup(found._connection)
+        rescued.close()
+        self._connection, self._file = found._connection, found._file
+
     def close(self) -> None:
         self._connection.close()
 
@@ -105,16 +168,20 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError) as error:
-            raise StoreError(
-                f"Can't use the store {self.path}: {error}. Nothing was changed. Check free disk space, "
-                "the file's permissions and whether another program has locked it, then try again."
-            ) from error
+        except sqlite3.IntegrityError as error:  # The change was at fault, not the store.
+            raise StoreError(f"The store {self.path} refused a change: {error}.", "Try again.") from error
+        except (sqlite3.OperationalError, OSError) as error:
+            failure = StoreError(f"Can't use the store {self.path}: {error}.", f"Nothing was changed. {_FIX}")
+            raise self._failed(failure) from error
         except sqlite3.DatabaseError as error:
             raise self.damaged(str(error)) from error
 
     def damaged(self, cause: str) -> StoreError:
-        return StoreError(
-            f"The store {self.path} is damaged: {cause}. It was left as it is. Restore it from a backup, "
-            "or move it away to start with an empty one."
-        )
+        fix = "It was left as it is. Restore it from a backup, or move it away to start with an empty one."
+        return self._failed(StoreError(f"The store {self.path} is damaged: {cause}. {fix}"))
+
+    def _failed(self, error: StoreError) -> StoreError:
+        if self._on_failure:
+            self.failure = error
+            self._on_failure()
+        return error

@@ -6,7 +6,7 @@ from dataclasses import replace
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal, Status, Task, TaskStatus
-from goaltui.guard.model.host_state import Work
+from goaltui.guard.model.host_state import Fault, Work
 from goaltui.guard.model.proof import Checking, Gate, GateName, GateState, OpenClaim, Verdict
 from goaltui.guard.model.states import Held, Hold, InTurn, Judging, Waking
 from goaltui.text import clock_time, compact, counted, duration, first_line, one_line
@@ -26,6 +26,7 @@ HOLDS = {
     Hold.PLAN: "the session is under the plan agent; switch agent to go on",
     Hold.BASELINE: "running the checks, to see what fails before the work begins",
     Hold.GATES: "a claim is going through the gates",
+    Hold.BREAKDOWN: "a safeguard can't work",
     Hold.WAIT: "waiting, as the model asked, until",
 }
 RIVAL_GOAL = (
@@ -47,8 +48,12 @@ def needs_user(goal: Goal) -> str:
         return f"asks: {goal.asks[0].text}"
     if goal.status in (Status.BLOCKED, Status.BUDGET_LIMITED, Status.STALLED):
         return goal.reason
-    if goal.active and goal.outage and goal.outage.fault.complaint:
-        return goal.outage.fault.complaint
+    if goal.breakdown:
+        return f"stopped until this is mended: {goal.breakdown.cause}"
+    if goal.active and goal.outage and (fault := goal.outage.fault).complaint:
+        return fault.complaint
+    if goal.active and goal.outage and goal.outage.told and not fault.passes:
+        return outage(fault)
     if goal.active and isinstance(goal.baseline, Baseline) and goal.baseline.unstartable:
         return goal.baseline.unstartable
     return HOLDS[Hold.PLAN] if goal.loop.holds_for(Hold.PLAN) else ""
@@ -62,11 +67,13 @@ def situation(goal: Goal, now: float) -> str:
         )
     if not goal.active:
         return goal.reason
-    if goal.asks:
+    if goal.asks or goal.breakdown:
         return needs_user(goal)
     match goal.loop.state:
         case Held(why, _, until):
             return _hold(goal, why) + ("" if until is None else f" {clock_time(until, now)}")
+        case InTurn() if goal.retry_at:
+            return f"{_hold(goal, Hold.PROVIDER)} {clock_time(goal.retry_at, now)}"
         case InTurn():
             return "working"
         case Waking():
@@ -82,6 +89,22 @@ def _hold(goal: Goal, why: Hold) -> str:
     if why is Hold.PROVIDER:
         return f"provider {goal.outage.fault.kind if goal.outage else 'down'}, retry"
     return HOLDS[why]
+
+
+def breakdown(cause: str) -> str:
+    return f"goaltui has stopped the goal's work: {cause.rstrip('.')}. It goes on once that is mended."
+
+
+def outage(fault: Fault) -> str:
+    return f"the provider keeps failing ({fault.kind}: {one_line(fault.message)})"
+
+
+def no_price(model: str) -> str:
+    return f"OpenCode has no price for {model}, so its use never reaches the cost cap"
+
+
+def models_used(goal: Goal) -> str:
+    return ", ".join(f"{model} ({counted(calls, 'call')})" for model, calls in goal.models.calls.items())
 
 
 def claim_stage(claim: OpenClaim) -> str:
@@ -189,6 +212,7 @@ def view(goal: Goal, now: float) -> str:
         f"Objective: {goal.objective}",
         f"Caps: {caps(goal.caps, now)}",
         f"Used: {usage(goal, now)}",
+        models_used(goal) and f"Models: {models_used(goal)}",
         section("Checks", goal.checks),
         section("Protected", goal.rules.protect),
         section("Tasks", task_lines(goal)),

@@ -16,6 +16,7 @@ from goaltui.opencode.bridge.host import OpenCodeHost
 from goaltui.opencode.bridge.plugin import PluginApi
 from goaltui.opencode.bridge.stream import EventStream
 from goaltui.opencode.bridge.tracker import ModelStep
+from goaltui.opencode.service.catalog import model_name
 from goaltui.opencode.service.records import Json
 from goaltui.text import plain
 
@@ -87,7 +88,11 @@ class Hooks:
         heard = plain(params["heard"]) if tree.queued and place.role is Role.MAIN else ""
         delivered = next((text for text in tree.queued.values() if text in heard), "")
         clearance = await self._supervisor.loop.model_calling(
-            place, wire.spend(params), planning=planning, user_message=delivered
+            place,
+            wire.spend(params),
+            planning=planning,
+            model=model_name(params["model"]),
+            user_message=delivered,
         )
         return {"refusal": clearance.refusal, "pinned": clearance.pinned}
 

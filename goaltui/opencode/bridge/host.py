@@ -10,12 +10,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from goaltui.guard.engine import effects
 from goaltui.guard.execution import shells
 from goaltui.guard.model.budget import Spend
+from goaltui.guard.model.catalog import Catalog
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import HostState, Work
 from goaltui.guard.runtime.host import Ending, HostError, ModelShell, Place, SessionGoneError
 from goaltui.opencode.bridge import reviews, surveyor, wire
 from goaltui.opencode.bridge.plugin import PluginApi
 from goaltui.opencode.bridge.tracker import Tree
+from goaltui.opencode.service.catalog import model_reference, parse_catalog
 from goaltui.opencode.service.client import Client
 from goaltui.opencode.service.discovery import NotFoundError, ServiceError, read_service
 from goaltui.opencode.service.records import Json
@@ -94,6 +96,29 @@ class OpenCodeHost:
                 await self.client.set_environment(session, shell.environment)
         return session
 
+    async def catalog(self, directory: str, session: str) -> Catalog:
+        await self._api.load(directory, session)
+        record = await self._api.session(directory, session)
+        models, agents, default = await asyncio.gather(
+            *(self._api.call(directory, path, {}) for path in ("model.list", "agent.list", "model.default"))
+        )
+        return parse_catalog(models["data"], agents["data"], default.get("data"), record)
+
+    async def switch(self, goal: Goal, session: str, *, model: str = "", agent: str = "") -> None:
+        if agent:
+            await self._api.call(
+                goal.directory, "session.switchAgent", {"sessionID": session, "agent": agent}
+            )
+        if model:
+            choice = {"sessionID": session, "model": model_reference(model)}
+            await self._api.call(goal.directory, "session.switchModel", choice)
+
+    async def end_shell(self, goal: Goal, shell: Work) -> bool:
+        if self.client:
+            with _as_host_error(), contextlib.suppress(NotFoundError):
+                await self.client.kill_shell(goal.directory, shell.id)
+        return self.is_service
+
     async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
         if session:
             await self._api.load(directory, session)
@@ -109,6 +134,7 @@ class OpenCodeHost:
         directory, session = goal.directory, goal.session
         match effect:
             case effects.Wake():
+                await self.switch(goal, session, model=goal.models.wanted)
                 await self._send(
                     directory, session, id=effect.id, text=effect.text, description=effect.caption
                 )
@@ -184,8 +210,7 @@ class OpenCodeHost:
 
     async def _side_model(self, goal: Goal, chosen: str | None) -> Json:
         if chosen:
-            provider, _, model = chosen.partition("/")
-            return {"providerID": provider, "id": model}
+            return model_reference(chosen)
         record = await self._api.session(goal.directory, goal.session)
         return record.get("model") or self.trees[goal.session].model
 

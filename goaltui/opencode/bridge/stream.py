@@ -60,7 +60,11 @@ class EventStream:
             case "session.execution.started":
                 tree.running.add(place.session)
             case "session.retry.scheduled":  # The host's own wait is not the model's silence.
-                tree.calls[place.session] = data["at"] / 1000
+                tree.calls[place.session] = at = data["at"] / 1000
+                if place.role is Role.MAIN:
+                    await self._loop.tell(
+                        place, events.HostRetrying(wire.fault(data["error"], time.time()), at)
+                    )
             case "session.compaction.started" if place.root not in self._host.guarded:  # No hook will come.
                 await self._loop.compacting(place)
             case "session.agent.selected":

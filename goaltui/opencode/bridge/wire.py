@@ -9,6 +9,7 @@ from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.host_state import Ask, Fault, Work
 from goaltui.guard.model.proof import CallState
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
+from goaltui.opencode.bridge.reset_times import seconds_until_reset
 from goaltui.opencode.service.records import Form, Json, PermissionRequest, Shell
 from goaltui.text import one_line
 
@@ -48,8 +49,6 @@ EVENTS_OF_GUARDED_SESSIONS = (
 )
 
 _SUBJECTS = ("path", "url", "pattern", "query", "description")
-_RESETS_IN = re.compile(r'"resets?_in_seconds"\s*:\s*(\d{1,9})\b')
-_RESETS_AT = re.compile(r'"resets?_at"\s*:\s*(\d{10})\b')
 
 
 def place(item: Json) -> Place:
@@ -68,13 +67,9 @@ def spend(item: Json) -> Spend:
 def fault(error: Json, now: float) -> Fault:
     family, _, kind = error["type"].partition(".")
     body = str((error.get("response") or {}).get("body", ""))
-    retry_after = error.get("retryAfterMs", 0) / 1000
-    if not retry_after and (found := _RESETS_IN.search(body)):
-        retry_after = int(found[1])
-    elif not retry_after and (found := _RESETS_AT.search(body)):
-        retry_after = int(found[1]) - now
-    message = one_line(error.get("message", ""), 500)
-    return Fault(message, family == "provider", kind or family, retry_after if retry_after > 0 else None)
+    message = error.get("message", "")
+    retry_after = error.get("retryAfterMs", 0) / 1000 or seconds_until_reset(f"{body} {message}", now)
+    return Fault(one_line(message, 500), family == "provider", kind or family, retry_after)
 
 
 def tool_use(call: Json, directory: str) -> ToolUse:

@@ -6,6 +6,8 @@ from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import Self, TypeVar
 from urllib.parse import quote
 
+from goaltui.guard.model.catalog import Catalog
+from goaltui.opencode.service.catalog import parse_catalog
 from goaltui.opencode.service.connection import Connection
 from goaltui.opencode.service.discovery import HOW_TO_RESTART, Service, ServiceDownError
 from goaltui.opencode.service.records import (
@@ -93,6 +95,13 @@ class Client:
 
     async def commands(self, directory: Directory) -> list[Command]:
         return await self._list(Command.parse, _path("command"), _at(directory))
+
+    async def catalog(self, directory: Directory) -> Catalog:
+        """List the models and agents, as a new session would find them."""
+        paths = (_path("model"), _path("agent"), _path("model", "default"))
+        models, agents, default = [await self._request("GET", path, query=_at(directory)) for path in paths]
+        with self._connection.parsing():
+            return parse_catalog(models["data"], agents["data"], default.get("data"), {})
 
     # Sessions
 

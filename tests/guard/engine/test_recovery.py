@@ -259,6 +259,7 @@ def test_a_locked_store_fails_the_action(night):
     with pytest.raises(StoreError, match=r"locked\. Nothing was changed"):
         night.type("/goal pause")
     other.close()
+    night.wait(5)
     assert night.goal.active
     assert not any("paused" in notice for notice in night.session.notices)
 
@@ -269,6 +270,7 @@ def test_a_full_disk_fails_the_action(night):
     night.store.database.run("PRAGMA max_page_count = 1")
     with pytest.raises(StoreError, match=r"full\. Nothing was changed"):
         night.act(actions.Say("word " * 9000))
+    night.wait(5)
     assert night.store.outbox.pending(night.host.identity) == []
 
 

@@ -7,10 +7,17 @@ from typing import TypeVar
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.budget import Caps, Spend
 from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.states import Closing
 from goaltui.guard.wording import views
 
 N = TypeVar("N", int, float)
+LANDING_SHARE = 0.9
+LANDING = (
+    "This goal will soon be stopped by one of its caps. Finish or undo the edit in hand, keep the project in "
+    "working order from here on, and record what is left to do with goal_next_step. Don't claim a completion "
+    "that isn't one."
+)
 
 
 def reached(goal: Goal, now: float, *, in_turn: bool = False) -> str:
@@ -53,12 +60,29 @@ def meter(step: Step, session: str, reading: Spend) -> None:
         )
 
 
+def warn_of_cap(step: Step) -> str:
+    """Return a warning for the model, once, when nine tenths of a token, cost or time cap are used."""
+    goal, budget = step.goal, step.goal.budget
+    started = step.now if goal.started is None else goal.started
+    ends_at = goal.caps.ends_at(started)
+    uses = (
+        (goal.spend.tokens, goal.caps.tokens),
+        (goal.spend.cost, goal.caps.cost),
+        (step.now - started, ends_at and ends_at - started),
+    )
+    if budget.landing or not any(cap and LANDING_SHARE * cap <= used < cap for used, cap in uses):
+        return ""
+    step.set(budget=replace(budget, landing=True))
+    step.log(Kind.NUDGE, "a cap is near; asked the model to leave things in working order")
+    return LANDING
+
+
 def charge_turn(step: Step) -> None:
     step.set(budget=replace(step.goal.budget, turns=step.goal.turns + 1))
 
 
 def start_afresh(step: Step) -> None:
-    step.set(budget=replace(step.goal.budget, turns=0, spend=Spend()))
+    step.set(budget=replace(step.goal.budget, turns=0, spend=Spend(), landing=False))
 
 
 def waive_used_up(step: Step) -> None:
@@ -73,7 +97,7 @@ def end_waiver(step: Step) -> None:
 
 def grant(step: Step, allowance: Caps, *, unbounded: bool) -> None:
     caps = Caps() if unbounded else _extended(step.goal, allowance, step.now)
-    step.set(budget=replace(step.goal.budget, caps=caps))
+    step.set(budget=replace(step.goal.budget, caps=caps, landing=False))
 
 
 def _extended(goal: Goal, allowance: Caps, now: float) -> Caps:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from goaltui.guard import prompts
 from goaltui.guard.engine.effects import Background
-from goaltui.guard.engine.events import WorkEnded, WorkSeen
+from goaltui.guard.engine.events import Flooded, WorkEnded, WorkSeen
 from goaltui.guard.engine.machines import conversation, loop
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal
@@ -15,6 +15,7 @@ from goaltui.guard.wording import views
 from goaltui.text import duration, one_line
 
 HOST_WAKE_SECONDS = 3  # The host wakes a session within this, if it is going to.
+KEPT_FLOODS = 20
 MOST_PATIENCE = 4  # Check-ins on a job that still prints grow apart, up to 2 ** 4 times the delay.
 
 
@@ -35,6 +36,27 @@ def ended(step: Step, event: WorkEnded) -> None:
     loop.wait_until(step, None)
     if step.goal.loop.holds_for(Hold.WAIT):
         loop.look_in(step, HOST_WAKE_SECONDS)
+
+
+def flooded(step: Step, event: Flooded) -> None:
+    """Tell the user and the model of a shell's large output: once as it grows, and again if it is ended."""
+    goal, shell = step.goal, event.shell
+    if shell.id in goal.jobs.flooding and not event.ended:
+        return
+    step.set(jobs=replace(goal.jobs, flooding=(*goal.jobs.flooding[1 - KEPT_FLOODS :], shell.id)))
+    fate = "was ended before it could fill the disk" if event.ended else "goes on"
+    text = f"Shell {shell.id} ({one_line(shell.label)}) has printed {shell.printed // 10**6} MB, and {fate}."
+    step.log(Kind.PROBLEM, text)
+    step.notice(text)
+    step.notify("needs_you", text)
+    advice = (
+        f"{text} {'Run it again only with' if event.ended else 'End it, or restart it with'} less output."
+    )
+    if goal.turn:
+        step.steer(goal.session, f"[goal] {advice}")
+    else:
+        conversation.tell_next_wake(step, advice)
+        loop.hurry(step)
 
 
 def holding(goal: Goal, host: HostState) -> tuple[Work, ...]:
