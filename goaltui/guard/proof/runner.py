@@ -90,7 +90,8 @@ class Runner:
             entry=view.entry,
             writable=view.writable,
         )
-        return _presentable(await run_tests(view.translate(command), execution), command)
+        files = view.files / self._execution.directory.resolve().relative_to(self._snapshots.root)
+        return _presentable(await run_tests(view.translate(command), execution, files=files), command)
 
     def _showing(self, tree: str) -> ScratchView:
         if self._view:

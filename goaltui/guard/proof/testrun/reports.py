@@ -52,17 +52,16 @@ def junit(report: Path) -> Iterator[Case]:
                 yield Case(name, Outcome.PASSED if test.is_passed else outcome, why)
 
 
-def maven_and_gradle(root: Path, written: Path, output: str, *, since: int) -> Iterator[Case]:
+def maven_and_gradle(root: Path, output: str, *, since: int) -> Iterator[Case]:
     """Reads the reports that this run wrote, and older ones only for tasks that Gradle calls up to date."""
     if not any(any(root.glob(above + name)) for above in ("", "*/") for name in _JVM_BUILD_FILES):
         return
-    for parent, folders, _ in os.walk(written):
+    for parent, folders, _ in os.walk(root):
         for name in _JVM_REPORTS.keys() & folders:
             for report in sorted(Path(parent, name).glob(_JVM_REPORTS[name])):
                 if report.stat().st_mtime_ns >= since:
                     yield from junit(report)
         folders[:] = sorted(set(folders) - {*_JVM_REPORTS, ".git", "node_modules", "src"})
     for module, task in _UP_TO_DATE.findall(output):
-        results = Path(module.replace(":", "/"), "build/test-results", task)
-        for report in sorted((written / results).glob("*.xml")) or sorted((root / results).glob("*.xml")):
+        for report in sorted(Path(root, module.replace(":", "/"), "build/test-results", task).glob("*.xml")):
             yield from junit(report)

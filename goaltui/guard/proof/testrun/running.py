@@ -23,17 +23,17 @@ _ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
 _RANK = list(Outcome).index
 
 
-async def run_tests(command: str, execution: Execution, *, written: Path | None = None) -> Results:
+async def run_tests(command: str, execution: Execution, *, files: Path | None = None) -> Results:
     """Runs a command once, and returns its tests with ids that are relative to the execution's folder.
 
-    `written` is where files that the command writes can be read, if that is not its own folder.
+    `files` is where this process sees that folder, if the command runs in an overlay.
     """
     with tempfile.TemporaryDirectory(prefix="goaltui-tests-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         variables = await to_thread(_prepare, folder, execution.environment)
         finished = await replace(execution, kept_bytes=MAX_OUTPUT_BYTES).run(command, variables)
         root = execution.directory
-        tests = await to_thread(_by_id, _cases(folder, root, written or root, finished.output), root)
+        tests = await to_thread(_by_id, _cases(folder, files or root, finished.output), root)
         if finished.exit and not tests and folder.name in finished.output:
             finished = await execution.run(command)  # The runner may have rejected what it was given.
     finished = replace(finished, output=finished.output[-execution.kept_bytes :])
@@ -88,13 +88,11 @@ def _saved_go_flags(environment: Mapping[str, str]) -> str:
     return ""
 
 
-def _cases(folder: Path, root: Path, written: Path, output: str) -> Iterator[Case]:
+def _cases(folder: Path, root: Path, output: str) -> Iterator[Case]:
     yield from reports.hooked(folder)
     yield from reports.jest(folder)
     yield from reports.junit(folder / reports.SPARE)
-    yield from reports.maven_and_gradle(
-        root, written, output, since=(folder / "hooks/hook.cjs").stat().st_mtime_ns
-    )
+    yield from reports.maven_and_gradle(root, output, since=(folder / "hooks/hook.cjs").stat().st_mtime_ns)
     yield from printed.go(output)
     yield from printed.cargo(output)
 

@@ -10,6 +10,7 @@ import pytest
 
 from goaltui.guard.execution.processes import Execution
 from goaltui.guard.proof.testrun import run_tests
+from tests.guard.proof.conftest import FIX, SHOP, changes, claims
 from tests.guard.proof.testrun import suites
 from tests.support.builder import write
 
@@ -35,3 +36,11 @@ async def test_only_the_tests_of_this_run_are_reported(tmp_path, replay, expecte
         os.utime(tmp_path / report, (0, 0))
     results = await run_tests(replay, Execution(tmp_path, os.environ | RECORDED))
     assert {test: case.outcome for test, case in results.tests.items()} == (expected or {replay: "passed"})
+
+
+def test_reports_that_are_written_in_a_scratch_view_are_read(night, play):
+    failure = "$(grep -q round cart.py || echo '<failure/>')"
+    report = f"<testsuite><testcase name='rounds'>{failure}</testcase></testsuite>"
+    night.configure(checks=(f'mkdir -p {MAVEN}; echo "{report}" > {MAVEN}/TEST-cart.xml',))
+    (answer,) = play(changes(FIX), claims(), files=SHOP | {"pom.xml": "", ".gitignore": "target"})
+    assert answer.startswith("Goal completed, verified: 1 test fails without the change")
