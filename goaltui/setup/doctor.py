@@ -1,6 +1,7 @@
 """Checks each part of the set-up. It starts no service and changes no goal."""
 
 import asyncio
+import os
 import re
 import shutil
 import subprocess
@@ -94,7 +95,8 @@ def _git() -> Finding:
 
 
 def _sandbox() -> Finding:
-    found = probe(paths.state_folder())
+    state = paths.state_folder()
+    found = probe(next(folder for folder in (state, *state.parents) if os.access(folder, os.F_OK)))
     if not found.sandbox:
         return Finding(Level.NOTE, "sandbox", f"Goals get {found}, so scripts can write wherever you can.")
     return Finding(
