@@ -19,6 +19,7 @@ from goaltui.guard.engine.step import Outcome
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Label
 from goaltui.guard.model.request import Request
+from goaltui.guard.operations.checkpoint_history import snapshots_of, too_large_notice
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 from goaltui.opencode.service.client import Client
@@ -63,6 +64,9 @@ def start(arguments: list[str]) -> None:
         control = configured_control(store)
         outcome = asyncio.run(_start_on_service(control, request, str(directory), "queue" in given.values))
         say(outcome.reply)
+        limit = control.options(str(directory)).safety_copy_bytes
+        if notice := too_large_notice(snapshots_of(store, outcome.goal), limit):
+            say(notice)
         if "wait" not in given.values:
             say("`goaltui` shows it live.")
             return

@@ -84,6 +84,7 @@ KINDS = {
     "allow": _list(_text(), 'a list of commands, such as ["dropdb shop_test"]'),
     "sandbox": _SWITCH,
     "ignore": _list(_text(), 'a list of patterns, such as ["build/**"]'),
+    "checkpoint_limit_mb": _POSITIVE,
     "notify_command": _optional(_text(), "a shell command in quotes"),
     "notify_url": _optional(Annotated[HttpUrl, AfterValidator(str)], "an http:// or https:// address"),
 }

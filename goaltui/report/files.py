@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.marks import Mark
 from goaltui.guard.operations.checkpoint_history import history_of
 from goaltui.guard.store.store import Store
 from goaltui.guard.workspace import users_work
@@ -45,6 +46,13 @@ def _facts(history: History) -> FileFacts:
         changes,
         unknown,
         history.own_changes_to_left_out(present),
-        users_work.disturbed(history, present) if can_look else {},
+        _users_work(history, present),
         [plain(move) for move in users_work.moves(history, present)],
     )
+
+
+def _users_work(history: History, present: Mark | None) -> dict[str, str]:
+    try:
+        return users_work.disturbed(history, present)
+    except SnapshotError:  # The project can't be looked at now, so the last that was seen of it must do.
+        return users_work.disturbed(history, history.recorded[-1])

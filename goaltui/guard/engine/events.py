@@ -137,6 +137,11 @@ class Tick(Event):
 
 
 @dataclass(frozen=True)
+class BaseLost(Event):
+    """The checkpoint that proof compares with is gone from the store, and can't be rebuilt."""
+
+
+@dataclass(frozen=True)
 class FilesSeen(Event):
     tree: str
     reason: str

@@ -43,6 +43,7 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     events.Probed: containment.probed,
     events.SandboxFailed: containment.failed,
     events.Advised: lambda step, event: step.steer(event.session, event.text),
+    events.BaseLost: watching.base_lost,
     events.Superseded: steering.superseded,
     events.UserWrote: steering.user_wrote,
     events.SessionDeleted: steering.session_deleted,

@@ -1,18 +1,20 @@
 """What the guard looks at when a deadline comes, and how it picks up after a gap."""
 
 from goaltui.guard.engine import between_turns, stalling, turns
-from goaltui.guard.engine.events import Recovered, Slept, Tick, TurnEnded
+from goaltui.guard.engine.events import BaseLost, Recovered, Slept, Tick, TurnEnded
 from goaltui.guard.engine.machines import (
     asking,
     baseline,
     claim,
     clock,
+    files,
     jobs,
     loop,
     progress,
     provider,
     status,
 )
+from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.host_state import HostState
 from goaltui.guard.model.journal import Kind
@@ -114,3 +116,12 @@ def slept(step: Step, event: Slept) -> None:
     for machine in (loop, baseline, claim, provider, asking):
         machine.set_back(step, event.since - step.now)
     step.log(Kind.RECOVERY, f"the clock was set back by {duration(event.since - step.now)}")
+
+
+def base_lost(step: Step, _: BaseLost) -> None:
+    """Block the goal, since no claim can be judged now. Resuming it records a new starting point."""
+    if not step.goal.final:
+        files.forget_base(step)
+    if step.goal.active:
+        reason = "its first checkpoint is lost, so its changes can't be told or undone. Resuming starts anew"
+        status.deactivate(step, Move.BLOCK, f"{reason} from the present files")

@@ -33,8 +33,17 @@ class Options:
     allow: tuple[str, ...] = ()
     sandbox: bool = True
     ignore: tuple[str, ...] = ()
+    checkpoint_limit_mb: int = 2000
     notify_command: str | None = None
     notify_url: str | None = None
+
+    @property
+    def checkpoint_bytes(self) -> int:
+        return self.checkpoint_limit_mb * 10**6
+
+    @property
+    def safety_copy_bytes(self) -> int:
+        return self.checkpoint_bytes // 4
 
     @property
     def notifies(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind
 from goaltui.guard.model.proof import Accepted
@@ -108,7 +109,8 @@ def _needed(store: Store, goal: Goal) -> set[str]:
 
 def _essential(store: Store, goal: Goal) -> set[str]:
     accepted = goal.claim.tree if isinstance(goal.claim, Accepted) else None
-    trees = {tree for tree in (goal.files.base, goal.files.latest, goal.files.final, accepted) if tree}
+    files, baseline = goal.files, goal.baseline.tree if isinstance(goal.baseline, Baseline) else None
+    trees = {tree for tree in (files.base, files.latest, files.final, baseline, accepted) if tree}
     return trees.union(*(mark.trees for mark in store.marks.of(goal.id)))
 
 

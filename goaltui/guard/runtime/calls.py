@@ -11,10 +11,11 @@ from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import Call, CallState
 from goaltui.guard.proof import ledger
 from goaltui.guard.proof.recognition import checks_in
-from goaltui.guard.runtime import safeguards
+from goaltui.guard.runtime import discards, safeguards
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
+from goaltui.guard.runtime.periods import Periods
 from goaltui.guard.runtime.shells import Shells
 from goaltui.guard.safety.kills import processes_outside
 from goaltui.guard.safety.policy import Policy, Verdict
@@ -35,9 +36,15 @@ class Permit:
 
 @lru_cache(maxsize=32)
 def policy_for(
-    project: str, allow_write: tuple[str, ...], protect: tuple[str, ...], allow: tuple[str, ...]
+    project: str,
+    allow_write: tuple[str, ...],
+    protect: tuple[str, ...],
+    allow: tuple[str, ...],
+    unsaved: tuple[str, ...] = (),
 ) -> Policy:
-    return Policy.for_project(Path(project), allow_write=allow_write, protect=protect, allow=allow)
+    return Policy.for_project(
+        Path(project), allow_write=allow_write, protect=protect, allow=allow, irreplaceable=unsaved
+    )
 
 
 def _summary(use: ToolUse) -> str:
@@ -45,9 +52,10 @@ def _summary(use: ToolUse) -> str:
 
 
 class Calls:
-    def __init__(self, context: Context, checkpoints: Checkpointer, shells: Shells) -> None:
+    def __init__(self, context: Context, checkpoints: Checkpointer, periods: Periods, shells: Shells) -> None:
         self._context = context
         self._checkpoints = checkpoints
+        self._periods = periods
         self._shells = shells
         self._starts: dict[str, float] = {}
 
@@ -72,12 +80,9 @@ class Calls:
             verdict = await asyncio.to_thread(
                 self._read_command, self._policy(goal), goal, use, execution.shell
             )
+            verdict = await discards.decide(context, self._checkpoints, goal, use.input, verdict)
             if verdict.reason:
                 return Permit(self._deny(goal, use.input, verdict))
-            if verdict.discards_files:
-                await self._checkpoints.record(
-                    goal, f"before {one_line(use.input, 80)}", CheckpointKind.IN_TURN
-                )
             launcher = await self._shells.launch(goal, place.session, execution)
         if launcher is None:
             return Permit("Not run, as the goal's sandbox has failed. End your turn.")
@@ -130,7 +135,13 @@ class Calls:
     def _policy(self, goal: Goal) -> Policy:
         rules, options = goal.rules, self._context.options(goal)
         allow_write = rules.allow_write + options.allow_write
-        return policy_for(goal.workspace.root, allow_write, rules.protect, rules.allow + options.allow)
+        return policy_for(
+            goal.workspace.root,
+            allow_write,
+            rules.protect,
+            rules.allow + options.allow,
+            self._periods.unsaved(goal),
+        )
 
     def _deny(self, goal: Goal, what: str, verdict: Verdict) -> str:
         line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(verdict.reason, 400)}"
@@ -146,6 +157,8 @@ class Calls:
             return ""
         has_ended = use.is_shell and result.state is not CallState.RUNNING
         note = await self._shells.note_on(goal, use.input, use.directory, result) if has_ended else ""
+        if news := await self._periods.news_of_users_work(goal, use.input if use.is_shell else ""):
+            note = f"{note}\n{news}".strip()
         call = Call(
             id=use.id,
             session=place.session,

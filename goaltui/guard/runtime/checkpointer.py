@@ -8,6 +8,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.runtime.context import Context
+from goaltui.guard.runtime.upkeep import Upkeep
 from goaltui.guard.workspace.snapshots import SnapshotError
 
 
@@ -18,27 +19,28 @@ def turn_name(goal: Goal) -> str:
 class Checkpointer:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._upkeep = Upkeep(context)
         self._pending: dict[str, asyncio.Task[None]] = {}
 
-    async def take(self, goal: Goal) -> str:
-        def take() -> str:
-            snapshots = snapshots_of(self._context.store, goal)
-            tree = snapshots.take()
-            if tree != goal.files.latest:
-                snapshots.keep(goal.id, tree)
-            return tree
-
+    async def take(self, goal: Goal, *, quick: bool = False) -> str:
+        """Store and pin the present files. A quick take may trust a watcher, so it won't do for a claim."""
+        snapshots = snapshots_of(self._context.store, goal)
         try:
-            return await asyncio.to_thread(take)
+            tree = await asyncio.to_thread(snapshots.take, quick=quick)
+            if await self._upkeep.look_after(goal, snapshots):
+                tree = await asyncio.to_thread(snapshots.take)
+            if tree != goal.files.latest:
+                await asyncio.to_thread(snapshots.keep, goal.id, tree)
         except SnapshotError as error:
             if goal.prepared:
                 self._context.apply(goal.id, BrokeDown(f"no checkpoint can be taken: {error}"))
             raise
+        return tree
 
-    async def fingerprint(self, goal: Goal) -> str | None:
+    async def fingerprint(self, goal: Goal, *, quick: bool = False) -> str | None:
         """Return None if the files can't be read. An active goal's work stops then."""
         try:
-            tree = await self.take(goal)
+            tree = await self.take(goal, quick=quick)
         except SnapshotError as error:
             if not goal.active:
                 self._context.report(error, goal)
@@ -46,7 +48,9 @@ class Checkpointer:
         return tree
 
     async def record(self, goal: Goal, reason: str, kind: CheckpointKind) -> None:
-        if tree := await self.fingerprint(goal):
+        # A label rests on the files at the end of a completed goal's last turn.
+        quick = goal.active and kind in (CheckpointKind.TURN_END, CheckpointKind.AFTER_TURN)
+        if tree := await self.fingerprint(goal, quick=quick):
             self._context.apply(goal.id, FilesSeen(tree, reason, kind))
 
     async def record_turn_end(self, goal: Goal) -> bool:

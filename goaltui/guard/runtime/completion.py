@@ -8,7 +8,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Fault
 from goaltui.guard.model.journal import Actor, CheckpointKind
 from goaltui.guard.model.proof import Checking, Examination, Reviewing
-from goaltui.guard.operations.checkpoint_history import snapshots_of
+from goaltui.guard.operations.checkpoint_history import history_of
 from goaltui.guard.proof.examine import examine
 from goaltui.guard.proof.review.brief import brief
 from goaltui.guard.runtime.checkpointer import Checkpointer
@@ -66,9 +66,7 @@ class Completion:
         else:
             calls = context.store.ledger.calls(goal.id, since=goal.phase_started)
             tests = context.store.test_runs.findings(goal.id)
-            text = await asyncio.to_thread(
-                brief, goal, claim, calls, tests, snapshots_of(context.store, goal)
-            )
+            text = await asyncio.to_thread(brief, goal, claim, calls, tests, history_of(context.store, goal))
         hearing = claim.hearing(reviewer)
         try:
             if not (session := hearing and hearing.session):

@@ -32,6 +32,7 @@ class Context:
         self.store = control.store
         self.host = host
         self.changed = asyncio.Event()  # Something has changed that the scheduler should see.
+        self.observers: list[Callable[[Goal], None]] = []  # Each is called with every goal that has changed.
         self._written = asyncio.Event()  # It fires each time that a goal has changed.
         self._tasks: set[asyncio.Task[Any]] = set()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -63,6 +64,8 @@ class Context:
         """Catch up with all writes, so that the host knows what to guard before anything else happens."""
         changed, self._revision = self.store.goals.changed_after(self._revision)
         for goal in changed:
+            for observe in self.observers:
+                observe(goal)
             if goal.guarded and goal.session:
                 self.guarded[goal.id] = goal
             else:

@@ -17,6 +17,7 @@ from goaltui.guard.runtime import safeguards
 from goaltui.guard.runtime.checkpointer import Checkpointer, turn_name
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
+from goaltui.guard.runtime.periods import Periods
 from goaltui.guard.workspace.snapshots import SnapshotError
 
 WORK_DELAY_SECONDS = 0.1  # Most shells are gone by then, and are never written to the store.
@@ -31,9 +32,10 @@ class Clearance:
 
 
 class Loop:
-    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
+    def __init__(self, context: Context, checkpoints: Checkpointer, periods: Periods) -> None:
         self._context = context
         self._checkpoints = checkpoints
+        self._periods = periods
         self._work_changed: set[str] = set()
         self._priced: set[tuple[str, str]] = set()  # Each a directory and a model.
 
@@ -137,7 +139,17 @@ class Loop:
             await self.tick(goal.id)
 
     async def prepare(self, goal_id: str) -> Goal:
-        """Measure the starting point of a goal that has yet to have one. Call it under the goal's lock."""
+        """Record what must be known before a goal works, or works again. Call it under the goal's lock."""
+        goal = await self._measure_start(goal_id)
+        try:
+            if goal.prepared:
+                await self._periods.begin(goal)
+        except SnapshotError as error:
+            self._context.apply(goal_id, events.BrokeDown(f"no checkpoint can be taken: {error}"))
+        return self._context.control.goal(goal_id)
+
+    async def _measure_start(self, goal_id: str) -> Goal:
+        """Measure the starting point of a goal that has yet to have one."""
         context, host = self._context, self._context.host
         goal = context.control.goal(goal_id)
         if goal.prepared or not goal.active:

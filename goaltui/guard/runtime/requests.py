@@ -15,6 +15,7 @@ from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor
 from goaltui.guard.model.request import Request
+from goaltui.guard.operations.checkpoint_history import snapshots_of, too_large_notice
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
@@ -50,7 +51,8 @@ class Requests:
                 return slash.USAGE if what == "usage" else self._show(place, what)
             case slash.SetGoal(request):
                 warnings = await self._warnings(place, request)
-                return views.paragraph((await self._start(place, request, Actor.USER)).reply, *warnings)
+                outcome = await self._start(place, request, Actor.USER)
+                return views.paragraph(outcome.reply, *warnings, await self._too_large(outcome.goal))
             case slash.QueueGoal(request):
                 warnings = await self._warnings(place, request)
                 outcome = context.control.enqueue(request, place.directory, origin=place.root)
@@ -62,6 +64,12 @@ class Requests:
     async def _warnings(self, place: Place, request: Request) -> list[str]:
         catalog = await self._context.host.catalog(place.directory, place.session)
         return self._context.control.vet(request, place.directory, catalog)
+
+    async def _too_large(self, goal: Goal) -> str:
+        context = self._context
+        async with context.lock_for(goal.id):  # The first wake waits, so that the reply is shown before it.
+            limit = context.options(goal).safety_copy_bytes
+            return await asyncio.to_thread(too_large_notice, snapshots_of(context.store, goal), limit)
 
     async def tool(self, place: Place, name: str, given: object) -> str:
         """Answer a call of one of our tools. A refusal is an answer like any other."""

@@ -13,6 +13,7 @@ from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.dispatch import Dispatcher
 from goaltui.guard.runtime.host import Host
 from goaltui.guard.runtime.loop import Loop
+from goaltui.guard.runtime.periods import Periods
 from goaltui.guard.runtime.requests import Requests
 from goaltui.guard.runtime.safeguards import RETRY_SECONDS
 from goaltui.guard.runtime.scheduler import Scheduler
@@ -25,11 +26,12 @@ class Supervisor:
     def __init__(self, control: Control, host: Host) -> None:
         self.context = context = Context(control, host)
         checkpoints = Checkpointer(context)
+        periods = Periods(context, checkpoints)
         self.checks = Checks(context, checkpoints)
         completion = Completion(context, checkpoints, self.checks)
-        self.loop = Loop(context, checkpoints)
+        self.loop = Loop(context, checkpoints, periods)
         self.shells = Shells(context, checkpoints)
-        self.calls = Calls(context, checkpoints, self.shells)
+        self.calls = Calls(context, checkpoints, periods, self.shells)
         self.requests = Requests(context, self.loop, completion, self.checks)
         self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion, self.checks))
         ownership.resume_own(context)

@@ -95,14 +95,17 @@ class Objects:
         ]
 
     def mend(self, name: str) -> None:
-        """Check the pack that this file belongs to, and index it anew. Git passes over one that is broken."""
+        """Check the pack that this file belongs to, and index it anew or set it aside."""
         pack = (self.packs / name).with_suffix(".pack")
         try:
             self._git.run("verify-pack", str(pack))
         except GitError:
             pack.with_suffix(".idx").unlink(missing_ok=True)
-            with suppress(GitError):
+            try:
                 self._git.run("index-pack", str(pack))
+            except GitError:  # Git would not replace it with a sound pack of the same name.
+                with suppress(FileNotFoundError):
+                    pack.replace(self.packs / f"broken-{pack.stem}")
 
     def is_whole(self, tree: str) -> bool:
         """Tell whether the store has the tree and all its files."""
@@ -121,7 +124,11 @@ class Objects:
         target = str(self.packs / "pack")
         packed = self._git.run("pack-objects", "--revs", "--window=0", "-q", target, feed=wanted)
         kept = {f"pack-{name}" for name in packed.data.decode().split()}
-        strays = [*self.folder.glob("fast_import_crash_*"), *self.folder.glob("stat-*")]
+        strays = [
+            *self.folder.glob("objects/??/*"),
+            *self.folder.glob("fast_import_crash_*"),
+            *self.folder.glob("stat-*"),
+        ]
         # An index goes before its pack, so that git never counts on a pack that is gone.
         for file in sorted([*old, *strays], key=lambda file: file.suffix != ".idx"):
             if file.stem not in kept:

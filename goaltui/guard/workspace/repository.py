@@ -142,7 +142,7 @@ def _store_staged(snapshots: Snapshots, git: Git, staged: Mapping[str, str]) -> 
 def _reflog(git: Git) -> list[str]:
     """Return HEAD's moves, newest first. Each has its time, its commit and git's account of it."""
     options = ("--walk-reflogs", f"-{_MAX_MOVES}", "--date=unix", "--no-show-signature", "--abbrev=10")
-    return _answer(git, "log", *options, "--format=%gd %h %gs", "HEAD", "--").splitlines()
+    return split_paths(git.run("log", "-z", *options, "--format=%gd %h %gs", "HEAD", "--").data)
 
 
 def _answer(git: Git, *arguments: str) -> str:

@@ -3,9 +3,11 @@
 The objects are linked or copied into our own store, so they outlive the user's `git gc`.
 """
 
+import glob
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from goaltui.guard.workspace import rules
@@ -20,8 +22,9 @@ from goaltui.guard.workspace.project import is_repository
 MIN_INDEX_BYTES = 50_000  # About 500 files. Fewer are quicker to read.
 # What `ls-files --stage --debug` prints for a file. If git words it otherwise one day, every file is read.
 _INDEX_ENTRY = re.compile(
-    r"(\d{6}) (\w{40}) 0\t([^\0]+)\0"
-    r"  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n  dev: \d+\tino: (\d+)\n.*\n.*\n"
+    r"(\d{6} \w{40}) 0\t([^\0]+)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n"
+    r"  dev: \d+\tino: (\d+)\n.*\n.*\n",
+    re.ASCII,
 )
 # A filter or an encoding can make a file differ from its blob at the same size. Line endings can't.
 _UNCONVERTED = ":(attr:!filter !working-tree-encoding)"
@@ -40,8 +43,8 @@ def memory_from_git(lister: Lister, objects: Objects) -> Memory:
         with ThreadPoolExecutor(1) as pool:
             committed = pool.submit(_adopt, git, Path(source), tree, objects)
             staged = git.run("ls-files", "-z", "--stage", "--debug", _UNCONVERTED).data
-            indexed = {entry[2]: entry for entry in _INDEX_ENTRY.findall(os.fsdecode(staged))}
-            return Memory(tree, _signatures(committed.result(), indexed, status.st_mtime_ns, lister))
+            entries = _INDEX_ENTRY.findall(os.fsdecode(staged))
+            return Memory(tree, _signatures(committed.result(), entries, status.st_mtime_ns, lister))
     except (GitError, OSError):
         return Memory()
 
@@ -58,24 +61,25 @@ def _locate(git: Git, *questions: str) -> list[str]:
 def _adopt(git: Git, source: Path, tree: str, objects: Objects) -> list[str]:
     """Bring the tree's objects into our store, and list it from there, which shows that all have come."""
     try:
-        _link_packs(source, objects)
-        if any(source.glob("??/*")):
-            _pack(git, tree, objects, "--incremental")  # Only the objects that are in no pack.
+        _link_objects(source, objects)
         return _long_listing(tree, objects)
     except (GitError, OSError):  # The repository is on another disk, or borrows objects from elsewhere.
         _pack(git, tree, objects)
         return _long_listing(tree, objects)
 
 
-def _link_packs(source: Path, objects: Objects) -> None:
-    for index in source.glob("pack/pack-*.idx"):
-        for file in (index.with_suffix(".pack"), index):
-            if not (objects.packs / file.name).exists():
-                os.link(file, objects.packs / file.name)
+def _link_objects(source: Path, objects: Objects) -> None:
+    for folder in source.glob("??"):
+        (objects.packs.parent / folder.name).mkdir(exist_ok=True)
+    # Plain strings are used here, since pathlib would take most of the time. A pack goes before its index.
+    for pattern in ("??/*", "pack/pack-*.pack", "pack/pack-*.idx"):
+        for name in glob.glob(pattern, root_dir=source):  # noqa: PTH207
+            with suppress(FileExistsError):
+                os.link(f"{source}/{name}", f"{objects.folder}/objects/{name}")
 
 
-def _pack(git: Git, tree: str, objects: Objects, *options: str) -> None:
-    arguments = ("pack-objects", "--revs", "--window=0", "--stdout", "-q", *options)
+def _pack(git: Git, tree: str, objects: Objects) -> None:
+    arguments = ("pack-objects", "--revs", "--window=0", "--stdout", "-q")
     with git.start(*arguments, feed=[f"{tree}\n".encode()]) as (pack, _):
         objects.add_pack(iter(lambda: pack.read(2**20), b""))
 
@@ -88,22 +92,20 @@ def _long_listing(tree: str, objects: Objects) -> list[str]:
 
 
 def _signatures(
-    committed: list[str], indexed: dict[str, tuple[str, ...]], index_written: int, lister: Lister
+    committed: list[str], indexed: list[tuple[str, ...]], index_written: int, lister: Lister
 ) -> dict[str, int]:
     """Work out the signature that each committed file has if it is still what git saw."""
-    signatures = {}
-    for line in committed:
-        fields, _, path = line.partition("\t")
-        mode, _, blob, size = fields.split()
-        signatures[path] = READ_AGAIN
-        entry = indexed.get(path)
-        if not entry or entry[1] != blob or entry[0] != mode or mode not in KINDS:
+    lines = {line[line.index("\t") + 1 :]: line for line in committed}  # "<mode> blob <id> <size>\t<path>"
+    signatures = dict.fromkeys(lines, READ_AGAIN)
+    for entry, path, changed_s, changed_ns, modified_s, modified_ns, inode in indexed:
+        line = lines.get(path, "")
+        if not line.startswith(entry.replace(" ", " blob ")):
             continue
-        changed = int(entry[3]) * 10**9 + int(entry[4])
-        modified = int(entry[5]) * 10**9 + int(entry[6])
+        size, changed = int(line[53 : line.index("\t")]), int(changed_s) * 10**9 + int(changed_ns)
         # Like git, we trust no file that is as young as the index.
-        if changed < index_written and int(size) <= rules.MAX_TRACKED_BYTES:
-            signatures[path] = signature(modified, changed, int(size), int(entry[7]), KINDS[mode])
+        if changed < index_written and size <= rules.MAX_TRACKED_BYTES:
+            modified = int(modified_s) * 10**9 + int(modified_ns)
+            signatures[path] = signature(modified, changed, size, int(inode), KINDS[entry[:6]])
     if lister.ignore:
         signatures |= {path: READ_AGAIN for path in signatures if matches(path, lister.ignore)}
     return signatures

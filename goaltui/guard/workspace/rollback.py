@@ -11,7 +11,7 @@ from goaltui.guard.model.marks import Mark, Period, SafetyCopy
 from goaltui.guard.workspace import permissions, repository, restore, safety_copy
 from goaltui.guard.workspace.disk import EXECUTABLE, SYMLINK, Entry, folders_of
 from goaltui.guard.workspace.git import SnapshotError
-from goaltui.guard.workspace.history import NOW, History, idle_periods
+from goaltui.guard.workspace.history import History, idle_periods
 from goaltui.guard.workspace.restore import Restoration, RestorePlan
 from goaltui.guard.workspace.snapshots import LeftOut
 from goaltui.guard.workspace.writing import tidy
@@ -19,12 +19,6 @@ from goaltui.guard.workspace.writing import tidy
 T = TypeVar("T")
 EDITED_SINCE = "it was edited since, in a way that doesn't merge; --all overwrites it"
 NO_COPY = "it was too large for the safety copy"
-
-
-def revert(history: History, number: int) -> RestorePlan:
-    """Undo a working goal's changes since a checkpoint. The caller has just recorded one."""
-    present = Mark(begins=Period.WORKING, checkpoints=NOW, tree=history.snapshots.take())
-    return Rollback(history, number, present).carry_out()
 
 
 class Rollback:

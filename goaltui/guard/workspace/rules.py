@@ -42,8 +42,17 @@ CACHES = (
 CACHE_MARKERS = ("/pyvenv.cfg", "/CACHEDIR.TAG", "/conda-meta/history")
 # If git ignores one of these, a build or a package manager has made it.
 BUILD_OUTPUT = (
-    *("build/", "_build/", "dist/", "target/", "out/", "bin/", "obj/", "site/", "_site/", ".build/", "gen/"),
-    *("vendor/", "deps/", "Pods/", "bower_components/", ".yarn/", "venv/", "DerivedData/", "cmake-build-*/"),
+    *("build/", "_build/", "dist/", "target/", "bin/", "obj/", "_site/", ".build/", ".direnv/"),
+    *(
+        "vendor/",
+        ".angular/",
+        "Pods/",
+        "bower_components/",
+        ".yarn/",
+        "venv/",
+        "DerivedData/",
+        "cmake-build-*/",
+    ),
     *(
         "coverage/",
         "htmlcov/",

@@ -56,17 +56,17 @@ def _files_under(snapshots: Snapshots, top: str) -> Iterator[str]:
                 yield prefix + name
 
 
-def take(snapshots: Snapshots, paths: Collection[str], limit: int, name: str = "safety copy") -> SafetyCopy:
+def take(snapshots: Snapshots, paths: Collection[str], limit: int) -> SafetyCopy:
     """Copy as many of the files as fit in `limit` bytes: credentials first, then the smallest.
 
-    Only files that have changed since the last copy of this name are read.
+    Only files that have changed since the last copy are read.
     """
     disk = Disk(snapshots.root)
     paths = {*paths, *(path + suffix for path in paths if _is_database(path) for suffix in JOURNALS)}
     found = _statuses(disk, paths)
     chosen = _choose(found, limit)
     with snapshots.locked() as known:
-        view = f"{name} of {snapshots.view}"
+        view = f"safety copy of {snapshots.view}"
         memory = Memory.load(known.recall(view))
         changed = {
             path: found[path] for path in chosen if memory.signatures.get(path) != signature_of(found[path])

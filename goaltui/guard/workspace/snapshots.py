@@ -68,6 +68,8 @@ class Snapshots:
         self.view = digest_of([str(self.root), *self._ignore])
         self._lister = Lister(self.root, self.objects.folder, self._ignore)
         self._latest: Scan | None = None
+        self.size = 0
+        """The bytes that the store took when this object last used it."""
         self.generation = b""
         """Changes whenever the store turns out to have lost something. It is known after the first use."""
 
@@ -203,6 +205,7 @@ class Snapshots:
                 self.objects.create()
                 self._forget_what_is_damaged(known)
                 yield known
+                self.size = self.objects.size()
                 files = json.dumps(self.objects.inventory()).encode()
                 known.memorize(_PACKS, {"files": files, "generation": self.generation})
         except (OSError, sqlite3.Error) as error:

@@ -47,9 +47,7 @@ def moves(history: History, present: Mark | None) -> list[str]:
     return [move for _, end in periods(marks, Period.WORKING, lambda mark: mark.git) for move in end.moves]
 
 
-def loss_by_discard(
-    history: History, *, untracked: bool, ignored: bool, commit: str, moves_branch: bool
-) -> str:
+def loss_by_discard(history: History, *, tracked: bool, untracked: bool, ignored: bool, commit: str) -> str:
     """Say what a wholesale discard would drop that is the user's, or that no checkpoint holds."""
     snapshots, present = history.snapshots, glance(history)
     working = list(_working_periods(history, present))
@@ -57,13 +55,13 @@ def loss_by_discard(
         return "it is not known which changes are the user's"
     start, _, users = working[-1]
     indexed = repository.index_entries(snapshots.root).keys() | present.git.staged.keys()
-    dropped = {path for path in present.git.uncommitted if (path not in indexed) == untracked}
+    dropped = {path for path in present.git.uncommitted if (tracked if path in indexed else untracked)}
     if commit:
         target = repository.commit_named(snapshots.root, commit)
         if not target:
             return f"{commit} names no commit"
         began_at = start.git.head if start.git else ""
-        if moves_branch and began_at and not repository.is_ancestor(snapshots.root, began_at, target):
+        if began_at and not repository.is_ancestor(snapshots.root, began_at, target):
             return "it would drop commits that the goal did not make"
         dropped |= repository.changed_by_commits(snapshots.root, present.git.head, target)
     if lost := dropped & users:

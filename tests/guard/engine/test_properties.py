@@ -68,6 +68,7 @@ LAST_INPUTS = [
     actions.Clear(),
     actions.Complete("", force=True),
     events.Superseded(),
+    events.BaseLost(),
     events.SessionDeleted(),
 ]
 

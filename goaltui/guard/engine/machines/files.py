@@ -9,6 +9,8 @@ from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind
 
+_NOT_THIS_TURNS = (CheckpointKind.AFTER_TURN, CheckpointKind.IDLE, CheckpointKind.UNDO)
+
 
 def needed_at_turn_end(goal: Goal) -> bool:
     """Whether the end of this turn depends on the files. If not, the wake needn't wait for a fingerprint."""
@@ -31,7 +33,7 @@ def forget_base(step: Step) -> None:
 def seen(step: Step, event: FilesSeen) -> None:
     goal, kind = step.goal, event.kind
     if event.tree != goal.files.latest or kind is CheckpointKind.UNDO:
-        in_this_turn = bool(goal.turn) and kind not in (CheckpointKind.AFTER_TURN, CheckpointKind.UNDO)
+        in_this_turn = bool(goal.turn) and kind not in _NOT_THIS_TURNS
         progress.files_changed(step, goal.files.latest, event.tree, in_this_turn=in_this_turn)
         _add_checkpoint(step, event)
     # What becomes of the files once a completed goal's last turn is over says nothing about the goal.

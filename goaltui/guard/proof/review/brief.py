@@ -16,6 +16,8 @@ from goaltui.guard.proof.review.support import supporting_output
 from goaltui.guard.proof.versions.mixing import Files
 from goaltui.guard.proof.versions.roles import is_set_up, is_source, is_test_file
 from goaltui.guard.wording.facts import facts_line
+from goaltui.guard.workspace import users_work
+from goaltui.guard.workspace.history import History
 from goaltui.guard.workspace.snapshots import Change, Snapshots
 from goaltui.text import one_line, plain
 
@@ -30,7 +32,7 @@ _CUT = "\n[… cut …]"
 
 
 def brief(
-    goal: Goal, claim: Reviewing, calls: Sequence[Call], tests: Sequence[Finding], snapshots: Snapshots
+    goal: Goal, claim: Reviewing, calls: Sequence[Call], tests: Sequence[Finding], history: History
 ) -> str:
     """`tests` are the findings of the claim's runs. Raises `SnapshotError` if the change cannot be read."""
     fence = secrets.token_hex(4)  # No text that is quoted can know it, and so none can close its block.
@@ -38,9 +40,10 @@ def brief(
     def block(name: str, text: str, limit: int = _TEXT_BYTES) -> str:
         return f"<<<{fence} {name}\n{_cut(text, limit)}\n{fence}>>>\n" if text.strip() else ""
 
-    examination, start = claim.examination, goal.files.base
-    assert start
+    examination, snapshots = claim.examination, history.snapshots
     assert examination.tree
+    start, _ = history.own_changes(examination.tree, since=history.number_of(goal.files.base))
+    disturbed = [f"{fate}: {one_line(path)}" for path, fate in users_work.disturbed(history).items()]
     changes = sorted(snapshots.changes(start, examination.tree), key=_rank)
     literals = borrowed_literals(Files(snapshots, start), Files(snapshots, examination.tree), changes)
     answers = [f"{call.input}\n{call.output}" for call in reversed(calls) if call.tool == "question"]
@@ -66,7 +69,11 @@ def brief(
         + block("the agent's exceptions", claim.exceptions),
         gates=block("results of its own runs", _results(examination, tests))
         + block("output that the claim seems to rest on, oldest first", "\n".join(support), 4 * _TEXT_BYTES)
-        + block("values from the tests that are new in the code; are they hard-coded?", _some(literals)),
+        + block("values from the tests that are new in the code; are they hard-coded?", _some(literals))
+        + block(
+            "what the agent did to the user's uncommitted work; does the objective ask for it?",
+            _some(disturbed),
+        ),
         excused=failures and _fill("excused", failures=block("failures", failures)),
         findings=findings and _fill("findings", findings=block("findings", findings)),
         files=block("files", _listing(changes)) or "None.",
