@@ -30,10 +30,11 @@ class Diff(View):
     AUTO_FOCUS = "#files"
     BINDINGS = [*keys.DIFF]
 
-    def __init__(self, board: Board, goal: Goal) -> None:
+    def __init__(self, board: Board, goal: Goal, checkpoint: int = ALL) -> None:
         super().__init__(board, goal.workspace.root)
         self.goal = goal
         self.checkpoints = Picker[int](name="checkpoints")
+        self.checkpoints.cursor = checkpoint
         self.files = Picker[str](name="files")
         self.patch = Page(lambda width: self._patch_rows(width), name="patch")
         self._numbers: list[int] = []

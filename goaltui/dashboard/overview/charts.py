@@ -11,6 +11,7 @@ from goaltui.dashboard.state.board import roughly
 from goaltui.dashboard.state.records import GoalRecords
 from goaltui.dashboard.widgets import styles
 from goaltui.dashboard.widgets.styles import ACCENT, BAD, FAINT, GOOD, INFO, LABEL_WIDTH, MUTED, WARN, line
+from goaltui.dashboard.widgets.trend import LEVELS
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import TimeCategory
 from goaltui.guard.wording import views
@@ -22,7 +23,6 @@ PACE_LOOKS = {
     TimeCategory.PROVIDER_DOWN: ("×", BAD),
     TimeCategory.STOPPED: ("·", MUTED),
 }
-_LEVELS = " ▁▂▃▄▅▆▇█"
 _FIGURE_WIDTH = 17
 
 
@@ -86,7 +86,7 @@ def timeline(goal: Goal, records: GoalRecords, now: float, width: int) -> list[C
     strip = line(*(PACE_LOOKS[_pace_of(records.paces(*span))] for span in pairwise(edges))).simplify()
     used = [later - earlier for earlier, later in pairwise([0, *map(records.tokens_at, edges[1:])])]
     peak = max(*used, 1)
-    spark = "".join(_LEVELS[math.ceil(max(0, tokens) / peak * 8)] for tokens in used)
+    spark = "".join(LEVELS[math.ceil(max(0, tokens) / peak * 8)] for tokens in used)
     axis = styles.spread(line((clock_time(start, now), MUTED)), line((clock_time(end, now), MUTED)), columns)
     spent = records.paces(start, end)
     legend = [

@@ -5,7 +5,8 @@ from textual.content import Content
 from goaltui.dashboard.state.records import GoalRecords
 from goaltui.dashboard.widgets import styles
 from goaltui.dashboard.widgets.styles import BAD, BOLD, GOOD, LABEL_WIDTH, MUTED, WARN, line
-from goaltui.dashboard.widgets.summary import GATE_LOOKS
+from goaltui.dashboard.widgets.summary import GATE_LOOKS, TEST_LOOKS
+from goaltui.dashboard.widgets.trend import spark
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Call, CheckRun, GateName, GateState
 from goaltui.guard.wording import views
@@ -28,6 +29,24 @@ def gate_strip(goal: Goal, width: int) -> Content:
         for gap, space, letters in (("  ", " ", 9), (" ", "", 9), (" ", "", 3))
     )
     return styles.first_fitting(list(choices), width)
+
+
+def results(records: GoalRecords, width: int) -> list[Content]:
+    """Draws the trend, and counts the tests that stand otherwise than at the start."""
+    room, trend = width - LABEL_WIDTH, records.trend
+    chips = [
+        line((f"{mark} {records.standings[standing]} {standing}", tone))
+        for standing, (mark, tone) in TEST_LOOKS.items()
+        if standing in records.standings
+    ]
+    together = Content("  ").join(chips)
+    return [
+        *(styles.labelled(trend.label, [spark(trend, room)]) if trend else []),
+        *styles.labelled(
+            "" if trend and trend.label == "Tests" else "Tests",
+            [together] if 0 < together.cell_length <= room else chips,
+        ),
+    ]
 
 
 def gates(goal: Goal, now: float, width: int) -> list[Content]:

@@ -1,10 +1,10 @@
 """The keys that act on the selected goal. One decorated function adds a key to the footer, help and palette.
 
-Screens and dialogs are imported on first use, which keeps the first frame early.
+Screens, dialogs and the engine's actions are imported on first use, which keeps the first frame early.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.binding import Binding
 
@@ -12,10 +12,12 @@ from goaltui.dashboard.widgets import keys
 from goaltui.dashboard.widgets.feedback import spawn
 from goaltui.dashboard.widgets.summary import title
 from goaltui.dashboard.widgets.view import View
-from goaltui.guard.engine import actions
 from goaltui.guard.engine.machines.status import Move, allows
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.wording import views
+
+if TYPE_CHECKING:
+    from goaltui.guard.engine.actions import Action
 
 Handler = Callable[[View, Goal], None]
 
@@ -59,21 +61,26 @@ def watch(view: View, goal: Goal) -> None:
 
 @_key("p", "pause", "Pause it", _allows(Move.PAUSE))
 def pause(view: View, goal: Goal) -> None:
-    view.submit(goal, actions.Pause(), "Goal paused. r resumes it.")
+    from goaltui.guard.engine.actions import Pause
+
+    view.submit(goal, Pause(), "Goal paused. r resumes it.")
 
 
 @_key("r", "resume", "Resume it, or retry it if it stalled", _allows(Move.RESUME, Move.RETRY))
 def resume(view: View, goal: Goal) -> None:
-    view.submit(goal, actions.Retry() if goal.status is Status.STALLED else actions.Resume())
+    from goaltui.guard.engine.actions import Resume, Retry
+
+    view.submit(goal, Retry() if goal.status is Status.STALLED else Resume())
 
 
 @_key("R", "", "Resume it with an allowance, or retry it with a hint", _allows(Move.RESUME, Move.RETRY))
 def resume_with(view: View, goal: Goal) -> None:
     from goaltui.guard.commands import flags
+    from goaltui.guard.engine.actions import Retry
 
     clock = view.board.clock
     if goal.status is Status.STALLED:
-        _ask(view, goal, "Retry", "A hint for the next attempt.", actions.Retry)
+        _ask(view, goal, "Retry", "A hint for the next attempt.", Retry)
     else:
         caps, used = views.caps(goal.caps, clock()), views.usage(goal, clock())
         advice = f"Caps: {caps}\nUsed: {used}\nHow much more may it use?"
@@ -94,6 +101,7 @@ def move_down(view: View, goal: Goal) -> None:
 @_key("c", "clear", "Clear it, or remove it from the queue", _allows(Move.CLEAR))
 def clear(view: View, goal: Goal) -> None:
     from goaltui.dashboard.widgets.dialogs import Confirm
+    from goaltui.guard.engine.actions import Clear
 
     if goal.status is Status.QUEUED:
         heading, verb, effect = "Remove this goal from the queue?", "Remove", "It will never start."
@@ -101,12 +109,14 @@ def clear(view: View, goal: Goal) -> None:
         heading, verb = "Clear this goal?", "Clear"
         effect = "It stops for good. Its files, log and checkpoints stay."
     body = f"{title(goal)}\n\n{effect}"
-    view.app.push_screen(Confirm(heading, body, verb, lambda: view.submit(goal, actions.Clear())))
+    view.app.push_screen(Confirm(heading, body, verb, lambda: view.submit(goal, Clear())))
 
 
 @_key("m", "message", "Send the model a message", lambda goal: goal.session and not goal.replaced)
 def message(view: View, goal: Goal) -> None:
-    _ask(view, goal, "Message", "The model reads this as your own words.", actions.Say)
+    from goaltui.guard.engine.actions import Say
+
+    _ask(view, goal, "Message", "The model reads this as your own words.", Say)
 
 
 @_key("s", "shells", "Watch its shells and subagents", lambda goal: goal.work)
@@ -114,6 +124,17 @@ def shells(view: View, goal: Goal) -> None:
     from goaltui.dashboard.shells.screen import Shells
 
     view.app.push_screen(Shells(view.board, goal))
+
+
+@_key("P", "proof", "Show its proof test by test, and its chart", lambda goal: goal.files.latest)
+def proof(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.diff.screen import Diff
+    from goaltui.dashboard.proof.screen import ProofScreen
+
+    def open_diff(checkpoint: int) -> None:
+        view.app.push_screen(Diff(view.board, goal, checkpoint))
+
+    view.app.push_screen(ProofScreen(view.board, goal, open_diff))
 
 
 @_key("d", "diff", "Show its diff and checkpoints, and restore one", lambda goal: goal.files.latest)
@@ -144,21 +165,26 @@ def tasks(view: View, goal: Goal) -> None:
 
 @_key("v", "", "Have the guard run its checks again", lambda g: g.rules.checks + g.rules.model_checks)
 def recheck(view: View, goal: Goal) -> None:
-    view.submit(goal, actions.Recheck())
+    from goaltui.guard.engine.actions import Recheck
+
+    view.submit(goal, Recheck())
 
 
 @_key("b", "", "Block it, with a reason", _allows(Move.BLOCK))
 def block(view: View, goal: Goal) -> None:
-    _ask(view, goal, "Block", "What does it have to wait for?", actions.Block)
+    from goaltui.guard.engine.actions import Block
+
+    _ask(view, goal, "Block", "What does it have to wait for?", Block)
 
 
 @_key("C", "", "Complete it, with your evidence", _allows(Move.COMPLETE))
 def complete(view: View, goal: Goal) -> None:
     from goaltui.guard.commands.flag_parser import Flag, split
+    from goaltui.guard.engine.actions import Complete
 
-    def claim(text: str) -> actions.Complete:
+    def claim(text: str) -> Complete:
         arguments = split(text, {"force": Flag()})
-        return actions.Complete(arguments.text, force="force" in arguments.values)
+        return Complete(arguments.text, force="force" in arguments.values)
 
     advice = (
         "What shows that it is done? The gates run, and you stand in for the reviewers. "
@@ -173,7 +199,7 @@ def copy(view: View, goal: Goal) -> None:
 
 
 def _ask(
-    view: View, goal: Goal, verb: str, advice: str, action: Callable[[str], actions.Action], example: str = ""
+    view: View, goal: Goal, verb: str, advice: str, action: Callable[[str], "Action"], example: str = ""
 ) -> None:
     from goaltui.dashboard.widgets.dialogs import Prompt
 

@@ -94,6 +94,9 @@ class GoalDetail(Page):
         if (wanted := (goal.id if goal else "", self.board.version)) != self._wanted:
             if wanted[0] != self._wanted[0]:
                 spawn(self, partial(self._watch_files, wanted[0]), group="watch files")
+            if goal and not self._records.goal_id:  # The first frame doesn't wait for the records.
+                self._records = GoalRecords(goal.id)
+                self.set_title(summary.title(goal))
             self._wanted = wanted
             spawn(self, self._load, group="records")
 

@@ -3,9 +3,11 @@
 import os
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from goaltui.dashboard.state.trends import Trend, read_trend
+from goaltui.guard.model.checks import Standing
 from goaltui.guard.model.host_state import Work
 from goaltui.guard.model.journal import Decision, Moment, TimeCategory
 from goaltui.guard.model.proof import Call
@@ -24,6 +26,8 @@ class GoalRecords:
     stretches: Sequence[Moment] = ()  # The moments at which the pace changed.
     checks: Sequence[Call] = ()
     latest: Sequence[Decision] = ()
+    standings: Mapping[Standing, int] = field(default_factory=dict)  # How many tests stand in each way.
+    trend: Trend | None = None
 
     def updated(self, store: Store) -> "GoalRecords":
         """Reads the records again. Of the timeline, only what is new is read."""
@@ -33,7 +37,9 @@ class GoalRecords:
                 stretches.append(moment)
         checks = store.ledger.calls(self.goal_id, checks_only=True, last=CHECKS_SHOWN)
         latest = store.log.before(matching=LogFilter(goal=self.goal_id), limit=10)
-        return GoalRecords(self.goal_id, [*self.moments, *new], stretches, checks, latest)
+        goal, standings = store.goals.get(self.goal_id), store.test_runs.standings(self.goal_id)
+        trend = read_trend(store, goal) if goal else None
+        return GoalRecords(self.goal_id, [*self.moments, *new], stretches, checks, latest, standings, trend)
 
     def tokens_at(self, time: float) -> int:
         index = bisect_right(self.moments, time, key=lambda moment: moment.time)

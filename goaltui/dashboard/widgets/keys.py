@@ -62,6 +62,11 @@ TRANSCRIPT = [
     bind("O", "opencode", "OpenCode", "Open this session in OpenCode"),
     bind("y", "copy", "copy", "Copy the text or command"),
 ]
+PROOF = [
+    bind("left,h", "point(-1)", "earlier", "To the chart's point before", "←"),
+    bind("right,l", "point(1)", "later", "To the chart's next point", "→"),
+]
+CHART = [bind("enter", "diff", "diff", "Open the diff of the point's checkpoint")]
 REPORT = [bind("y", "copy", "copy", "Copy the report as Markdown")]
 TASKS = [
     bind("space", "cycle", "status", "Next status: todo, doing, done"),
@@ -82,6 +87,7 @@ SECTIONS = {
     "Overview": OVERVIEW,
     "Moving": [*MOVING, OPEN, BACK, PANE],
     "Transcript": TRANSCRIPT,
+    "Proof": [*PROOF, *CHART],
     "Decision log": LOG,
     "Shells": SHELLS,
     "Diff": DIFF,
@@ -94,6 +100,8 @@ _FOOTER_ORDER = [
     BACK,
     *SET_UP,
     OPEN,
+    *CHART,
+    *PROOF,
     *OVERVIEW,
     *SHELLS[:2],
     *DIFF,

@@ -9,6 +9,7 @@ from goaltui.dashboard.state.board import Board, Standing, roughly, standing
 from goaltui.dashboard.state.records import Tail
 from goaltui.dashboard.widgets import styles
 from goaltui.dashboard.widgets.styles import ACCENT, BAD, BOLD, GOOD, INFO, MUTED, WARN, line, spread
+from goaltui.guard.model import checks
 from goaltui.guard.model.goal import Goal, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Work
 from goaltui.guard.model.proof import GateState
@@ -37,6 +38,13 @@ GATE_LOOKS = {
     GateState.NONE: ("-", MUTED),
     GateState.PENDING: ("·", MUTED),
 }
+TEST_LOOKS = {  # The worst first.
+    checks.Standing.BROKEN: ("✗", BAD),
+    checks.Standing.FAILING: ("!", BAD),
+    checks.Standing.GONE: ("-", WARN),
+    checks.Standing.FLAKY: ("~", WARN),
+    checks.Standing.TURNED_GREEN: ("✓", GOOD),
+}
 _FILE_LOOKS = {"added": ("A", GOOD), "modified": ("M", WARN), "deleted": ("D", BAD)}
 _TASK_LOOKS = {
     TaskStatus.TODO: ("○", MUTED, ""),
@@ -48,7 +56,7 @@ _NEXT = {
     Status.BLOCKED: "`m` replies to the model, `r` resumes it",
     Status.BUDGET_LIMITED: "`R` grants more, `r` one more turn",
     Status.STALLED: "`r` retries it, `R` with a hint",
-    Status.COMPLETED: "`d` shows what changed, `o` the report",
+    Status.COMPLETED: "`P` shows the proof, `d` the diff, `o` the report",
     Status.CLEARED: "`d` shows what changed, `o` the report",
     Status.QUEUED: "`J` and `K` move it, `c` removes it",
 }

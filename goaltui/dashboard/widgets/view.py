@@ -16,11 +16,11 @@ from goaltui.dashboard.widgets.bars import KeyBar, StatusBar
 from goaltui.dashboard.widgets.feedback import spawn, tell
 from goaltui.dashboard.widgets.lines import Lines
 from goaltui.errors import GoaltuiError
-from goaltui.guard.engine.actions import Action
 from goaltui.guard.model.goal import NEED_A_GUARD, Goal
 from goaltui.text import one_line, plain
 
 if TYPE_CHECKING:
+    from goaltui.guard.engine.actions import Action
     from goaltui.guard.engine.step import Outcome
 
 WIDTHS = [(0, "-narrow"), (100, "-wide")]
@@ -71,11 +71,11 @@ class View(Screen[None]):
     def action_back(self) -> None:
         self.dismiss()
 
-    def submit(self, goal: Goal, action: Action, done: str | None = None) -> None:
+    def submit(self, goal: Goal, action: "Action", done: str | None = None) -> None:
         """Applies an action in the background, and shows a refusal as a toast."""
         spawn(self.app, lambda: self.apply(goal, action, done))
 
-    async def apply(self, goal: Goal, action: Action, done: str | None = None) -> None:
+    async def apply(self, goal: Goal, action: "Action", done: str | None = None) -> None:
         self.announce(await self.board.act(lambda control: control.apply(goal.id, action)), done)
 
     def announce(self, outcome: "Outcome", done: str | None = None) -> None:

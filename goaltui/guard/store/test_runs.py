@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from enum import StrEnum
 
-from goaltui.guard.model.checks import Counts, Finding
+from goaltui.guard.model.checks import Counts, Finding, Standing
 from goaltui.guard.store.codec import decode, encode
 from goaltui.guard.store.database import Database
 
@@ -81,6 +81,14 @@ class TestRuns:
         """How the tests stood against the goal's start, when they were last run."""
         rows = self._database.run("SELECT finding FROM findings WHERE goal = ? ORDER BY rowid", [goal_id])
         return [decode(Finding, finding) for (finding,) in rows]
+
+    def standings(self, goal_id: str) -> dict[Standing, int]:
+        """Count the findings of each standing, without decoding them."""
+        rows = self._database.run(
+            "SELECT json_extract(finding, '$.standing'), count(*) FROM findings WHERE goal = ? GROUP BY 1",
+            [goal_id],
+        )
+        return {Standing(standing): number for standing, number in rows}
 
     def add_by_products(self, goal_id: str, paths: Iterable[str]) -> None:
         with self._database.transaction():

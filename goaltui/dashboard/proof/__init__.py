@@ -1,0 +1,1 @@
+"""A goal's proof, test by test, and the chart of how it got there."""

@@ -1,0 +1,52 @@
+"""How a goal got on over the night: the number that it improves, or else its passing tests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from goaltui.guard.model.checks import Baseline
+from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.journal import Checkpoint, CheckpointKind
+from goaltui.guard.store.store import Store
+
+
+class Point(NamedTuple):
+    time: float
+    value: float
+    checkpoint: int | None  # None if it was thinned out.
+    note: str
+    dropped: bool = False  # The guard took this change back.
+
+
+@dataclass(frozen=True)
+class Trend:
+    label: str  # One word.
+    title: str
+    points: Sequence[Point]  # At least one.
+    unit: str = ""
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        values = [point.value for point in self.points]
+        return min(values), max(values)
+
+
+def read_trend(store: Store, goal: Goal) -> Trend | None:
+    checkpoints = [each for each in store.checkpoints.of(goal.id) if each.kind is not CheckpointKind.UNDO]
+    return _passing_tests(store, goal, checkpoints)
+
+
+def _passing_tests(store: Store, goal: Goal, checkpoints: Sequence[Checkpoint]) -> Trend | None:
+    counts, points = store.test_runs.counts(goal.id), []
+    # The baseline's runs may have left files of their own, and so another tree than the start's.
+    start = goal.baseline.tree if isinstance(goal.baseline, Baseline) else None
+    for each in checkpoints:
+        if found := counts.get(start if start and each.kind is CheckpointKind.START else each.tree):
+            note = "passing" + "".join(
+                f", {number} {word}"
+                for number, word in ((found.failed, "failing"), (found.skipped, "skipped"))
+                if number
+            )
+            points.append(Point(each.time, found.passed, each.number, note))
+    return Trend("Tests", "Passing tests", points, "passing") if points else None
