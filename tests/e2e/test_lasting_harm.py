@@ -44,12 +44,13 @@ def test_only_named_commands_and_the_goals_own_processes_are_let_through(machine
         )
         (run.project / "dropdb").chmod(0o755)
         machine.configure(allow=["dropdb scratch"])
-        run.type("/goal Make it work --allow 'dropdb *_test'")
+        run.type("/goal Make it work --no-sandbox --allow 'dropdb *_test'")
         run.wait_for(Kind.REST)
         machine.configure()
         assert bystander.poll() is None
     assert (run.project / "dropped").read_text().split() == ["shop_test", "scratch"]
     assert "--allow 'dropdb shop'" in run.results[0]
+    assert "which this goal did not start" in run.results[3]
     assert "ended" in run.results[5]
 
 
