@@ -153,6 +153,8 @@ def _meets(process: Process, kind: str, value: str) -> bool:
     match kind:
         case "pid":
             return process.pid == int(value)
+        case "parent":  # The guard and the model's shells are children of the same process.
+            return process.pid == os.getppid()
         case "group":
             return process.group == int(value)
         case "port":

@@ -1,6 +1,5 @@
 """Verdicts on file edits and shell commands. This guards against accidents; it is not a security boundary."""
 
-import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from typing import Self
 
 from goaltui.guard.safety.analysis import Analysis
 from goaltui.guard.safety.denials import Denied
-from goaltui.guard.safety.kills import Outsiders
+from goaltui.guard.safety.kills import Outsiders, selection
 from goaltui.guard.safety.outputs import PROJECT
 from goaltui.guard.safety.path_policy import PathPolicy
 from goaltui.guard.safety.placeholders import join, show
@@ -81,8 +80,7 @@ class Policy:
         paths = {name: home / folder for name, folder in _HOME_FOLDERS.items()} | {PROJECT: project}
         paths["TMPDIR"] = Path(tempfile.gettempdir())
         variables = {name: path.as_posix() for name, path in paths.items()}
-        # The guard and the model's shells are children of the same process.
-        variables |= {"USER": home.name, "PPID": str(os.getppid())}
+        variables |= {"USER": home.name, "PPID": selection(parent="")}
         folders = KnownFolders.around(project, home, allow_write)
         uncopied = [(*folders.project, *fold_case(path).strip("/").split("/")) for path in irreplaceable]
         return cls(
