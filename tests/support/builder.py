@@ -34,7 +34,7 @@ ODD_NAMES = [
     "日本語/é.txt",
     "? mark",
     "trailing ",
-    os.fsdecode(b"latin-\xe9"),
+    "latin-\udce9",  # Bytes that are not UTF-8.
 ]
 
 
