@@ -79,7 +79,7 @@ class Picker(Lines, Generic[K]):
         return 0 if self.cursor is None else self._places.get(self.cursor, 0)
 
     def _reveal(self) -> None:
-        if self.cursor is not None and self.size.height:
+        if self.cursor in self._places and self.size.height:
             place = self._place
             under_heading = place and self._items[place - 1].key is None
             top, bottom = self._tops[place - 1 if under_heading else place], self._tops[place + 1]
@@ -105,7 +105,7 @@ class Picker(Lines, Generic[K]):
         return styles.with_cursor(content, self.columns, self.has_focus)
 
     def action_step(self, by: int) -> None:
-        if self.cursor is not None:
+        if self.cursor is not None and self.cursor in self._places:
             order = list(self._places)
             self.select(order[max(0, min(len(order) - 1, order.index(self.cursor) + by))])
 
