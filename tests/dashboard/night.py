@@ -5,13 +5,17 @@ import os
 
 from goaltui.dashboard.state.link import Connection, Reach
 from goaltui.guard.model.budget import Caps, Spend
+from goaltui.guard.model.checks import Counts, Finding, Standing
 from goaltui.guard.model.goal import Rules, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import Checkpoint, Kind, Moment, Signals, TimeCategory
 from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, GateState, Label, Verdict
 from goaltui.guard.operations import checkpoint_history
+from goaltui.guard.store.test_runs import Place
 from goaltui.opencode.service.records import FormField, Option
+from goaltui.opencode.service.transcript import Entry, HistoryPage, Patch, Voice
 from tests.support.builder import NOW, altered, beat, invented_goal, log
+from tests.support.fake_service import PATCH
 
 PASS, FAIL = GateState.PASS, GateState.FAIL
 PARSE_BEFORE = '''\
@@ -50,6 +54,13 @@ class FakeLink:
         self.failure = None
         options = (Option("drop", "Drop it"), Option("keep", "Keep it, renamed"))
         self.fields = [FormField("q0", "string", "Table", "May I drop table invoices_old?", options, True)]
+        self.entries = (
+            Entry("1", at(6), Voice.USER, "Keep the old invoices readable"),
+            Entry("2", at(6, 1), Voice.TEXT, "The loader commits after every row, which is why it is slow."),
+            Entry("3", at(6, 2), Voice.TOOL, "parse.py", tool="edit", patches=(Patch("parse.py", PATCH),)),
+            Entry("4", at(6, 3), Voice.TOOL, "pytest -q", tool="shell", failure="exit 1"),
+            Entry("5", at(6, 4), Voice.TOOL, "make bench", tool="shell", finished=False),
+        )
         self.changes = asyncio.Queue()
         self.first = connection or Connection(Reach.CONNECTED)
 
@@ -57,6 +68,13 @@ class FakeLink:
         yield self.first
         while True:
             yield await self.changes.get()
+
+    async def children(self, session):
+        return {"ses_sub": self.entries[0].text}
+
+    async def follow(self, session):
+        yield HistoryPage(self.entries, None, None)
+        await asyncio.Future()
 
     async def questions(self, ask):
         return self.fields
@@ -120,6 +138,21 @@ def add_checkpoints(store, goal_id="csv"):
         snapshots.keep(goal_id, tree)
         store.checkpoints.add(goal_id, Checkpoint(number=number, time=at(number), tree=tree, reason=reason))
     store.goals.save(altered(subject, latest=tree, checkpoints=len(stages)))
+
+
+def add_test_runs(store, goal_id="csv", name="test_{}", output="E   assert 2 == 3"):
+    """For a goal that has its checkpoints."""
+    for checkpoint, passed in zip(store.checkpoints.of(goal_id), (208, 210, 211), strict=False):
+        store.test_runs.add(
+            goal_id, "pytest -q", checkpoint.tree, Place.PROJECT, Counts(passed, 212 - passed), ""
+        )
+    findings = [
+        Finding(
+            "pytest -q", name.replace("{}", str(number)), standing, output * (standing is not Standing.GONE)
+        )
+        for number, standing in enumerate([Standing.TURNED_GREEN, *Standing])
+    ]
+    store.test_runs.set_findings(goal_id, findings)
 
 
 def _billing(project):

@@ -10,6 +10,7 @@ from goaltui.guard.model.journal import Checkpoint, Kind
 from goaltui.guard.model.proof import Call, CheckRun, Evidence, Gate, GateName, GateState, Verdict
 from goaltui.guard.operations import checkpoint_history
 from goaltui.opencode.service.records import FormField, Option
+from goaltui.opencode.service.transcript import MOST_CHARACTERS, Entry, Patch, Voice
 from tests.dashboard import night
 from tests.support.builder import altered
 from tests.support.pilot import NARROW, TINY, WIDE
@@ -53,6 +54,7 @@ def fill_with(text, store, home):
         "audit", Call(id="c", session="s", time=now, tool="shell", input=text, output=text, is_check=True)
     )
     night.log(store, "audit", now, Kind.DENIAL, text)
+    night.add_test_runs(store, "audit", text, text)
     night.beat(store)
 
 
@@ -60,7 +62,10 @@ def fill_with(text, store, home):
 async def test_it_stays_text_on_every_screen(opened, empty_store, link, home, name, size):
     text, shown = TEXTS[name]
     fill_with(text, empty_store, home)
-    link.fields = [FormField("q0", "string", text, text, (Option("a", text),), False)]
+    link.fields = [FormField("q0", "string", text, text, (Option("a", text, text),), False)]
+    said = text[:MOST_CHARACTERS]
+    patches = (Patch(said, f"@@ -0,0 +1 @@\n+{said}"),)
+    link.entries = [Entry(voice, 0, voice, said, tool=said, detail=said, patches=patches) for voice in Voice]
     link.failure = GoaltuiError(text)
     tour = [
         (["enter", "pagedown"], "esc back"),
@@ -68,6 +73,10 @@ async def test_it_stays_text_on_every_screen(opened, empty_store, link, home, na
         (["l", "enter"], "Decision 1"),
         (["s"], "Output"),
         (["s", "x"], "End this shell?"),
+        (["w"], "Transcript"),
+        (["w", "g", "enter", "pagedown"], "Transcript"),
+        (["P"], "Proof"),
+        (["P", "enter"], "Broken"),
         (["t"], "Tasks"),
         (["d"], "+1"),
         (["o"], "Active"),

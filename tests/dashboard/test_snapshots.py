@@ -32,6 +32,8 @@ SCENES = {
     "wide_down": Scene(WIDE, "audit", "", "stopped short", reach=Reach.DOWN),
     "wide_shells": Scene(WIDE, "audit", "s j", "77 bytes"),
     "wide_diff": Scene(WIDE, "csv", "d", "insert_many"),
+    "wide_proof": Scene(WIDE, "csv", "P", "TURNED GREEN"),
+    "narrow_transcript": Scene(NARROW, "csv", "w", "make bench"),
     "narrow_overview": Scene(NARROW, "billing", "", "git push"),
     "narrow_no_colour": Scene(NARROW, "audit", "", "stopped short", colour=False),
     "narrow_detail_light": Scene(NARROW, "csv", "enter", "GATES", theme="goaltui-morning"),
@@ -55,8 +57,9 @@ def test_scene(name, snap_compare, store, monkeypatch):
     scene = SCENES[name]
     if not scene.colour:
         monkeypatch.setenv("NO_COLOR", "1")
-    if scene.keys == "d":
+    if scene.keys in ("d", "P"):
         night.add_checkpoints(store)
+        night.add_test_runs(store)
     app = dashboard(store, night.FakeLink(Connection(scene.reach)))
     app.theme = scene.theme
 

@@ -94,10 +94,9 @@ def timeline(goal: Goal, records: GoalRecords, now: float, width: int) -> list[C
         for p in TimeCategory
         if spent.get(p, 0) >= 1
     ]
-    together = Content("  ").join(legend)
     return [
         *(styles.labelled("Tokens", [line((spark, ACCENT))]) if any(used) else []),
-        *styles.labelled("Loop", [strip, axis, *([together] if together.cell_length <= columns else legend)]),
+        *styles.labelled("Loop", [strip, axis, *styles.flowed(legend, columns)]),
     ]
 
 

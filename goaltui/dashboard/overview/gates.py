@@ -39,12 +39,11 @@ def results(records: GoalRecords, width: int) -> list[Content]:
         for standing, (mark, tone) in TEST_LOOKS.items()
         if standing in records.standings
     ]
-    together = Content("  ").join(chips)
     return [
         *(styles.labelled(trend.label, [spark(trend, room)]) if trend else []),
         *styles.labelled(
             "" if trend and trend.label == "Tests" else "Tests",
-            [together] if 0 < together.cell_length <= room else chips,
+            styles.flowed(chips, room),
         ),
     ]
 

@@ -1,5 +1,6 @@
 """Draws one entry of a transcript. Folded, a tool call is one row, and an edit a short diff."""
 
+import string
 import time
 
 from textual.content import Content
@@ -11,6 +12,7 @@ from goaltui.text import counted, first_line, one_line
 
 FOLDED_ROWS = 12
 CLOCK_FROM_WIDTH = 70
+_WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 _LOOKS = {
     Voice.USER: ("›", INFO, BOLD),
     Voice.NOTICE: ("◆", ACCENT, ACCENT),
@@ -35,9 +37,11 @@ def rows(entry: Entry, width: int, unfolded: bool) -> list[Content]:
 
 
 def _prose(entry: Entry, width: int, style: str, unfolded: bool) -> list[Content]:
+    # Half of a secret can't be recognised, so a word that is still streaming in is held back.
+    text = entry.text if entry.finished else entry.text.rstrip(_WORD_CHARACTERS)
     if entry.voice in (Voice.NOTICE, Voice.REASONING) and not unfolded:
-        return [line((first_line(entry.text), style))]
-    body = _paragraphs(entry.text, width, style)
+        return [line((first_line(text), style))]
+    body = _paragraphs(text, width, style)
     if entry.detail not in ("", entry.text):
         body += _paragraphs(entry.detail, width, MUTED)
     return body if unfolded or entry.voice is Voice.TEXT else _shortened(body)

@@ -76,6 +76,17 @@ def end_of(path: str, width: int) -> str:
     return path if len(path) <= max(2, width) else "…" + path[1 - max(2, width) :]
 
 
+def flowed(items: Iterable[Content], width: int) -> list[Content]:
+    """Sets items side by side, in as few rows as hold them."""
+    rows: list[Content] = []
+    for item in items:
+        if rows and rows[-1].cell_length + 2 + item.cell_length <= width:
+            rows[-1] += line("  ", item)
+        else:
+            rows.append(item)
+    return rows
+
+
 def first_fitting(choices: Sequence[Content], width: int) -> Content:
     return next((choice for choice in choices if choice.cell_length <= width), choices[-1])
 

@@ -7,8 +7,10 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 
 from goaltui.opencode.service.records import Event, Json
+from goaltui.text import plain
 
 MOST_CHARACTERS = 20_000
+_MARGIN = 4000
 _MOST_PATCHES = 20
 _MOST_UNFINISHED = 200  # An interrupt can leave an entry without its end.
 # The arguments that say most about a tool call, the best first.
@@ -188,4 +190,7 @@ def _as_added(content: str) -> str:
 def _bounded(text: str) -> str:
     """Cuts the middle out of a long text, since output says most at its two ends."""
     half = MOST_CHARACTERS // 2
-    return text if len(text) <= MOST_CHARACTERS + 3 else f"{text[:half]}\n…\n{text[-half:]}"
+    if len(text) <= MOST_CHARACTERS + 3:
+        return text
+    # Each end is masked with a margin, so that the cut leaves no half of a secret.
+    return f"{plain(text[: half + _MARGIN])[:half]}\n…\n{plain(text[-half - _MARGIN :])[-half:]}"
