@@ -10,6 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.figures import Figure, show
+from goaltui.guard.model.options import Options
+from goaltui.guard.workspace.history import History
 from goaltui.guard.workspace.memory import REST_NANOSECONDS
 from goaltui.guard.workspace.snapshots import Snapshots
 
@@ -91,12 +93,24 @@ def measure_project(folder: Path, files: int, *, has_targets: bool) -> list[Figu
     ]
 
 
+def start_beside_data(folder: Path) -> Figure:
+    """Time all that a goal's start records: the first checkpoint and the safety copy."""
+    project, content = folder / "project", os.urandom(8 * 10**6)
+    project.mkdir()
+    for number in range(250):
+        (project / f"sample{number}.bin").write_bytes(b"%d" % number + content)
+    history = History(Snapshots(project, folder / "storage"), [], [], is_working=True)
+    elapsed = milliseconds(lambda: history.observe(safety_limit=Options().safety_copy_bytes))
+    return Figure("A start beside 2 GB of untracked data", elapsed / 1000, "s", target=10)
+
+
 def measure() -> list[Figure]:
-    with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
-        return [
-            *measure_project(Path(large), 50_000, has_targets=True),
-            *measure_project(Path(small), 200, has_targets=False),
-        ]
+    figures = []
+    for files in (50_000, 200):
+        with tempfile.TemporaryDirectory() as folder:
+            figures += measure_project(Path(folder), files, has_targets=files > 200)
+    with tempfile.TemporaryDirectory() as folder:
+        return [*figures, start_beside_data(Path(folder))]
 
 
 if __name__ == "__main__":

@@ -1,10 +1,15 @@
+import errno
 import json
 import subprocess
+from unittest.mock import Mock
 
 from goaltui.guard.engine.actions import Pause
 from goaltui.guard.engine.events import Metered, SessionJoined
 from goaltui.guard.model.budget import Caps, Spend
 from goaltui.guard.model.request import Request
+from goaltui.guard.store.database import StoreError
+from goaltui.guard.store.marks import Marks
+from goaltui.guard.workspace import restore
 
 
 def test_the_report_of_a_night_and_of_one_goal(goaltui, builder):
@@ -82,3 +87,27 @@ def test_the_way_on_grants_more_of_the_cap_that_ran_out(goaltui, builder):
     builder.apply(goal, SessionJoined(goal.session), Metered(goal.session, Spend(tokens=600)))
     assert f"`goaltui resume {goal.id} --tokens 500k`" in goaltui("report", goal.id).stdout
     assert "such as --tokens 500k" in goaltui("retry", exits=1).stderr
+
+
+def test_a_restore_that_fills_the_disk_says_what_was_done_and_how_to_undo_it(goaltui, builder, monkeypatch):
+    (builder.project / "second").write_text("one\n")
+    goal = builder.complete(builder.write(builder.start(), app="two\n", second="two\n"))
+    write_file = restore.write_file
+
+    def write_one_file(*arguments):
+        write_file(*arguments)
+        filling.setattr(
+            restore, "write_file", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device"))
+        )
+        filling.setattr(Marks, "add", Mock(side_effect=StoreError("The disk is full.")))
+
+    with monkeypatch.context() as filling:
+        filling.setattr(restore, "write_file", write_one_file)
+        failed = goaltui("restore", goal.id, "0", "--yes", exits=1)
+    assert "Wrote 1 file" in failed.stdout
+    assert f"`goaltui restore {goal.id} 2` undoes" in failed.stdout
+    assert "second: could not be changed: No space left" in failed.stderr
+    goaltui("restore", goal.id, "0", "--yes")
+    assert builder.files() == {"app": "one\n", "second": "one\n"}
+    goaltui("restore", goal.id, "2", "--yes")
+    assert builder.files() == {"app": "two\n", "second": "two\n"}

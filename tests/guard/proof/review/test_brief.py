@@ -4,10 +4,12 @@ from importlib.resources import files
 import pytest
 
 from goaltui.guard.commands.tools import TOOLS, VERDICT_PERMISSION
+from goaltui.guard.engine.actions import Resume
 from goaltui.guard.engine.events import UserWrote
+from goaltui.guard.model.journal import Kind
 from tests.guard.proof.conftest import FIX, SHOP, changes, claims, edited, runs, with_test
-from tests.support.builder import write
-from tests.support.simulator import prints
+from tests.support.builder import commit, write
+from tests.support.simulator import blocks, plays, prints
 
 ASSETS = files("goaltui.assets")
 
@@ -88,3 +90,17 @@ def test_a_shipped_reviewer_may_only_read_and_give_its_verdict(name):
 def test_the_prompts_name_only_tools_that_exist(folder):
     for file in (ASSETS / folder).iterdir():
         assert set() < set(re.findall(r"goal_\w+", file.read_text())) <= set(TOOLS)
+
+
+def test_the_brief_leaves_out_what_changed_in_a_pause_and_names_the_users_lost_work(night, play):
+    commit(night.project, SHOP)
+    write(night.project, {"NOTES.txt": "Mine."})
+    play(changes(FIX | {"NOTES.txt": None}), files={}, git=False)
+    night.wait(1)
+    write(night.project, {"paused.txt": "The user's."})
+    night.session.model = plays(claims(), blocks)
+    night.act(Resume())
+    night.wait_for(Kind.VERDICT)
+    assert "modified cart.py" in last_brief(night)
+    assert "deleted: NOTES.txt" in last_brief(night)
+    assert "paused.txt" not in last_brief(night)
