@@ -31,6 +31,12 @@ function askForJson(...options) {
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...options);
 }
 
+// Reporters on vitest's command line replace those in its settings, and would take over their file.
+function vitestWritesFile() {
+  const settings = fs.readdirSync(".").filter((name) => /^vite(st)?\.config\.[cm]?[jt]s$/.test(name));
+  return settings.some((name) => fs.readFileSync(name, "utf8").includes("outputFile"));
+}
+
 // Mocha takes only one reporter, so this listens to its runner, whose events are the same in every version.
 function joinMocha() {
   const { prototype } = require("events");
@@ -83,7 +89,7 @@ if (folder && require("worker_threads").isMainThread) {
   } else if (/\/react-scripts\/scripts\/test\.js$/.test(program)) {
     askForJson("--json", `--outputFile=${report}`, "--watchAll=false");
   } else if (/\/(vitest\/vitest\.mjs|\.bin\/vitest)$/.test(program)) {
-    askForJson("--reporter=default", "--reporter=json", `--outputFile.json=${report}`);
+    if (!vitestWritesFile()) askForJson("--reporter=default", "--reporter=json", `--outputFile.json=${report}`);
   } else if (/\/(\.?bin\/_?mocha(\.js)?|mocha\/lib\/cli(\/cli)?(\.c?js)?)$/.test(program)) {
     joinMocha();
   } else if (process.env.NODE_TEST_CONTEXT) {

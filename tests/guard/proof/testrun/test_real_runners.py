@@ -144,9 +144,14 @@ async def test_mocha_reports_beside_the_users_reporter(run, options):
     assert "1 passing" in results.finished.output
 
 
-async def test_a_runner_that_is_told_where_to_report_still_does(run):
-    command = "jest -t good --json --outputFile=own.json && grep 'is good' own.json"
-    assert (await run(command, suites.javascript("jest"), "jest")).passed
+@pytest.mark.parametrize("runner", ["jest --json --outputFile=own.txt", "vitest --globals"])
+async def test_a_runner_that_is_told_where_to_report_still_does(run, runner):
+    settings = {"vitest.config.mjs": "export default {test: {reporters: ['junit'], outputFile: 'own.txt'}}"}
+    files = suites.javascript(runner) | settings
+    command = f"{runner} -t good && grep -E 'testcase|numTotalTests' own.txt"
+    results = await run(command, files, runner.split()[0])
+    assert results.passed
+    assert ("<testcase" in results.finished.output) == ("vitest" in runner)
 
 
 async def test_go_reports_tests_and_packages_that_do_not_build(run):
