@@ -8,7 +8,17 @@ import psutil
 
 from benchmarks.figures import show
 
-TOPICS = ("supervision", "sandbox", "cli", "shell_policy", "fingerprint", "dashboard", "scale", "soak")
+TOPICS = (
+    "supervision",
+    "sandbox",
+    "cli",
+    "shell_policy",
+    "fingerprint",
+    "dashboard",
+    "scale",
+    "soak",
+    "claims",
+)
 
 if unknown := set(sys.argv[1:]) - set(TOPICS):
     sys.exit(f"There is no benchmark {', '.join(sorted(unknown))}. The topics: {', '.join(TOPICS)}.")
