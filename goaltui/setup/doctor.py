@@ -1,6 +1,7 @@
 """Checks each part of the set-up. It starts no service and changes no goal."""
 
 import asyncio
+import math
 import os
 import re
 import shutil
@@ -14,9 +15,12 @@ from pathlib import Path
 
 from goaltui import paths
 from goaltui.config import Config
+from goaltui.disk_space import free_bytes, shortage
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands.slash import COMMANDS
 from goaltui.guard.execution.sandbox import probe
+from goaltui.guard.model.goal import Status
+from goaltui.guard.operations.health import checkpoint_fault, folder_fault
 from goaltui.guard.shell.dialect import dialect_of
 from goaltui.guard.store.store import Store
 from goaltui.opencode.service.client import Client
@@ -31,6 +35,7 @@ from goaltui.setup.liveness import live_guards, why_unguarded
 from goaltui.text import counted, one_line
 
 OLDEST_HOST = (2, 1, 2)
+ROOMY_BYTES = 10**9
 _GET_OPENCODE = "Run `npm install -g @opencode/cli`."
 
 
@@ -59,15 +64,16 @@ def examine(directory: Path, open_store: Callable[[], AbstractContextManager[Sto
     installed = [each for each in places if each.state is not install.State.MISSING]
     yield from _bridge(installed)
     yield from _shadowing_files(places)
-    yield from asyncio.run(_service(str(directory), bool(installed)))
+    yield from _disks(directory)
     try:
         with open_store() as store:
-            yield _store(store)
-            yield from _guards(store)
-            problems = [Finding(Level.FAIL, "options", each) for each in Config(store).problems()]
-            yield from problems or [Finding(Level.OK, "options", str(paths.config_file()))]
+            stored = [_store(store), *_guards(store), *_goals(store), *_options(store)]
     except GoaltuiError as error:
-        yield Finding(Level.FAIL, "store", str(error))
+        stored = [Finding(Level.FAIL, "store", str(error))]
+    # A guard without a store can't report, so it isn't waited for then.
+    store_works = stored[0].level is Level.OK and not shortage(paths.state_folder())
+    yield from asyncio.run(_service(str(directory), try_bridge=bool(installed) and store_works))
+    yield from stored
 
 
 def _host() -> Finding:
@@ -148,19 +154,45 @@ def _shadowing_files(installations: Sequence[install.Installation]) -> Iterator[
                 yield Finding(Level.FAIL, "commands", f"{file} hides goaltui's /{command.name}. Rename it.")
 
 
+def _disks(directory: Path) -> Iterator[Finding]:
+    for folder in (paths.state_folder(), directory):
+        if cause := shortage(folder):
+            yield Finding(Level.FAIL, "disk", f"No goal can work, since {cause}. Make room.")
+        elif cause := shortage(folder, ROOMY_BYTES):
+            yield Finding(Level.NOTE, "disk", f"A long night may not fit, since {cause}. Make room.")
+        elif (free := free_bytes(folder)) < math.inf:
+            yield Finding(Level.OK, "disk", f"{free / 10**9:.0f} GB free for {folder}")
+
+
+def _goals(store: Store) -> Iterator[Finding]:
+    """Check the folder and the checkpoints of each goal that is yet to end."""
+    for goal in store.goals.with_status(Status.ACTIVE, Status.PAUSED, Status.QUEUED):
+        if cause := folder_fault(goal, store.folder) or (goal.breakdown and goal.breakdown.cause):
+            fix = f"Mend that, or run `goaltui clear {goal.id}`."
+            yield Finding(Level.FAIL, "goals", f"Goal {goal.id} can't work: {cause.rstrip('.')}. {fix}")
+        elif cause := checkpoint_fault(store, goal):
+            fix = (
+                "The guard recovers what it can when the goal next works. A backup would bring back the rest."
+            )
+            yield Finding(Level.FAIL, "goals", f"Goal {goal.id} can't be undone: {cause}. {fix}")
+
+
+def _options(store: Store) -> list[Finding]:
+    problems = [Finding(Level.FAIL, "options", each) for each in Config(store).problems()]
+    return problems or [Finding(Level.OK, "options", str(paths.config_file()))]
+
+
 def _store(store: Store) -> Finding:
-    [(verdict,), *_] = store.database.run("PRAGMA quick_check(1)")
-    if verdict != "ok":
-        raise store.database.damaged(one_line(verdict))
+    store.database.check()
     return Finding(Level.OK, "store", f"{counted(len(store.goals.all()), 'goal')} in {store.database.path}")
 
 
-async def _service(directory: str, installed: bool) -> list[Finding]:
+async def _service(directory: str, *, try_bridge: bool) -> list[Finding]:
     found, topic = [], "service"
     try:
         service = await ensure_guard.running_service()
         found.append(_version(topic, service.version, service.url, f"{_GET_OPENCODE} {HOW_TO_RESTART}"))
-        if installed:
+        if try_bridge:
             topic = "bridge"
             async with Client(service) as client:
                 await ensure_guard.load_bridge(client, directory)

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+from goaltui.disk_space import shortage
 from goaltui.guard.model.goal import NEED_A_GUARD, Goal
 from goaltui.guard.store.hosts import SILENT_SECONDS, GuardRecord
 from goaltui.guard.store.store import Store
@@ -20,7 +21,7 @@ def why_unguarded(store: Store, goal: Goal, now: float) -> str:
 
 def why_guard_is_absent(store: Store, goal: Goal, now: float) -> str:
     if not live_guards(store, now):
-        return "no guard is running"
+        return shortage(store.folder) or "no guard is running"  # On a full disk, a guard can't report.
     if goal.deadline is not None and now - goal.deadline > 3 * SILENT_SECONDS:
         return f"no guard has looked at it for {duration(now - goal.deadline)}"
     return ""

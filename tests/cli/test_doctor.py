@@ -1,12 +1,15 @@
 import json
+import shutil
 import sys
 
 import pytest
 
-from goaltui import paths
+from goaltui import disk_space, paths
+from goaltui.guard.engine.actions import Pause
 from goaltui.guard.store.store import FILE_NAME
 from goaltui.opencode.folders import config_folder
 from goaltui.opencode.service.discovery import service_file
+from goaltui.setup import doctor
 from tests.rig import free_port
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in programs are shell scripts")
@@ -102,3 +105,19 @@ def test_installing_twice_and_uninstalling(goaltui, healthy, tmp_path):
     assert not (tmp_path / ".opencode").exists()
     assert "Uninstalled" in goaltui("uninstall").stdout
     assert "Nothing is installed" in goaltui("uninstall").stdout
+
+
+def test_each_open_goals_folder_and_checkpoints_and_the_disk(goaltui, builder, monkeypatch):
+    def about(topic):
+        return [line for line in failures(goaltui) if line.split()[1] == topic]
+
+    monkeypatch.chdir(builder.project.parent)
+    monkeypatch.setattr(doctor, "find_opencode", lambda: None)
+    builder.apply(builder.start(), Pause())
+    assert about("goals") == about("disk") == []
+    shutil.rmtree(builder.store.snapshot_folder)
+    assert "are missing or damaged" in about("goals")[0]
+    shutil.rmtree(builder.project)
+    assert f"{builder.project} has been moved or deleted" in about("goals")[0]
+    monkeypatch.setattr(disk_space, "free_bytes", lambda path: 0)
+    assert "has only 0 MB free" in about("disk")[0]

@@ -157,6 +157,8 @@ class Board:
         self._thread.shutdown()
 
     def _read_all(self, store: Store) -> _Reading | GoaltuiError:
+        if store.database.is_misplaced():
+            return GoaltuiError(f"{store.database.path} has been replaced. Open the dashboard again.")
         try:
             changed, self._revision = store.goals.changed_after(self._revision)
             self._stored |= {goal.id: goal for goal in changed}

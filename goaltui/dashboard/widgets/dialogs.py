@@ -15,7 +15,7 @@ from textual.widgets import Button, OptionList, Static, TextArea
 from goaltui.dashboard.widgets import styles
 from goaltui.dashboard.widgets.lines import Page
 from goaltui.errors import GoaltuiError
-from goaltui.text import clip, one_line, plain
+from goaltui.text import clip, one_line, without_escapes
 
 T = TypeVar("T")
 OnText = Callable[[str], Awaitable[None]]
@@ -152,7 +152,7 @@ class Editor(TextArea):
 
     async def _on_paste(self, event: events.Paste) -> None:
         event.prevent_default().stop()
-        text = plain(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+        text = without_escapes(event.text.replace("\r\n", "\n").replace("\r", "\n"))
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
 

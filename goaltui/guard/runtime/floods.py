@@ -1,11 +1,13 @@
 """Keeps a shell that prints without end from filling the disk. It works while the store doesn't."""
 
+import asyncio
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from goaltui.disk_space import MEGABYTE, free_bytes
 from goaltui.guard.engine.events import Flooded
+from goaltui.guard.engine.machines.jobs import HOST_WAKE_SECONDS
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Work
 from goaltui.guard.runtime.context import Context
@@ -49,6 +51,11 @@ class Floods:
 
     async def _tell(self, goal: Goal, event: Flooded) -> None:
         async def apply() -> None:
+            if event.ended:  # The host then wakes the model with a bare error, and that turn needs the cause.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(
+                        self._context.until(goal.id, lambda goal: bool(goal.turn)), HOST_WAKE_SECONDS
+                    )
             self._context.apply(goal.id, event)
 
         await self._context.once_store_works(apply)
