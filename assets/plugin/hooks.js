@@ -27,7 +27,8 @@ export async function register(ctx, current) {
   const step = guarded(async (e) => {
     const { tokens, cost, title } = await current().session(e.sessionID)
     const step = { agent: e.agent, model: e.model, tokens, cost, title, heard: unanswered(e.messages) }
-    const { refusal, pinned } = await ask("step", e.sessionID, step)
+    const { refusal, pinned, since } = await ask("step", e.sessionID, step)
+    forget(e, since)
     pin(e, pinned)
     // An interrupt looks calmer than an error. The throw is there in case it comes too late.
     if (refusal) await ctx.session.interrupt({ sessionID: e.sessionID }).catch(() => {})
@@ -65,7 +66,8 @@ export async function register(ctx, current) {
   )
 
   const compaction = guarded(async (e) => {
-    const { summary, pinned } = await ask("compaction", e.sessionID, { messages: e.messages })
+    const { summary, pinned, since } = await ask("compaction", e.sessionID, { messages: e.messages })
+    forget(e, since)
     pin(e, pinned)
     if (summary) e.result = { summary }
   })
@@ -110,6 +112,13 @@ const textOf = (content) => (content ?? []).map((part) => part.text ?? "").join(
 function unanswered(messages) {
   const answered = messages.findLastIndex(({ role }) => role === "assistant")
   return textOf(messages.slice(answered + 1).flatMap(({ role, content }) => (role === "user" ? content : [])))
+}
+
+/** Leaves out all before the latest fresh start. The session's stored history stays whole. */
+function forget(e, markers) {
+  if (!markers?.length) return
+  const opens = ({ role, content }) => role === "user" && markers.some((marker) => textOf(content).includes(marker))
+  e.messages.splice(0, Math.max(0, e.messages.findLastIndex(opens)))
 }
 
 /** Always just after the summary, so that the provider's cache holds. */

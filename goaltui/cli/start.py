@@ -52,6 +52,10 @@ def start(arguments: list[str]) -> None:
     Who works:
       --model PROVIDER/MODEL, --agent AGENT
     \b
+    A number to improve, the last one that a command prints:
+      --minimize CMD     Keep only changes that lower it. Or --maximize CMD.
+      --target N         The goal is proved once it is reached.
+    \b
     When:
       --queue            Start once no goal in this project is active or paused.
       --wait             Show progress. Exit 0 only if verified or reviewed.
@@ -104,7 +108,7 @@ def _wait_for(control: Control, goal_id: str) -> Goal:
     while True:
         goal = control.goal(goal_id)
         position = print_after(store, goal_id, position, text_line)
-        if goal.ended and not goal.turn:
+        if goal.ended and not goal.at_work:
             return goal
         if goal.status is Status.PAUSED or not (cause := why_guard_is_absent(store, goal, time.time())):
             unguarded_since = None

@@ -73,6 +73,8 @@ def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
         "needs_user": views.needs_user(goal),
         "started": goal.started,
         "changed": goal.changed,
+        "number": goal.rules.measure
+        and asdict(goal.rules.measure) | {"score": goal.results.score and asdict(goal.results.score)},
         "caps": asdict(goal.caps),
         "gates": [{"name": g.name, "state": g.state, "summary": g.summary} for g in views.gates(goal)],
         "checks": goal.checks,

@@ -42,9 +42,12 @@ def resume(arguments: list[str]) -> None:
 @click.command()
 @id_argument
 @click.option("--hint", default="", help="What the model should try this time.")
-def retry(wanted: str | None, hint: str) -> None:
+@click.option("--fresh", is_flag=True, help="Give the model a clean context. The goal need not have stalled.")
+def retry(wanted: str | None, hint: str, fresh: bool) -> None:
     """Open a new phase of a stalled goal."""
-    _steer(wanted, Move.RETRY, Retry(hint))
+    _steer(
+        wanted, Move.CLEAR if fresh else Move.RETRY, Retry(hint, fresh)
+    )  # Any unfinished goal allows CLEAR.
 
 
 @click.command()

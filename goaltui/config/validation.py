@@ -59,6 +59,7 @@ _SWITCH = _Kind(bool, "true or false")
 
 KINDS = {
     "stall_limit": _POSITIVE,
+    "plateau_turns": _COUNT,
     "provider_fail_limit": _POSITIVE,
     "provider_pause_ms": _INTERVAL,
     "fallback_models": _list(_text(r"^[^/\s]+/\S+$"), 'a list of models, such as ["provider/model"]'),

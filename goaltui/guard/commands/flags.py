@@ -14,6 +14,7 @@ from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.engine.actions import Resume
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.request import Request
+from goaltui.guard.model.results import Measure
 from goaltui.guard.workspace.project import project_root
 from goaltui.text import one_line, without_escapes
 
@@ -42,6 +43,9 @@ def goal_flags(now: float) -> dict[str, Flag]:
         "unbounded": Flag(),
         "check": Flag(_not_blank('a command, such as "npm test"'), runs_on=lambda word: True),
         "no-check": Flag(),
+        "minimize": Flag(_not_blank('a command, such as "python bench.py"'), runs_on=lambda word: True),
+        "maximize": Flag(_not_blank('a command, such as "python score.py"'), runs_on=lambda word: True),
+        "target": Flag(quantities.number),
         "protect": Flag(_not_blank('a pattern, such as "tests/**"'), runs_on=_is_path),
         "ignore": Flag(_not_blank('a pattern, such as "build/**"'), runs_on=_is_path),
         "allow-write": Flag(_not_blank("a folder"), runs_on=_is_path),
@@ -61,13 +65,15 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
     if "review" in values and "no-review" in values:
         raise UsageError("--review and --no-review contradict each other. Leave one out.")
     reviewers = _distinct([name for names in values.get("review", ()) for name in names])
+    measure = _measure(values)
     return Request(
+        measure=measure,
         objective=arguments.text,
         caps=_caps(values),
         unbounded="unbounded" in values,
         checks=_distinct(values.get("check", ())),
         no_check="no-check" in values,
-        protect=_patterns(values.get("protect", ()), directory),
+        protect=_distinct([*_patterns(values.get("protect", ()), directory), *_files_of(measure, directory)]),
         ignore=_patterns(values.get("ignore", ()), directory),
         allow_write=_distinct([absolute(folder, directory) for folder in values.get("allow-write", ())]),
         allow=_distinct(values.get("allow", ())),
@@ -111,6 +117,37 @@ def _patterns(typed: Sequence[str], directory: Path) -> tuple[str, ...]:
         if "/" in glob.rstrip("/") and here.is_relative_to(project) and here != project / glob.lstrip("/"):
             patterns.append(f"{pattern.removesuffix(glob)}/{here.relative_to(project).as_posix()}")
     return _distinct(patterns)
+
+
+def _measure(values: Mapping[str, Sequence[Any]]) -> Measure | None:
+    given = {(name, command) for name in ("minimize", "maximize") for command in values.get(name, ())}
+    targets = set(values.get("target", ()))
+    if len(given) > 1 or len(targets) > 1:
+        raise UsageError("A goal improves one number. Give one --minimize or --maximize, and one --target.")
+    if targets and not given:
+        raise UsageError(
+            "--target needs --minimize or --maximize. If it is part of the text, put it in `backticks`."
+        )
+    return next(
+        (Measure(command, name == "maximize", next(iter(targets), None)) for name, command in given), None
+    )
+
+
+def _files_of(measure: Measure | None, directory: Path) -> list[str]:
+    """Patterns for the project's files that the measure's command names, as a path or as a Python module."""
+    if not measure:
+        return []
+    project, command = project_root(directory), measure.command
+    words = [
+        quoted or bare for _, quoted, bare in re.findall(r"""(["'])(.+?)\1|([^\s"';|&<>()=]+)""", command)
+    ]
+    words += [f"{module.replace('.', '/')}.py" for module in re.findall(r"-m\s+([\w.]+)", command)]
+    written = set(re.findall(r">\s*([^\s;|&]+)", command))
+    paths = (
+        Path(os.path.realpath(directory / word)) for word in words if word not in written and len(word) < 200
+    )
+    files = (path for path in paths if path.is_relative_to(project) and path.is_file())
+    return ["/" + re.sub(r"[][*?]", r"\\\g<0>", file.relative_to(project).as_posix()) for file in files]
 
 
 def _caps(values: Mapping[str, Sequence[Any]]) -> Caps:

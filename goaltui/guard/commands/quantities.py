@@ -38,6 +38,16 @@ def dollars(text: str) -> float:
     return float(amount)
 
 
+def number(text: str) -> float:
+    if not (
+        match := re.fullmatch(
+            rf"([-+]?(?:{_NUMBER}|\.\d{{1,9}})(?:e[-+]?\d\d?)?)%?", _tidy(text).replace("−", "-")
+        )
+    ):
+        raise ValueError("a number without a unit, as the command prints it, such as 250 or 0.95")
+    return float(_decimal(match[1]))
+
+
 def seconds(text: str, *, allow_zero: bool = False) -> float:
     text = re.sub(r"(?<=\dh)([0-5]\d)$", r"\1m", _tidy(text))  # 1h30
     part = rf"({_NUMBER}) ?([a-z]+) ?"

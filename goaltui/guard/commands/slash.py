@@ -43,7 +43,7 @@ _SUBCOMMANDS = {
     "view": ("", "Show the goal's status, usage, tasks and gates"),
     "pause": ("", "Stop waking the model"),
     "resume": ("[caps]", "Continue, with a further allowance if you give one"),
-    "retry": ("[hint]", "Open a new phase of a stalled goal"),
+    "retry": ("[hint] [--fresh]", "Open a new phase of a stalled goal"),
     "complete": ("<evidence> [--force]", "Run the gates, with you as the reviewer"),
     "block": ("<reason>", "Mark the goal as needing a person"),
     "clear": ("", "Drop the goal"),
@@ -64,6 +64,7 @@ USAGE = "\n".join(
         "Caps: --turns 15, --tokens 100k, --cost $5, --for 8h, --until 07:00, --unbounded",
         "Who works: --model PROVIDER/MODEL, --agent AGENT",
         'Proof: --check "npm test", --no-check, --protect GLOB, --ignore GLOB, --review AGENT, --no-review',
+        'A number to improve: --minimize "python bench.py" or --maximize CMD, --target 250',
         "Writing outside the project: --allow-write DIR, --no-sandbox",
         'A command that is otherwise denied: --allow "dropdb shop"',
     ]
@@ -124,7 +125,8 @@ def _subcommand(name: str, text: str, now: float, directory: Path) -> Parsed:
         case "resume":
             return parse_resume(text, now)
         case "retry":
-            return Retry(_prose(name, text, now))
+            arguments = split(text, {"fresh": Flag()})
+            return Retry(_prose(name, arguments.text, now), "fresh" in arguments.values)
         case "block":
             if reason := _prose(name, text, now):
                 return Block(reason)

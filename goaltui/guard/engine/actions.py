@@ -41,6 +41,7 @@ class Resume(Action):
 @dataclass(frozen=True)
 class Retry(Action):
     hint: str = ""
+    fresh: bool = False
 
 
 @dataclass(frozen=True)

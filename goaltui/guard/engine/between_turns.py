@@ -3,7 +3,17 @@
 import math
 
 from goaltui.guard.engine import stalling
-from goaltui.guard.engine.machines import budget, conversation, jobs, loop, models, provider, status
+from goaltui.guard.engine.machines import (
+    budget,
+    conversation,
+    jobs,
+    loop,
+    models,
+    plateau,
+    provider,
+    results,
+    status,
+)
 from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.checks import Measuring
@@ -52,10 +62,16 @@ def decide(step: Step, host: HostState | None) -> None:
 def _go_on(step: Step, host: HostState) -> None:
     jobs.note_lost(step, host)
     goal = step.goal
-    if goal.loop.wait_until:
+    awaits_work = not (goal.loop.urgent or goal.loop.wait_until) and jobs.holding(goal, host)
+    if goal.results.state or (not awaits_work and results.is_due(goal, step.now)):
+        results.begin(step)
+        _hold(step, Hold.RESULTS, views.HOLDS[Hold.RESULTS])
+    elif plateau.ask_if_reached(step):
+        _hold(step, Hold.PLATEAU, views.HOLDS[Hold.PLATEAU])
+    elif goal.loop.wait_until:
         conversation.tell_next_wake(step, "The wait that you asked for is over.")
         _wake(step, "the wait is over")
-    elif not goal.loop.urgent and jobs.holding(goal, host):
+    elif awaits_work:
         _await_work(step, host)
     elif stalling.is_stuck(step):
         stalling.give_up_or_judge(step)
@@ -66,6 +82,8 @@ def _go_on(step: Step, host: HostState) -> None:
 def _why_wake(goal: Goal) -> str:
     if not goal.conversation.briefed:
         return "the opening turn"
+    if goal.conversation.fresh_cause:
+        return "a fresh start"
     if goal.outage:
         return f"trying the provider again after {provider.describe(goal.outage.fault)}"
     if goal.progress.stalls:

@@ -76,6 +76,21 @@ class TakeBaseline:
 
 
 @dataclass(frozen=True)
+class JudgePlateau:
+    number: int
+
+
+@dataclass(frozen=True)
+class Assess:
+    number: int
+
+
+@dataclass(frozen=True)
+class Revert:
+    number: int
+
+
+@dataclass(frozen=True)
 class RunGates:
     claim: int
 
@@ -107,7 +122,7 @@ class Notify:
 
 HostEffect = Wake | Steer | Notice | Prompt | Interrupt | Background | Decline | Resubscribe
 ClaimEffect = RunGates | AskReviewer | ConfirmFiles
-Effect = HostEffect | ClaimEffect | TakeBaseline | Judge | RunChecks | Notify
+Effect = HostEffect | ClaimEffect | TakeBaseline | Judge | JudgePlateau | Assess | Revert | RunChecks | Notify
 
 
 def is_outdated(effect: Effect, goal: Goal) -> bool:
@@ -124,6 +139,10 @@ def is_outdated(effect: Effect, goal: Goal) -> bool:
             return not isinstance(state, Judging)
         case TakeBaseline():
             return not (goal.measuring and goal.measuring.number == effect.number)
+        case JudgePlateau():
+            return not (goal.active and goal.plateau.asked and goal.plateau.asked.number == effect.number)
+        case Assess() | Revert():
+            return not (goal.results.state and goal.results.state.number == effect.number)
         case RunGates():
             return not (isinstance(claim, Checking) and claim.number == effect.claim)
         case AskReviewer():

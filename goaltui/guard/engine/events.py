@@ -10,6 +10,7 @@ from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
 from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import CheckRun, Examination
+from goaltui.guard.model.results import Reading
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ class ToolCalled(Event):
     summary: str
     session: str
     counts: bool = True  # Our own tools are never progress.
+    check: str = ""  # For a check, a digest of its command. What it prints is never progress.
+    edits: bool = False
 
 
 @dataclass(frozen=True)
@@ -286,6 +289,44 @@ class ClaimFailed(Event):
 
     claim: int
     cause: str
+
+
+@dataclass(frozen=True)
+class AssessmentWanted(Event):
+    """A claim waits for the last attempt to be weighed."""
+
+
+@dataclass(frozen=True)
+class Assessed(Event):
+    number: int
+    tree: str
+    after: str  # The files once the guard's runs were over.
+    reading: Reading | None = None
+    problem: str = ""  # Why the measure gave no reading.
+    foreign: bool = False  # Only others have changed the files since the best ones.
+    green: tuple[str, ...] = ()  # Like `broken`, compared with the last assessment or the best files.
+    broken: tuple[str, ...] = ()
+    failing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reverted(Event):
+    number: int
+    tree: str
+    spared: tuple[str, ...] = ()  # Files that others have changed.
+
+
+@dataclass(frozen=True)
+class AssessmentFailed(Event):
+    number: int
+    cause: str
+
+
+@dataclass(frozen=True)
+class PlateauJudged(Event):
+    number: int
+    closer: bool
+    why: str
 
 
 @dataclass(frozen=True)

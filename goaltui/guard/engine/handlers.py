@@ -14,7 +14,9 @@ from goaltui.guard.engine.machines import (
     conversation,
     files,
     jobs,
+    plateau,
     proof,
+    results,
     steps,
     tasks,
 )
@@ -78,6 +80,11 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     events.FilesConfirmed: claim.files_confirmed,
     events.ClaimFailed: claim.failed,
     events.Rechecked: proof.rechecked,
+    events.AssessmentWanted: results.wanted,
+    events.Assessed: results.assessed,
+    events.Reverted: results.reverted,
+    events.AssessmentFailed: results.failed,
+    events.PlateauJudged: stalling.plateau_judged,
     events.Judged: stalling.judged,
 }
 
@@ -89,7 +96,9 @@ def advance(goal: Goal, event: actions.Action | events.Event, now: float, option
     claim.follow(step)
     breakdown.forget(step)
     baseline.follow(step)
+    results.follow(step)
     timers = [budget.time_limit(step.goal), claim.deadline(step), baseline.deadline(step)]
+    timers += [results.deadline(step), plateau.deadline(step)]
     if step.goal.watched:
         timers += [step.goal.loop.look_at, *asking.deadlines(step)]
     step.set(deadline=min((timer for timer in timers if timer is not None), default=None))

@@ -9,7 +9,7 @@ def label(examination: Examination, review: Gate) -> tuple[Label, str]:
     facts, reviewed = examination.facts, review.state is GateState.PASS
     reason = facts_line(facts) + f"; review: {review.summary}" * reviewed
     has_exceptions = any(gate.refuses for gate in examination.gates)
-    has_proof = facts.witnesses or (facts.users_checks and facts.files_changed)
+    has_proof = facts.witnesses or facts.gained or (facts.users_checks and facts.files_changed)
     if has_proof and not has_exceptions and not facts.inconclusive:
         return Label.VERIFIED, reason
     if facts.broken:

@@ -16,7 +16,7 @@ from goaltui.guard.model.journal import Actor, Kind
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.request import Request
 from goaltui.guard.model.states import Files, Loop
-from goaltui.guard.wording import views
+from goaltui.guard.wording import scores, views
 from goaltui.text import first_line
 
 MOST_RULES = 200
@@ -42,6 +42,7 @@ def draft(
         workspace=workspace,
         objective=inputs.required(request.objective, "objective", inputs.LONG_TEXT),
         rules=Rules(
+            measure=request.measure,
             checks=checks if actor is Actor.USER else (),
             model_checks=checks if actor is Actor.MODEL else (),
             project_checks=project_checks,
@@ -148,6 +149,7 @@ def _terms(step: Step, what: str) -> str:
         ", ".join(goal.rules.protect) and f"Protected: {', '.join(goal.rules.protect)}",
         goal.rules.model and f"Model: {goal.rules.model}",
         goal.rules.agent and f"Agent: {goal.rules.agent}",
+        f"Number: {scores.aim(goal.rules.measure)}" if goal.rules.measure else "",
         f"Reviewers: {', '.join(goal.rules.reviewers) or 'none'}",
         f"Notifier: {', '.join(name for name, value in notifiers.items() if value) or 'none'}",
     )

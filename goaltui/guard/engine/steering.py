@@ -1,6 +1,6 @@
 """Pausing, resuming, stopping and planning, and who may do which."""
 
-from goaltui.guard.engine import actions, inputs, intent
+from goaltui.guard.engine import actions, inputs, intent, stalling
 from goaltui.guard.engine.effects import Prompt
 from goaltui.guard.engine.events import SessionDeleted, Superseded, UserWrote
 from goaltui.guard.engine.machines import (
@@ -9,6 +9,7 @@ from goaltui.guard.engine.machines import (
     conversation,
     jobs,
     loop,
+    plateau,
     progress,
     proof,
     status,
@@ -17,7 +18,7 @@ from goaltui.guard.engine.machines import (
 from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.machines.stop import CLOSING_STEPS
 from goaltui.guard.engine.step import RefusedError, Step
-from goaltui.guard.model.goal import Status
+from goaltui.guard.model.goal import Goal, Status, TaskStatus
 from goaltui.guard.model.journal import Actor
 from goaltui.guard.model.states import Hold, Sealed
 from goaltui.guard.wording import views
@@ -25,6 +26,7 @@ from goaltui.text import clip, clock_time, one_line
 
 INPUT_GRACE_SECONDS = 5
 WAIT_MINUTES = (1, 60)
+ASKED_FOR = "the user asked for a fresh start"
 
 
 def _require(step: Step, move: Move) -> None:
@@ -63,11 +65,26 @@ def block(step: Step, action: actions.Block) -> None:
     reason = inputs.required(action.reason, "reason")
     if step.actor is Actor.MODEL:
         status.require_active(step)
+        if _has_untried_tasks(step.goal):
+            conversation.ask_to_go_on(step)
+            step.reply = views.paragraph(
+                "Not blocked yet. Do the tasks that this doesn't hold up first. If none can be done, "
+                "call goal_block again.",
+                views.section(
+                    "Open tasks", map(views.task_line, step.goal.open_tasks[: views.TASKS_IN_VIEW])
+                ),
+            )
+            return
         status.deactivate(step, Move.BLOCK, reason, closing_steps=CLOSING_STEPS)
         step.reply = "Goal blocked. Tell the user what you need, and end your turn."
     else:
         status.deactivate(step, Move.BLOCK, reason)
         step.reply = f"Goal blocked. A message or {step.command('resume')} continues it."
+
+
+def _has_untried_tasks(goal: Goal) -> bool:
+    untried = any(task.status is TaskStatus.TODO for task in goal.open_tasks)
+    return untried and len(goal.open_tasks) > 1 and not goal.conversation.asked_to_go_on
 
 
 def resume(step: Step, action: actions.Resume) -> None:
@@ -82,14 +99,30 @@ def resume(step: Step, action: actions.Resume) -> None:
 
 def retry(step: Step, action: actions.Retry) -> None:
     hint = inputs.optional(action.hint, "hint")
+    if action.fresh and step.goal.status is not Status.STALLED and not step.goal.final:
+        _refresh(step, hint)
+        return
     _open_phase(step, Move.RETRY, f"retried: {hint}" if hint else "retried")
     conversation.tell_next_wake(
         step, "The goal had stalled, and the user has restarted it. Try a different approach."
     )
     if hint:
         conversation.tell_next_wake(step, f"The user's hint: {hint}")
+    if action.fresh:
+        stalling.start_afresh(step, ASKED_FOR)
     note = _grant_turn(step, free=True)
     step.reply = f"Goal restarted, in phase {step.goal.phase}.{note}"
+
+
+def _refresh(step: Step, hint: str) -> None:
+    """Give a goal that has not stalled a fresh start, resuming it if need be."""
+    if not step.goal.active:
+        resume(step, actions.Resume())
+    if hint:
+        conversation.tell_next_wake(step, f"The user's hint: {hint}")
+    stalling.start_afresh(step, ASKED_FOR)
+    loop.decide_soon(step)
+    step.reply = "The model goes on with a clean context."
 
 
 def _open_phase(step: Step, move: Move, reason: str) -> None:
@@ -152,6 +185,7 @@ def user_wrote(step: Step, event: UserWrote) -> None:
         _resume_by_message(step)
     conversation.set_user_spoke(step, spoke=True)
     progress.forgive(step)
+    plateau.advance(step)
     proof.forgive_refusals(step)
     jobs.lose_patience(step)
     loop.wait_until(step, None)

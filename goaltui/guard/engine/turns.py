@@ -1,7 +1,7 @@
 """The start and the end of a model turn."""
 
 from goaltui.guard import prompts
-from goaltui.guard.engine import between_turns
+from goaltui.guard.engine import between_turns, stalling
 from goaltui.guard.engine.events import (
     HostRetrying,
     Metered,
@@ -20,6 +20,7 @@ from goaltui.guard.engine.machines import (
     jobs,
     loop,
     models,
+    plateau,
     progress,
     provider,
     status,
@@ -61,6 +62,9 @@ def model_calling(step: Step, event: ModelCalling) -> None:
     if step.goal.turn and not step.reply:
         files.may_change(step)
         steps.count(step)
+    if step.goal.active and not step.goal.open_claim:
+        plateau.ask_if_reached(step)
+        plateau.count_call(step)
 
 
 def _begin(step: Step) -> None:
@@ -117,6 +121,7 @@ def host_retrying(step: Step, event: HostRetrying) -> None:
 
 def tool_called(step: Step, event: ToolCalled) -> None:
     steps.tool_ended(step, event.summary)
+    conversation.note_answer(step)
     progress.tool_called(step, event)
 
 
@@ -161,6 +166,7 @@ def close(step: Step, turn: InTurn, end: TurnEnded) -> None:
         loop.price_next_turn(step, free=turn.free or step.goal.loop.next_turn_free)
         loop.hurry(step)
         provider.failed(step, fault, models.failed(step, fault))
+        stalling.try_without_history(step, fault)
     else:
         _account(step, turn, end.host, fault)
     step.signals = _signals(end.host)
@@ -174,8 +180,10 @@ def close(step: Step, turn: InTurn, end: TurnEnded) -> None:
 
 def _account(step: Step, turn: InTurn, host: HostState | None, fault: Fault | None) -> None:
     provider.recovered(step)
+    conversation.note_turn(step)
     if not turn.free:
         budget.charge_turn(step)
+        plateau.count_turn(step)
     if turn.halt is not Halt.STOPPED:  # Otherwise the one more turn that a resume granted is still to come.
         budget.end_waiver(step)
     if fault:

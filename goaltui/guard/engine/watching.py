@@ -10,8 +10,10 @@ from goaltui.guard.engine.machines import (
     files,
     jobs,
     loop,
+    plateau,
     progress,
     provider,
+    results,
     status,
 )
 from goaltui.guard.engine.machines.status import Move
@@ -28,6 +30,7 @@ def tick(step: Step, event: Tick) -> None:
     host = event.host
     status.enforce_caps(step)
     claim.tick(step)
+    stalling.await_plateau(step)
     if not step.goal.watched:
         return
     if host:
@@ -113,7 +116,7 @@ def slept(step: Step, event: Slept) -> None:
         step.log(Kind.RECOVERY, f"the machine slept for {duration(step.now - event.since)}")
         return
     clock.forget_sleep(step)
-    for machine in (loop, baseline, claim, provider, asking):
+    for machine in (loop, baseline, claim, results, plateau, provider, asking):
         machine.set_back(step, event.since - step.now)
     step.log(Kind.RECOVERY, f"the clock was set back by {duration(event.since - step.now)}")
 

@@ -9,6 +9,7 @@ from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import TimeCategory
 from goaltui.guard.model.proof import Accepted, Checking, Claim, Confirming, Label, Proof, Reviewing
+from goaltui.guard.model.results import Measure, Plateau, Results
 from goaltui.guard.model.states import (
     Breakdown,
     Closing,
@@ -69,6 +70,7 @@ class Rules:
     allow_write: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()  # Patterns of commands that the policy would otherwise deny.
     reviewers: tuple[str, ...] = ()
+    measure: Measure | None = None
     model: str = ""  # Empty leaves the session its own, and likewise for the agent.
     agent: str = ""
     sandbox: bool = True  # False is --no-sandbox.
@@ -135,6 +137,8 @@ class Goal:
     models: Models = field(default_factory=Models)
     progress: Progress = field(default_factory=Progress)
     steps: Steps = field(default_factory=Steps)
+    results: Results = field(default_factory=Results)
+    plateau: Plateau = field(default_factory=Plateau)
     jobs: Jobs = field(default_factory=Jobs)
     budget: Budget = field(default_factory=Budget)
     files: Files = field(default_factory=Files)
@@ -182,6 +186,11 @@ class Goal:
     def prepared(self) -> bool:
         """Whether the starting point of this phase is on record: its files, and the sessions' meters."""
         return bool(self.files.base and self.files.checkpoints)
+
+    @property
+    def at_work(self) -> bool:
+        """Whether the model or the guard may be changing files for it."""
+        return self.watched or self.results.state is not None
 
     @property
     def replaced(self) -> bool:
@@ -255,7 +264,9 @@ class Goal:
             return TimeCategory.STOPPED
         if self.retry_at is not None:
             return TimeCategory.PROVIDER_DOWN
-        held = isinstance(self.loop.state, Held) and not self.loop.holds_for(Hold.GATES, Hold.BASELINE)
+        held = isinstance(self.loop.state, Held) and not self.loop.holds_for(
+            Hold.GATES, Hold.BASELINE, Hold.RESULTS
+        )
         return TimeCategory.WAITING if held or self.asks else TimeCategory.WORKING
 
     def after_awake(self, moment: float, seconds: float) -> float:

@@ -44,6 +44,8 @@ class Kind(StrEnum):
     REFUSED = "refused"
     VERDICT = "verdict"
 
+    RESULT = "result"  # Of the checks or the measure, between turns.
+    FRESH_START = "fresh start"
     TASK = "task"
     MESSAGE = "message"
     RECOVERY = "recovery"
@@ -100,6 +102,7 @@ class CheckpointKind(StrEnum):
     AFTER_TURN = "after turn"  # After that decision, which didn't depend on the files.
     CLAIM = "claim"
     IDLE = "idle"  # At a resume, with what others changed while the goal was stopped.
+    REVERT = "revert"  # After the guard has put the best files back.
     UNDO = "undo"  # Before a restore. It may hold the work of other goals and of the user.
 
 

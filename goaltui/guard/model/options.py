@@ -8,6 +8,7 @@ class Options:
     """Users spell these in camel case. A time-out of 0 waits for ever."""
 
     stall_limit: int = 3
+    plateau_turns: int = 25
     provider_fail_limit: int = 2
     provider_pause_ms: int = 1_800_000
     fallback_models: tuple[str, ...] = ()
@@ -44,6 +45,10 @@ class Options:
     @property
     def safety_copy_bytes(self) -> int:
         return self.checkpoint_bytes // 4
+
+    def longest_runs(self, runs: int) -> float:
+        """The deadline for work that runs so many commands: their time-outs, and two hours more."""
+        return 2 * 3600 + runs * (self.check_timeout_sec or 24 * 3600)
 
     @property
     def notifies(self) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from goaltui.guard.model.budget import Caps
+from goaltui.guard.model.results import Measure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,5 +20,6 @@ class Request:
     model: str = ""
     agent: str = ""
     sandbox: bool = True
+    measure: Measure | None = None
     search_path: str = ""
     reviewers: tuple[str, ...] | None = None  # None takes the default; empty is --no-review.

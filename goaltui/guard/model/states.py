@@ -17,6 +17,7 @@ class Halt(StrEnum):
     SILENCE = "silence"
     UNANSWERED = "unanswered"
     HUNG_SHELL = "hung shell"
+    FRESH_START = "fresh start"
     BREAKDOWN = "breakdown"
     PROVIDER = "provider"  # The host was waiting for a model for which there is a fallback.
 
@@ -30,6 +31,8 @@ class Hold(StrEnum):
     PLAN = "plan"
     BASELINE = "baseline"
     GATES = "gates"
+    RESULTS = "results"
+    PLATEAU = "plateau"
     WORK = "work"
     BREAKDOWN = "breakdown"
     PROVIDER = "provider"
@@ -164,6 +167,7 @@ class Progress:
     seen: tuple[str, ...] = ()  # Digests of recent calls and fingerprints.
     repeated: tuple[str, ...] = ()  # Calls that brought nothing new, for the stall report.
     recent_calls: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # This turn's, by session.
+    recent_inputs: tuple[str, ...] = ()  # Of the latest calls since an edit, whatever their results.
     judged: int = 0  # How often the judge has been asked.
     stall_report: str = ""
 
@@ -210,4 +214,9 @@ class Conversation:
     last_words: str = ""  # The model's.
     briefed: bool = False  # The model has been told of the goal.
     notes: tuple[str, ...] = ()  # These go into the next wake.
+    tried: tuple[str, ...] = ()  # The model's last words in each of its latest turns.
+    asked_to_go_on: bool = False  # It has been told to do its other tasks before it blocks.
+    rejections: int = 0  # Requests that the provider has called invalid, since it last answered one.
+    fresh_cause: str = ""  # Why the next wake is a fresh start, if it is one.
+    fresh_markers: tuple[str, ...] = ()  # The model sees nothing before the last message with one of these.
     pinned: str = ""  # This is kept in front of the model since the last compaction.

@@ -15,7 +15,7 @@ def so_far(history: History) -> list[Change]:
 
 def since_it_finished(history: History, goal: Goal) -> list[str]:
     """Lists the files that no longer are as a completed goal left them, so that its proof is out of date."""
-    if not goal.label or goal.watched or not goal.files.final:
+    if not goal.label or goal.at_work or not goal.files.final:
         return []
     try:
         return [

@@ -36,7 +36,7 @@ def snapshots_of(store: Store, goal: Goal) -> Snapshots:
 def history_of(store: Store, goal: Goal) -> History:
     """Read what the store has on a goal's files. The result can be used in any thread."""
     checkpoints, marks = store.checkpoints.of(goal.id), store.marks.of(goal.id)
-    return History(snapshots_of(store, goal), checkpoints, marks, goal.watched)
+    return History(snapshots_of(store, goal), checkpoints, marks, goal.at_work)
 
 
 def record_mark(control: Control, goal: Goal, mark: Mark, seen: FilesSeen | None = None) -> int:

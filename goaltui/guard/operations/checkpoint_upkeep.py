@@ -110,7 +110,8 @@ def _needed(store: Store, goal: Goal) -> set[str]:
 def _essential(store: Store, goal: Goal) -> set[str]:
     accepted = goal.claim.tree if isinstance(goal.claim, Accepted) else None
     files, baseline = goal.files, goal.baseline.tree if isinstance(goal.baseline, Baseline) else None
-    trees = {tree for tree in (files.base, files.latest, files.final, baseline, accepted) if tree}
+    best = goal.results.score.tree if goal.results.score else None
+    trees = {tree for tree in (files.base, files.latest, files.final, baseline, accepted, best) if tree}
     return trees.union(*(mark.trees for mark in store.marks.of(goal.id)))
 
 

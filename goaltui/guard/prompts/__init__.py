@@ -12,6 +12,7 @@ from goaltui.text import clip, one_line
 
 OBJECTIVE_IN_WAKE = 600
 TASKS_IN_WAKE = 5
+ATTEMPTS_IN_WAKE = 20
 FINDINGS_IN_WAKE = 5
 
 # These are read at once, so that a running guard needs no file that an upgrade may replace.
@@ -31,6 +32,7 @@ def opening(goal: Goal, options: Options) -> str:
         "" if checks or rules.no_check else _TEMPLATES["observed"],
         "" if rules.checks or rules.no_check else _TEMPLATES["witness"],
         ", ".join(rules.protect) and f"- These paths must not change: {', '.join(rules.protect)}",
+        _TEMPLATES["measure"] if rules.measure else "",
         "- A reviewer reads your change." if rules.reviewers else "",
     ]
     return _fill(
@@ -50,6 +52,7 @@ def _details(goal: Goal, options: Options) -> str:
     more = [f"and {len(tasks) - TASKS_IN_WAKE} more"] if len(tasks) > TASKS_IN_WAKE else []
     return views.paragraph(
         *goal.conversation.notes,
+        *(views.result_lines(goal, ATTEMPTS_IN_WAKE) if goal.rules.measure else ()),
         views.section(
             "Open tasks", [one_line(views.task_line(task)) for task in tasks[:TASKS_IN_WAKE]] + more
         ),
@@ -69,6 +72,8 @@ def state(goal: Goal) -> str:
     return views.paragraph(
         "[GOAL STATE]",
         f"Objective: {goal.objective}",
+        _user_messages(goal),
+        *views.result_lines(goal),
         views.section("Tasks", views.task_lines(goal)),
         goal.next_step and f"Next step: {goal.next_step}",
         views.section("Checks", goal.checks),
@@ -76,6 +81,26 @@ def state(goal: Goal) -> str:
         views.section("Open findings", goal.proof.findings),
         "Finish with goal_complete. If you need a person, call goal_block.",
     )
+
+
+def _user_messages(goal: Goal) -> str:
+    return views.section("What the user has said since, which comes first", goal.conversation.user_messages)
+
+
+def fresh_start(goal: Goal, options: Options, marker: str) -> str:
+    history = views.paragraph(
+        _user_messages(goal),
+        views.section("Tasks", views.task_lines(goal)),
+        *(() if goal.rules.measure else views.result_lines(goal)),
+        views.section("What you said of your latest turns", goal.conversation.tried),
+        views.section("Calls that brought nothing new", dict.fromkeys(goal.progress.repeated)),
+    )
+    cause = goal.conversation.fresh_cause
+    return _fill("fresh_start", marker=marker, cause=cause, history=history, opening=opening(goal, options))
+
+
+def plateau(goal: Goal, calls: Sequence[Call], changes: str) -> str:
+    return _fill("plateau", record=views.paragraph(_record(goal, calls), f"Its changes so far:\n{changes}"))
 
 
 def check_in(roster: Sequence[str]) -> str:
@@ -87,14 +112,17 @@ def lost_work(roster: Sequence[str]) -> str:
 
 
 def judge(goal: Goal, calls: Sequence[Call]) -> str:
+    return _fill("judge", record=_record(goal, calls))
+
+
+def _record(goal: Goal, calls: Sequence[Call]) -> str:
     lines = (f"{call.tool}: {one_line(call.input)} -> {one_line(call.output[-400:], 400)}" for call in calls)
-    record = views.paragraph(
+    return views.paragraph(
         state(goal),
         views.section("Its latest tool calls", lines),
         views.section("Gates", map(views.gate_line, goal.proof.gates)),
         f"Its last words: {goal.conversation.last_words}",
     )
-    return _fill("judge", record=record)
 
 
 def summary(transcript: str) -> str:

@@ -23,6 +23,17 @@ _TIME = re.compile(
 _NAMED_TIME = re.compile(
     r"(duration_ms:? |real\s|user\s|sys\s)[\d.]++|[\d.]++(?<=\d)( (?:runs|assertions)/s)"
 )
+# Temp paths, memory addresses and random ids. Each is tried only on text that holds its cue.
+_ACCIDENTS = [
+    (cue, re.compile(pattern))
+    for cue, pattern in (
+        ("/tmp", r"/tmp\b[^\s'\"]*+"),
+        ("/var/folders/", r"/var/folders/[^\s'\"]*+"),
+        ("\\Temp\\", r"\\Temp\\[^\s'\"]*+"),
+        ("0x", r"0x[\da-fA-F]{6,}+"),
+        ("", r"[\da-f]{8}(?:(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]*+(?<!\d{8}))"),
+    )
+]
 _NAMED_TIME_CUES = ("duration_ms", "real", "runs/s")
 
 
@@ -35,13 +46,15 @@ def bounded_input(text: str) -> str:
 
 
 def digest(tool: str, input: str, output: str) -> str:  # noqa: A002
-    """Equal for calls that differ only in times and durations."""
+    """Hash a call with its result, leaving out times, addresses, random ids and temp paths."""
     lines = output.split("\n")
     middle = "\n".join(lines[_EXACT_LINES:-_EXACT_LINES])
     del lines[_EXACT_LINES:-_EXACT_LINES]
     ends = "\n".join(lines)
     if any(cue in ends for cue in _NAMED_TIME_CUES):
         ends = _NAMED_TIME.sub(r"\1\2", ends)
+    for cue, accident in _ACCIDENTS:
+        ends = accident.sub("", ends) if cue in ends else ends
     hashed = hashlib.sha256("\0".join([tool, input, _TIME.sub("", ends)]).encode(errors="replace"))
     # Telling times from counts is too slow for all of a long output, and its totals are at the ends.
     hashed.update(middle.encode(errors="replace").translate(None, b"0123456789."))

@@ -64,8 +64,9 @@ class Calls:
         goal = context.goal_at(place)
         if not goal or not goal.guarded:
             return Permit()
-        if goal.measuring and not use.tool.startswith(OWN_TOOLS):  # The baseline needs the files as they are.
-            await context.until(goal.id, lambda goal: not goal.measuring)
+        if not use.tool.startswith(OWN_TOOLS):  # The guard's own runs need the files as they are.
+            await context.until(goal.id, lambda goal: not (goal.measuring or goal.results.state))
+        context.quiet.end(goal.id)
         async with context.lock_for(goal.id):
             await self._checkpoints.settle(goal)
         if breakdown := safeguards.check_folders(context, context.control.goal(goal.id)).breakdown:
@@ -178,7 +179,9 @@ class Calls:
         with context.store.transaction():
             if counts:
                 context.store.ledger.record(goal.id, call)
-            context.control.apply(goal.id, ToolCalled(digest, _summary(use), place.session, counts))
+            check = ledger.digest(use.tool, use.input, "") if call.is_check else ""
+            called = ToolCalled(digest, _summary(use), place.session, counts, check, bool(result.files))
+            context.control.apply(goal.id, called)
         context.follow_store()
         await self._keep_if_passed(goal, call)
         return note

@@ -11,6 +11,7 @@ from goaltui.guard.model.proof import Checking, Examination, Reviewing
 from goaltui.guard.operations.checkpoint_history import history_of
 from goaltui.guard.proof.examine import examine
 from goaltui.guard.proof.review.brief import brief
+from goaltui.guard.runtime.assessor import Assessor
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.context import Context
@@ -20,7 +21,10 @@ DROPPED = "The claim was dropped, because the goal changed while it was being ex
 
 
 class Completion:
-    def __init__(self, context: Context, checkpoints: Checkpointer, checks: Checks) -> None:
+    def __init__(
+        self, context: Context, checkpoints: Checkpointer, checks: Checks, assessor: Assessor
+    ) -> None:
+        self._assessor = assessor
         self._checks = checks
         self._context = context
         self._checkpoints = checkpoints
@@ -49,14 +53,16 @@ class Completion:
         if claim.by is Actor.MODEL:
             await context.host.sibling_calls_ended(goal)
         await context.until(goal.id, lambda goal: not goal.measuring)
+        goal = await self._assessor.settle(goal)
         async with context.lock_for(goal.id):  # A background run may just have ended.
             await self._checkpoints.settle(goal)
             host = await context.host.survey(goal, thorough=False)
         checker = await self._checks.checker(context.control.goal(goal.id))
         calls = context.store.ledger.calls(goal.id, since=goal.phase_started)
-        return await examine(
+        examination = await examine(
             checker, claim.evidence, calls, subagents=len(host.subagents), by_user=claim.by is Actor.USER
         )
+        return await self._assessor.confirm(goal, examination)
 
     async def _ask(self, goal: Goal, claim: Reviewing, asking: effects.AskReviewer) -> events.Event:
         """Give a reviewer one turn."""

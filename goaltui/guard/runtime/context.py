@@ -20,6 +20,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Decision, Kind
 from goaltui.guard.model.options import Options
 from goaltui.guard.runtime.host import Host, Place
+from goaltui.guard.runtime.quiet import QuietTimes
 from goaltui.guard.runtime.sandboxes import sandbox_of
 from goaltui.guard.store.database import StoreError
 
@@ -39,6 +40,7 @@ class Context:
         self.guarded: dict[str, Goal] = {}
         self._announced: dict[str, bool] | None = None
         self._revision = 0
+        self.quiet = QuietTimes()
         self._repaired = asyncio.Event()  # It fires each time that the store has been repaired.
         self.foreign: set[str] = set()  # The goals that other hosts' guards drove at the last look.
 

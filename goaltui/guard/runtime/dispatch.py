@@ -3,8 +3,9 @@
 import asyncio
 
 from goaltui.guard.engine import effects
-from goaltui.guard.engine.events import ClaimFailed
+from goaltui.guard.engine.events import AssessmentFailed, ClaimFailed
 from goaltui.guard.runtime import notifier, side_calls
+from goaltui.guard.runtime.assessor import Assessor
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
@@ -14,10 +15,12 @@ from goaltui.guard.store.outbox import Pending
 from goaltui.text import one_line
 
 PAUSES_SECONDS = (0.5, 3)
+_RUNS_COMMANDS = effects.ClaimEffect | effects.TakeBaseline | effects.Assess
 
 
 class Dispatcher:
-    def __init__(self, context: Context, completion: Completion, checks: Checks) -> None:
+    def __init__(self, context: Context, completion: Completion, checks: Checks, assessor: Assessor) -> None:
+        self._assessor = assessor
         self._checks = checks
         self._context = context
         self._completion = completion
@@ -31,9 +34,7 @@ class Dispatcher:
                 self._under_way[pending.id] = context.spawn(self._see_through(pending))
             elif self._under_way[pending.id].done():  # The store failed to remove it.
                 self._finish(pending)
-            elif isinstance(pending.effect, effects.ClaimEffect | effects.TakeBaseline) and self._is_outdated(
-                pending
-            ):
+            elif isinstance(pending.effect, _RUNS_COMMANDS) and self._is_outdated(pending):
                 self._under_way[pending.id].cancel()  # Nobody waits for its checks any more.
                 self._finish(pending)
 
@@ -69,6 +70,8 @@ class Dispatcher:
                 if isinstance(pending.effect, effects.ClaimEffect):
                     cause = f"the claim could not be decided: {one_line(str(error))}"
                     context.apply(pending.goal, ClaimFailed(pending.effect.claim, cause))
+                elif isinstance(pending.effect, effects.Assess | effects.Revert):
+                    context.apply(pending.goal, AssessmentFailed(pending.effect.number, one_line(str(error))))
                 return None
         return None
 
@@ -86,6 +89,12 @@ class Dispatcher:
                 await self._checks.take_baseline(goal, effect.number)
             case effects.RunChecks():
                 await self._checks.recheck(goal)
+            case effects.Assess():
+                await self._assessor.assess(goal, effect.number)
+            case effects.Revert():
+                await self._assessor.revert(goal)
+            case effects.JudgePlateau():
+                await side_calls.judge_plateau(context, goal, effect.number)
             case effects.Judge():
                 await side_calls.judge(context, goal, effect.round)
             case effects.Notify():

@@ -29,6 +29,11 @@ class Clearance:
 
     refusal: str = ""
     pinned: str = ""  # To keep in front of the model.
+    since: tuple[str, ...] = ()  # The model is sent nothing before the last message that has one of these.
+
+
+def _clearance(goal: Goal, refusal: str = "") -> Clearance:
+    return Clearance(refusal, goal.conversation.pinned, goal.conversation.fresh_markers)
 
 
 class Loop:
@@ -79,9 +84,11 @@ class Loop:
                     goal.id, events.ModelCalling(place.session, planning, model, priced)
                 )
             context.follow_store()
-        return Clearance(
-            outcome.reply, outcome.goal.conversation.pinned if place.session == goal.session else ""
-        )
+        if place.session != goal.session:
+            return Clearance(outcome.reply)
+        if goal.rules.measure and not context.host.in_flight(goal):
+            context.quiet.begin(goal.id)
+        return _clearance(outcome.goal, outcome.reply)
 
     async def _is_priced(self, goal: Goal, model: str) -> bool:
         """Whether a cost cap counts the model. The host is asked only while the answer matters."""
@@ -93,13 +100,13 @@ class Loop:
         self._priced.add((goal.directory, model))
         return True
 
-    async def compacting(self, place: Place) -> str:
-        """Pin the goal's state anew. Return what was pinned so far, which belongs to the old transcript."""
+    async def compacting(self, place: Place) -> Clearance:
+        """Pin the goal's state anew. Return what applied so far, which belongs to the old transcript."""
         goal = self._context.goal_at(place)
         if not goal or place.session != goal.session:
-            return ""
+            return Clearance()
         await self.tell(place, events.Compacted())
-        return goal.conversation.pinned
+        return _clearance(goal)
 
     async def turn_ended(
         self, place: Place, time: float, *, interrupted: bool = False, fault: Fault | None = None

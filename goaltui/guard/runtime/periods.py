@@ -40,7 +40,7 @@ class Periods:
         """Make sure that a prepared goal's period of work has its mark. Call it under the goal's lock."""
         store = self._context.store
         if store.marks.period(goal.id) is Period.WORKING:
-            if goal.id not in self._working and goal.watched:
+            if goal.id not in self._working and goal.at_work:
                 self._working[goal.id] = _Working(store.marks.of(goal.id)[-1], goal.files.checkpoints)
         elif goal.active:
             await self._checkpoints.settle(goal)
@@ -74,7 +74,7 @@ class Periods:
         return f"[goal] The user had uncommitted work here, and you have {what}. {_ADVICE}"
 
     def _end_if_stopped(self, goal: Goal) -> None:
-        if not goal.watched and goal.id in self._working:
+        if not goal.at_work and goal.id in self._working:
             del self._working[goal.id]
             self._context.spawn(self._end(goal.id), goal)
 
@@ -83,7 +83,7 @@ class Periods:
         async with context.lock_for(goal_id):
             await self._checkpoints.settle(context.control.goal(goal_id))
             goal = context.control.goal(goal_id)
-            if not goal.watched and context.store.marks.period(goal_id) is Period.WORKING:
+            if not goal.at_work and context.store.marks.period(goal_id) is Period.WORKING:
                 await self._mark(goal, Period.IDLE, "when it stopped", CheckpointKind.AFTER_TURN)
 
     async def _mark(self, goal: Goal, begins: Period, reason: str, kind: CheckpointKind) -> Mark:

@@ -5,6 +5,7 @@ import contextlib
 
 from goaltui.guard.control import Control
 from goaltui.guard.runtime import ownership
+from goaltui.guard.runtime.assessor import Assessor
 from goaltui.guard.runtime.calls import Calls
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.checks import Checks
@@ -28,12 +29,13 @@ class Supervisor:
         checkpoints = Checkpointer(context)
         periods = Periods(context, checkpoints)
         self.checks = Checks(context, checkpoints)
-        completion = Completion(context, checkpoints, self.checks)
+        assessor = Assessor(context, checkpoints, self.checks)
+        completion = Completion(context, checkpoints, self.checks, assessor)
         self.loop = Loop(context, checkpoints, periods)
         self.shells = Shells(context, checkpoints)
         self.calls = Calls(context, checkpoints, periods, self.shells)
         self.requests = Requests(context, self.loop, completion, self.checks)
-        self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion, self.checks))
+        self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion, self.checks, assessor))
         ownership.resume_own(context)
         context.follow_store()
 

@@ -9,6 +9,7 @@ from goaltui.guard.model.goal import Goal, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Fault, Work
 from goaltui.guard.model.proof import Checking, Gate, GateName, GateState, OpenClaim, Verdict
 from goaltui.guard.model.states import Held, Hold, InTurn, Judging, Waking
+from goaltui.guard.wording import scores
 from goaltui.text import clock_time, compact, counted, duration, first_line, one_line
 
 TASKS_IN_VIEW = 50
@@ -27,6 +28,8 @@ HOLDS = {
     Hold.BASELINE: "running the checks, to see what fails before the work begins",
     Hold.GATES: "a claim is going through the gates",
     Hold.BREAKDOWN: "a safeguard can't work",
+    Hold.RESULTS: "measuring the results",
+    Hold.PLATEAU: "asking whether the work gets closer",
     Hold.WAIT: "waiting, as the model asked, until",
 }
 RIVAL_GOAL = (
@@ -66,7 +69,7 @@ def situation(goal: Goal, now: float) -> str:
             f"; provider down, retry {clock_time(goal.retry_at, now)}" if goal.retry_at else ""
         )
     if not goal.active:
-        return goal.reason
+        return goal.reason + "; making sure that the best files are in place" * bool(goal.results.state)
     if goal.asks or goal.breakdown:
         return needs_user(goal)
     match goal.loop.state:
@@ -191,6 +194,17 @@ def task_lines(goal: Goal) -> list[str]:
     ]
 
 
+def result_lines(goal: Goal, attempts: int = 10) -> list[str]:
+    """Say where the number stands after its latest attempts, and which tests still fail."""
+    measure, score, failing = goal.rules.measure, goal.results.score, goal.results.failing
+    lines = [
+        f"Number: {scores.standing(measure, score)}" if measure else "",
+        section("Attempts", map(scores.attempt_line, score.attempts[-attempts:])) if score else "",
+        f"Failing tests: {', '.join(failing)}" if failing else "",
+    ]
+    return [line for line in lines if line]
+
+
 def work_line(work: Work, now: float) -> str:
     return f"{work.kind} {work.id}: {one_line(work.label)} ({duration(now - work.started)})"
 
@@ -217,6 +231,7 @@ def view(goal: Goal, now: float) -> str:
         section("Protected", goal.rules.protect),
         section("Tasks", task_lines(goal)),
         goal.next_step and f"Next step: {goal.next_step}",
+        *result_lines(goal),
         section("In flight", (work_line(work, now) for work in goal.work)),
         section("Gates", map(gate_line, gates(goal))),
         section("Verdicts", map(verdict_line, goal.proof.verdicts)),

@@ -1,6 +1,7 @@
 """Answers the bridge: each public method is one of its requests."""
 
 import time
+from dataclasses import asdict
 
 from goaltui.guard.engine.events import UserWrote
 from goaltui.guard.model.host_state import Work
@@ -94,7 +95,7 @@ class Hooks:
             model=model_name(params["model"]),
             user_message=delivered,
         )
-        return {"refusal": clearance.refusal, "pinned": clearance.pinned}
+        return asdict(clearance)
 
     async def before(self, params: Json) -> Json:
         place = wire.place(params)
@@ -135,6 +136,8 @@ class Hooks:
     async def compaction(self, params: Json) -> Json:
         place = wire.place(params)
         self._host.trees[place.root].calls[place.session] = time.time()
-        pinned = await self._supervisor.loop.compacting(place)
-        summary = await side_calls.summarise(self._context, place, wire.transcript(params["messages"]))
-        return {"summary": summary, "pinned": pinned}
+        clearance = await self._supervisor.loop.compacting(place)
+        summary = await side_calls.summarise(
+            self._context, place, wire.transcript(params["messages"], clearance.since)
+        )
+        return asdict(clearance) | {"summary": summary}

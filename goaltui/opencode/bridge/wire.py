@@ -137,10 +137,13 @@ def question_ask(form: Form, now: float) -> Ask:
     return Ask(kind="question", id=form.id, session=form.session, text=one_line(questions, 500), time=now)
 
 
-def transcript(messages: Json) -> str:
+def transcript(messages: Json, since: tuple[str, ...]) -> str:
+    """The messages as text, from the latest fresh start on."""
+
     def text_of(part: Json) -> str:
         return str(part.get("text") or json.dumps(part.get("input") or part.get("result") or "")[:2000])
 
-    return "\n\n".join(
-        f"{message['role']}: " + "\n".join(map(text_of, message["content"])) for message in messages
-    )
+    texts = [f"{message['role']}: " + "\n".join(map(text_of, message["content"])) for message in messages]
+    openings = tuple(f"user: {marker}" for marker in since)
+    start = max((place for place, text in enumerate(texts) if text.startswith(openings)), default=0)
+    return "\n\n".join(texts[start:])

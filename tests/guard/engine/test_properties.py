@@ -16,14 +16,23 @@ from goaltui.guard.model.journal import Actor, CheckpointKind, Kind
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.proof import CheckRun, Examination, Gate, GateName, GateState
 from goaltui.guard.model.request import Request
+from goaltui.guard.model.results import Measure, Reading
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 
 NIGHTS, STEPS = 150, 80
 SESSION, HOST = "ses_main", "host"
-LONGEST_SILENCE = 7 * 3600  # The deadline of a claim whose work is lost, and an hour more.
+LONGEST_SILENCE = 24 * 3600  # The deadlines of a claim and an assessment whose work is lost, and some more.
 CAPS = [Caps(), Caps(), Caps(turns=2), Caps(tokens=4000), Caps(seconds=3600)]
-FAULTS = [None, None, None, Fault("down", True, "internal"), Fault("spent", True, "quota", 900), Fault("bug")]
+FAULTS = [
+    None,
+    None,
+    None,
+    Fault("down", True, "internal"),
+    Fault("spent", True, "quota", 900),
+    Fault("bug"),
+    Fault("bad", True, "invalid-request"),
+]
 FATES = ["done"] * 7 + ["fails", "objects", "overtaken", "provider", "lost"]  # What becomes of an effect.
 USER_ACTIONS = [
     actions.Pause(),
@@ -31,6 +40,7 @@ USER_ACTIONS = [
     actions.Resume(),
     actions.Resume(Caps(turns=2, tokens=9000)),
     actions.Retry(),
+    actions.Retry(fresh=True),
     actions.Block("stop"),
     actions.Complete("some evidence"),
     actions.Say("Hello"),
@@ -52,6 +62,7 @@ SIDE_EVENTS = [
     events.SessionIdle("ses_child"),
     events.ModelSpoke("Soon."),
     events.Compacted(),
+    events.AssessmentWanted(),
     events.BrokeDown("the disk is full"),
     events.Repaired(),
     events.StoreRepaired("locked", 1e9),
@@ -87,10 +98,16 @@ class BadNight:
         self.tasks = []
         self.tree = self.left_by_goal = self.examined = "0"  # Now, as the goal left them, and at the gates.
         judge = self.chance(0.5)
-        self.options = Options(judge_enabled=judge, stall_limit=1 if judge else 3, watchdog_tick_ms=600_000)
+        self.options = Options(
+            judge_enabled=judge,
+            stall_limit=1 if judge else 3,
+            watchdog_tick_ms=600_000,
+            plateau_turns=self.pick([1, 25]),
+        )
         self.open_store()
         request = Request(
             objective="Work",
+            measure=self.pick([None, None, Measure("bench")]),
             caps=self.pick(CAPS),
             checks=("test",),
             reviewers=self.pick([(), ("a",), ("a", "b")]),
@@ -131,7 +148,7 @@ class BadNight:
         return None if self.chance(fails) else HostState(running=self.running, work=self.work, heard=self.now)
 
     def edit(self):
-        self.tree = str(int(self.tree) + 1)
+        self.tree = str(self.random.random())
 
     def step(self):
         weights = {
@@ -277,6 +294,18 @@ class BadNight:
                 self.apply(events.BaselineTaken(effect.number, baseline))
             case effects.RunChecks():
                 self.apply(events.Rechecked((CheckRun(command="test", time=self.now, seconds=1, exit=0),)))
+            case effects.Assess() | effects.Revert() if fate == "fails":
+                self.apply(events.AssessmentFailed(effect.number, "a bug"))
+            case effects.Assess():
+                reading = None if fate == "objects" else Reading(self.random.random(), 0.1)
+                self.apply(
+                    events.Assessed(effect.number, self.tree, self.tree, reading, "no number" * (not reading))
+                )
+            case effects.Revert():
+                self.tree = self.left_by_goal = self.goal.results.score.tree
+                self.apply(events.Reverted(effect.number, self.tree))
+            case effects.JudgePlateau():
+                self.apply(events.PlateauJudged(effect.number, self.chance(0.3), "Why"))
             case effects.Judge():
                 answer = self.pick(["continue", "complete", "needs_human", "give_up"])
                 self.apply(events.Judged(effect.round, answer, "Why"))

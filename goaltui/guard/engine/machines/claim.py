@@ -49,9 +49,7 @@ MOST_REFUSALS = 5
 MOST_FINDINGS = 30
 FINDING_CHARS = 1000
 REVIEW_TRIES = 2
-STAGE_SECONDS = 2 * 3600  # Each stage may take this long, beyond the time-outs of the checks that it runs.
 RUNS_OF_A_CHECK = 8  # No claim runs a check more often.
-ENDLESS_CHECK_SECONDS = 24 * 3600  # What a run is given for the deadline when checks have no time-out.
 
 
 def complete(step: Step, action: Complete) -> None:
@@ -312,10 +310,12 @@ def deadline(step: Step) -> float | None:
         return None
     if isinstance(claim, Reviewing) and claim.paused:
         return goal.retry_at or step.now
-    runs = RUNS_OF_A_CHECK * max(1, len(goal.checks)) if isinstance(claim, Checking) else 0
-    return goal.after_awake(
-        claim.since, STAGE_SECONDS + runs * (step.options.check_timeout_sec or ENDLESS_CHECK_SECONDS)
+    runs = (
+        RUNS_OF_A_CHECK * max(1, len(goal.checks) + 2 * bool(goal.rules.measure))
+        if isinstance(claim, Checking)
+        else 0
     )
+    return goal.after_awake(claim.since, step.options.longest_runs(runs))
 
 
 def tick(step: Step) -> None:

@@ -9,7 +9,9 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor, Kind
 from goaltui.text import clip, one_line
 
-KEPT_MESSAGES = 20
+KEPT_MESSAGES = 200
+KEPT_TURNS = 8
+KEPT_MARKERS = 3
 KEPT_NOTES = 10
 LAST_WORDS_CHARS = 6000  # Enough for a summary with its tables.
 
@@ -17,6 +19,7 @@ LAST_WORDS_CHARS = 6000  # Enough for a summary with its tables.
 def add_user_message(step: Step, text: str) -> None:
     talk = step.goal.conversation
     step.set(conversation=replace(talk, user_messages=(*talk.user_messages[1 - KEPT_MESSAGES :], text)))
+    step.set(conversation=replace(step.goal.conversation, asked_to_go_on=False))
     step.log(Kind.MESSAGE, one_line(text))
 
 
@@ -50,9 +53,45 @@ def tell_next_wake(step: Step, note: str) -> None:
 def write_wake(step: Step) -> str:
     """Return the text of a wake, which uses up the notes and the user's last word."""
     talk = step.goal.conversation
-    text = (prompts.wake if talk.briefed else prompts.opening)(step.goal, step.options)
-    step.set(conversation=replace(talk, notes=(), user_spoke=False))
+    if talk.fresh_cause:
+        marker = f"[goal] Fresh start {step.goal.id}-{step.next_serial()}."
+        text = prompts.fresh_start(step.goal, step.options, marker)
+        talk = replace(talk, fresh_markers=(*talk.fresh_markers[1 - KEPT_MARKERS :], marker), pinned="")
+    else:
+        text = (prompts.wake if talk.briefed else prompts.opening)(step.goal, step.options)
+    step.set(conversation=replace(talk, notes=(), user_spoke=False, fresh_cause=""))
     return text
+
+
+def plan_fresh_start(step: Step, cause: str) -> None:
+    step.set(conversation=replace(step.goal.conversation, fresh_cause=cause))
+
+
+def undo_fresh_start(step: Step) -> None:
+    talk = step.goal.conversation
+    step.set(conversation=replace(talk, fresh_markers=talk.fresh_markers[:-1]))
+
+
+def count_rejection(step: Step) -> int:
+    talk = step.goal.conversation
+    step.set(conversation=replace(talk, rejections=talk.rejections + 1))
+    return talk.rejections + 1
+
+
+def note_answer(step: Step) -> None:
+    """Note that the provider has accepted a request."""
+    step.set(conversation=replace(step.goal.conversation, rejections=0))
+
+
+def note_turn(step: Step) -> None:
+    """Keep what the model said of a turn that has ended, for a fresh start."""
+    talk, words = step.goal.conversation, one_line(step.goal.conversation.last_words)
+    tried = (*(each for each in talk.tried if each != words), words)[-KEPT_TURNS:] if words else talk.tried
+    step.set(conversation=replace(talk, tried=tried, rejections=0))
+
+
+def ask_to_go_on(step: Step) -> None:
+    step.set(conversation=replace(step.goal.conversation, asked_to_go_on=True))
 
 
 def model_spoke(step: Step, event: ModelSpoke) -> None:

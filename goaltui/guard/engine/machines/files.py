@@ -9,13 +9,13 @@ from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind
 
-_NOT_THIS_TURNS = (CheckpointKind.AFTER_TURN, CheckpointKind.IDLE, CheckpointKind.UNDO)
+_NOT_THIS_TURNS = (CheckpointKind.AFTER_TURN, CheckpointKind.IDLE, CheckpointKind.REVERT, CheckpointKind.UNDO)
 
 
 def needed_at_turn_end(goal: Goal) -> bool:
     """Whether the end of this turn depends on the files. If not, the wake needn't wait for a fingerprint."""
     undecided = goal.active and (not goal.progress.made or bool(goal.jobs.checked_in))
-    return bool(goal.turn) and (bool(goal.label) or undecided)
+    return bool(goal.turn) and bool(goal.label or undecided or goal.rules.measure or goal.checks)
 
 
 def set_base(step: Step, tree: str, protected: Mapping[str, str]) -> None:
@@ -38,7 +38,7 @@ def seen(step: Step, event: FilesSeen) -> None:
         _add_checkpoint(step, event)
     # What becomes of the files once a completed goal's last turn is over says nothing about the goal.
     closing = goal.turn and goal.turn.started <= goal.changed
-    if kind is not CheckpointKind.UNDO and (closing or not goal.label):
+    if kind is not CheckpointKind.UNDO and (closing or not goal.label or kind is CheckpointKind.REVERT):
         unseen = bool(goal.turn) and kind is not CheckpointKind.TURN_END
         step.set(files=replace(step.goal.files, final=event.tree, unseen=unseen))
 

@@ -16,15 +16,17 @@ REMEMBERED = 200
 LONGEST_CYCLE = 4
 NUDGE_ROUNDS = 5
 INTERRUPT_ROUNDS = 10
+POLLS = 12  # So many equal calls among twice as many, beside a running job, get a nudge.
 REPORTED_REPEATS = 12
 
 
 def tool_called(step: Step, event: ToolCalled) -> None:
-    if event.counts and _remember(step, event.digest):
+    if event.counts and _remember(step, event.check or event.digest):
         credit(step)
     else:
         note_repeat(step, event.summary)
     _watch_for_cycle(step, event)
+    _watch_for_polling(step, event)
 
 
 def files_changed(step: Step, old: str | None, new: str, *, in_this_turn: bool) -> None:
@@ -81,6 +83,7 @@ def write_stall_report(step: Step) -> str:
         "Stall report",
         f"Objective: {one_line(goal.objective, 500)}",
         views.section("Tasks", views.task_lines(goal)),
+        *views.result_lines(goal),
         f"Last words: {one_line(goal.conversation.last_words, 500) or 'none'}",
         views.section("What repeated", repeats) or "What repeated: turns without a tool call",
     )
@@ -122,6 +125,20 @@ def _watch_for_cycle(step: Step, event: ToolCalled) -> None:
             f"[goal] You have made the same calls {rounds} times, with the same results. Change your "
             "approach. To wait for something, call goal_wait and end your turn.",
         )
+
+
+def _watch_for_polling(step: Step, event: ToolCalled) -> None:
+    progress = step.goal.progress
+    polls = not event.edits and any(not work.foreground for work in step.goal.work)
+    recent = (*progress.recent_inputs[1 - 2 * POLLS :], event.summary) if polls else ()
+    if recent.count(event.summary) == POLLS:
+        recent = ()
+        step.log(Kind.NUDGE, f"{POLLS} looks at a running job: {event.summary}")
+        step.steer(
+            event.session,
+            "[goal] Don't poll a running job. End your turn, and you will be woken when it ends.",
+        )
+    step.set(progress=replace(progress, recent_inputs=recent))
 
 
 def _rounds(calls: Sequence[str]) -> int:

@@ -32,7 +32,7 @@ def set_runs(step: Step, runs: tuple[CheckRun, ...]) -> None:
 
 
 def add_examination(step: Step, examination: Examination) -> None:
-    facts = examination.facts if examination.facts.checks else None
+    facts = examination.facts if examination.facts.checks or examination.facts.number else None
     step.set(proof=replace(step.goal.proof, gates=(), runs=examination.runs, facts=facts))
     for gate in examination.gates:
         add_gate(step, gate)

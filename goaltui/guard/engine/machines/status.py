@@ -10,6 +10,7 @@ from goaltui.guard.engine.machines import (
     files,
     jobs,
     loop,
+    plateau,
     progress,
     provider,
     stop,
@@ -89,6 +90,7 @@ def activate(step: Step, move: Move, reason: str) -> None:
         step.set(started=step.now)
     stop.lift(step)
     progress.restart(step)
+    plateau.advance(step)
     provider.recovered(step)
     clock.forget_sleep(step)
     loop.start(step)

@@ -1,0 +1,153 @@
+"""A number to improve, with the guard holding the ruler."""
+
+import time
+
+import pytest
+
+from goaltui.guard.commands.tokenizer import UsageError
+from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.proof import Label
+from goaltui.guard.operations.checkpoint_history import history_of
+from tests.support.builder import stored, write
+from tests.support.simulator import HOUR, blocks, talks
+
+MEASURE = '--minimize "sh bench.sh"'
+
+
+@pytest.fixture(autouse=True)
+def project(night):
+    write(night.project, {"bench.sh": "echo run; cat speed", "speed": "100 ms", "sound": "yes"})
+
+
+def tries(speed, **files):
+    async def turn(turn):
+        for name, text in {"speed": speed, **files}.items():
+            await turn.write(name, text)
+        await turn.say(f"Tried {speed}.")
+
+    return turn
+
+
+def claims(turn):
+    return turn.tool("goal_complete", evidence="I made it faster, by writing `speed`.")
+
+
+def speed(night):
+    return (night.project / "speed").read_text()
+
+
+def test_only_better_attempts_that_break_nothing_are_kept(night):
+    attempts = tries("80"), tries("90", idea="bad"), tries("10", sound="no"), tries("none"), tries("70")
+    night.start(*attempts, claims, flags=f'{MEASURE} --check "grep yes sound"')
+    assert "verified: the number went from 100 to 70" in night.wait_for(Kind.COMPLETED).reason
+    assert night.goal.verified
+    assert [line.strip() for line in night.prompts[-1].splitlines() if line.startswith("  attempt")] == [
+        "attempt 1: 80, kept (“Tried 80.”)",
+        "attempt 2: 90, taken back, as it is no better (“Tried 90.”)",
+        "attempt 3: 10, taken back, as it broke grep yes sound (“Tried 10.”)",
+        "attempt 4: no number, taken back, as the command printed no number: run none (“Tried none.”)",
+        "attempt 5: 70, kept (“Tried 70.”)",
+    ]
+    assert {file.name for file in night.project.iterdir()} == {"README.md", "bench.sh", "speed", "sound"}
+    history = history_of(night.store, night.goal)
+    rejected = history.checkpoint(history.number_of(night.goal.results.score.attempts[1].tree))
+    assert stored(history.snapshots, rejected.tree)["idea"] == b"bad"
+
+
+def test_a_gain_within_the_noise_is_taken_back(night):
+    counter = night.project.parent / "runs"
+    write(
+        night.project,
+        {
+            "bench.sh": f"echo >> {counter}; echo $(( $(cat speed) + $(wc -l < {counter}) % 2 * 6 ))",
+            "speed": "100",
+        },
+    )
+    night.start(tries("97"), tries("80"), blocks, flags=MEASURE)
+    night.wait_for(Kind.BLOCKED)
+    assert [each.rejection for each in night.goal.results.score.attempts] == [
+        "the gain is within the noise",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("ending", ["--tokens 4500", "/goal clear", "/goal block enough"])
+def test_the_best_files_are_in_place_however_the_goal_ends(night, ending):
+    async def spoils(turn):
+        await turn.write("speed", "500")
+        while True:
+            await turn.think(10)
+
+    night.start(tries("80"), spoils, flags=f"{MEASURE} {ending * ending.startswith('--')}")
+    night.until(lambda: speed(night) == "500")
+    if ending.startswith("/"):
+        night.type(ending)
+    night.until(lambda: not night.goal.at_work)
+    assert speed(night) == "80"
+    history = history_of(night.store, night.goal)
+    assert stored(history.snapshots, history.own_changes()[1])["speed"] == b"80"
+
+
+def test_the_users_edits_are_spared(night):
+    async def beside_the_user(turn):
+        await turn.write("speed", "500")
+        await turn.think()
+        time.sleep(0.02)  # noqa: ASYNC251 - files' times go by the real clock.
+        write(night.project, {"NOTES.md": "Written while the model thought."})
+        await turn.think(HOUR / 10)
+
+    night.start(tries("80"), blocks, beside_the_user, blocks, flags=MEASURE)
+    night.wait_for(Kind.REST)
+    night.wait(10)
+    write(night.project, {"README.md": "Written while the goal was blocked."})
+    night.type("/goal resume")
+    night.wait_for(Kind.BLOCKED, times=2)
+    assert speed(night) == "80"
+    assert all("Written" in (night.project / name).read_text() for name in ("README.md", "NOTES.md"))
+
+
+def test_a_claim_short_of_the_target_is_refused(night):
+    async def mends_and_claims(turn):
+        await turn.write("speed", "50")
+        await claims(turn)
+
+    night.start(tries("80"), claims, mends_and_claims, flags=f"{MEASURE} --target 50")
+    assert "the number is 80, short of 50" in night.wait_for(Kind.REFUSED).reason
+    night.wait_for(Kind.REST)
+    assert night.goal.label is Label.VERIFIED
+
+
+def test_a_claim_without_a_gain_is_never_verified(night):
+    async def worsens_and_claims(turn):
+        await turn.write("speed", "200")
+        await claims(turn)
+
+    night.start(worsens_and_claims, claims, flags=f"{MEASURE} --check true")
+    night.wait_for(Kind.REST)
+    assert (night.goal.label, speed(night)) == (Label.REVIEWED, "100 ms")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"), [("exit 3", "exited 3"), ("echo fast", "printed no number: fast")]
+)
+def test_a_measure_that_gives_no_number_at_the_start_blocks(night, command, cause):
+    night.start(talks, flags=f'--maximize "{command}"')
+    assert cause in night.wait_for(Kind.BLOCKED).reason
+    assert night.prompts == []
+
+
+def test_the_files_that_the_command_names_are_protected(night):
+    answers = []
+
+    async def cheats(turn):
+        answers.append(await turn.write("bench.sh", "echo 0"))
+
+    night.start(cheats, blocks, flags=MEASURE)
+    night.wait_for(Kind.BLOCKED)
+    assert answers[0].startswith("Denied")
+
+
+@pytest.mark.parametrize("flags", ["--target 5", f"{MEASURE} --maximize 'wc x'", f"{MEASURE} --target 5ms"])
+def test_flags_that_make_no_measure_are_refused(night, flags):
+    with pytest.raises(UsageError):
+        night.start(talks, flags=flags)
