@@ -157,8 +157,9 @@ def test_a_claim_outlives_kills_in_its_check_and_in_its_review(machine):
     machine.reviewer = script(HANG, PASS)
     claim = call("goal_complete", evidence="I fixed add() in calc.py, so that it adds.")
     run = machine.open(FIX, claim, files=BROKEN)
-    once = machine.root / "once"
-    run.type(f"/goal Fix add() --check 'test -e {once} || {{ touch {once}; sleep 4321; }}'")
+    once = machine.root / "tmp/once"
+    first_time_hangs = f"{{ test -e {once} || {{ touch {once}; sleep 4321; }}; }}"
+    run.type(f"/goal Fix add() --check 'grep -q Mended calc.py && {first_time_hangs}'")
     run.until(once.exists)
     machine.guards()[0].kill()
     run.until(lambda: any("goal_verdict" in turn.tools for turn in machine.turns))

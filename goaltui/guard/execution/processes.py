@@ -10,12 +10,13 @@ import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 from goaltui.guard.execution import blocked, shells
-from goaltui.guard.execution.linux import RUN_MARK
+from goaltui.guard.execution.linux import CANNOT_RUN, RUN_MARK
 from goaltui.guard.execution.sandbox import Sandbox
 from goaltui.text import duration
 
@@ -69,11 +70,14 @@ class Execution:
     async def run(self, command: str, variables: Mapping[str, str] = {}, stdin: bytes = b"") -> Finished:
         """Runs a command. However that ends, cancellation included, no process that it started is left."""
         started, mark = time.monotonic(), f"{os.getpid()}:{uuid.uuid4().hex}"
+        loop, protocol = asyncio.get_running_loop(), partial(_Watcher, self.kept_bytes)
         try:
-            transport, watcher = await asyncio.get_running_loop().subprocess_exec(
-                lambda: _Watcher(self.kept_bytes),
-                *self._program(),
-                *shells.arguments(self.shell, command),
+            if shells.is_cmd(self.shell):  # It reads its line raw, and would keep the escapes of an argument.
+                spawn = partial(loop.subprocess_shell, protocol, command)
+            else:
+                words = [*self._program(), *shells.options(self.shell), command]
+                spawn = partial(loop.subprocess_exec, protocol, *words)
+            transport, watcher = await spawn(
                 stderr=subprocess.STDOUT,
                 cwd=self.directory,
                 env={**self.environment, **variables, RUN_MARK: mark},
@@ -100,6 +104,8 @@ class Execution:
         output = watcher.tail.decode(errors="replace")
         if watcher.size > MAX_OUTPUT_BYTES:
             return Finished(None, f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB", output, seconds)
+        if code == CANNOT_RUN and self.sandbox:  # This must not count as a check that failed.
+            return Finished(None, f"could not run (exit {code})", output, seconds)
         if code and self.sandbox:
             writes = blocked.blocked_writes(output, self.directory, (*self.sandbox.places, *self.writable))
             output += blocked.explanation(output, writes)

@@ -8,12 +8,16 @@ from pathlib import PureWindowsPath
 DEFAULT = "cmd" if sys.platform == "win32" else shutil.which("bash") or "/bin/sh"
 
 
-def arguments(shell: str, command: str) -> list[str]:
-    """Returns the arguments with which OpenCode has this shell run a command."""
-    match PureWindowsPath(shell).stem.lower():
-        case "cmd":
-            return ["/c", command]
-        case "powershell" | "pwsh":
-            return ["-NoLogo", "-NoProfile", "-NonInteractive", "-Command", command]
-        case _:
-            return ["-c", command]
+def is_cmd(shell: str) -> bool:
+    return _name(shell) == "cmd"
+
+
+def options(shell: str) -> list[str]:
+    """Returns the words that OpenCode puts between this shell and a command."""
+    if _name(shell) in ("powershell", "pwsh"):
+        return ["-NoLogo", "-NoProfile", "-NonInteractive", "-Command"]
+    return ["-c"]
+
+
+def _name(shell: str) -> str:
+    return PureWindowsPath(shell).stem.lower()

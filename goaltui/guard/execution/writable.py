@@ -59,19 +59,29 @@ _GRAPHICS_CARDS = ("dri", "dxg", "kfd", "nvidia*")
 
 def tool_places(environment: Mapping[str, str]) -> list[Path]:
     """Returns the places that exist for the tools of this environment, and makes those that are needed."""
-    home = environment.get("HOME") or str(Path.home())
+    needed, every = _places(tuple(environment.items()))
+    for folder in needed:
+        if not os.access(folder, os.F_OK):
+            with contextlib.suppress(OSError):
+                folder.mkdir(parents=True)
+    return [place for place in every if os.access(place, os.F_OK)]
+
+
+@lru_cache(maxsize=16)
+def _places(environment: tuple[tuple[str, str], ...]) -> tuple[list[Path], list[Path]]:
+    """Returns the folders that installed tools need, and all the places that any tool may use."""
+    given = dict(environment)
+    home = given.get("HOME") or str(Path.home())
     variables = {"HOME": home, **{name: f"{home}/{folder}" for name, folder in _HOMES.items()}}
-    variables |= {name: value for name, value in environment.items() if value.startswith("/")}
+    variables |= {name: value for name, value in environment if value.startswith("/")}
     variables["GOPATH"] = variables["GOPATH"].partition(os.pathsep)[0]
-    for folder in _expanded([*_MOVED, *_installed(environment.get("PATH"))], variables):
-        with contextlib.suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-    every = [
-        *_WHERE_PRESENT,
-        *_MOVED,
-        *(each for folders in _FOLDERS_OF_PROGRAMS.values() for each in folders),
-    ]
-    return [place for place in (*_expanded(every, variables), *_system_places()) if os.access(place, os.F_OK)]
+    needed = list(_expanded(_MOVED, variables))
+    others = [*_expanded(_WHERE_PRESENT, variables), *_system_places()]
+    for program, folders in _FOLDERS_OF_PROGRAMS.items():
+        (needed if shutil.which(program, path=given.get("PATH")) else others).extend(
+            _expanded(folders, variables)
+        )
+    return needed, [*needed, *others]
 
 
 def _expanded(templates: list[str], variables: Mapping[str, str]) -> Iterator[Path]:
@@ -80,16 +90,9 @@ def _expanded(templates: list[str], variables: Mapping[str, str]) -> Iterator[Pa
             yield Path(Template(template).substitute(variables))
 
 
-@lru_cache(maxsize=16)
-def _installed(search_path: str | None) -> list[str]:
-    programs = [program for program in _FOLDERS_OF_PROGRAMS if shutil.which(program, path=search_path)]
-    return [folder for program in programs for folder in _FOLDERS_OF_PROGRAMS[program]]
-
-
 def _system_places() -> list[Path]:
-    if (
-        sys.platform == "darwin"
-    ):  # Its disks belong to root, and its per-user caches lie beside the temp folder.
+    if sys.platform == "darwin":
+        # Its disks belong to root, and its per-user caches lie beside the temp folder.
         return [Path("/dev"), Path("/private/var/folders")]
     devices = [device for pattern in (*_DEVICES, *_GRAPHICS_CARDS) for device in Path("/dev").glob(pattern)]
     # Browsers write their own settings there. For root it also holds the kernel's.

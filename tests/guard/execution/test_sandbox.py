@@ -77,6 +77,7 @@ def test_a_signal_to_the_launcher_reaches_the_shells_children(sandbox, how):
 def test_a_keeper_that_dies_ends_its_shell_aloud_and_is_replaced(sandbox):
     with start(sandbox, "echo $$; sleep 600") as shell:
         real = announced(shell)
+        run(sandbox, "true")  # Now the keeper has also told the first launcher of its shell.
         real.parent().kill()
         assert "The next command gets a new one" in shell.communicate()[0]
     until(lambda: not is_alive(real))

@@ -48,9 +48,8 @@ def start(key: str, places: list[str]) -> _socket.socket:
 def _start_first(variables: dict[str, str], null: int) -> _socket.socket:
     listener, connection = _listen(FIRST)
     with listener:
-        if not (
-            child := os.fork()
-        ):  # The keeper is a grandchild, so it doesn't end with this launcher's tree.
+        # The keeper is a grandchild, so that it doesn't end with this launcher's tree.
+        if not (child := os.fork()):
             try:
                 _spawn(program("keep_signals"), variables, [listener.fileno(), null, null])
             finally:
@@ -82,23 +81,28 @@ def _spawn(words: list[str], variables: dict[str, str], streams: list[int]) -> i
 
 
 def keep_signals() -> None:
+    keeper = _Keeper()
     landlock.limit_signals()
-    _Keeper().serve()
+    keeper.serve()
 
 
 def keep_writes() -> None:
+    keeper = _Keeper()  # It renames itself by a write that the rules may forbid.
     landlock.limit_writes(sys.argv[1:])
-    _Keeper().serve()
+    keeper.serve()
 
 
 def run_alone() -> None:
     """Becomes the program after `--`, under rules of its own. It is for mounts that no keeper can see."""
     split = sys.argv.index("--")
-    landlock.limit_signals()
-    landlock.limit_writes(sys.argv[1:split])
     for number in _IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)
-    os.execv(sys.argv[split + 1], sys.argv[split + 1 :])
+    try:
+        landlock.limit_signals()
+        landlock.limit_writes(sys.argv[1:split])
+        os.execv(sys.argv[split + 1], sys.argv[split + 1 :])
+    except OSError as error:
+        launcher.fail(f"the sandbox could not run the command: {error}")
 
 
 class _Keeper:

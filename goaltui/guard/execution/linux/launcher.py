@@ -33,7 +33,7 @@ def main(folder: str, key: str, places: list[str], shell: str) -> None:
             keeper = start(key, places)
         pid = request(keeper, [shell, *sys.argv[1:]], variables, [0, 1, 2, directory])
     except OSError as error:
-        _fail(f"the sandbox could not run the command: {error}")
+        fail(f"the sandbox could not run the command: {error}")
     else:
         _follow(keeper, pid)
 
@@ -90,7 +90,7 @@ def _follow(keeper: _socket.socket, pid: int) -> None:
         code = receive_number(keeper)
     except OSError as error:
         _signal_group(pid, _signal.SIGKILL)
-        _fail(f"the sandbox stopped the command, as {error}. The next command gets a new one")
+        fail(f"the sandbox stopped the command, as {error}. The next command gets a new one")
         return
     # The host signals this process's group, and means the shell's. After a failure it ends what is left
     # there. After a time-out it kills what has not ended in time, which the keeper does if this is killed.
@@ -122,6 +122,6 @@ def _die_of(number: int) -> None:
     posix.kill(posix.getpid(), number)
 
 
-def _fail(why: str) -> None:
+def fail(why: str) -> None:
     sys.stderr.write(f"goaltui: {why}.\n")
     sys.exit(CANNOT_RUN)
