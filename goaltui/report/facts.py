@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from goaltui.guard.model.checks import Facts, Finding
 from goaltui.guard.model.goal import Goal, Status, Task
 from goaltui.guard.model.journal import Kind, Moment, TimeCategory
 from goaltui.guard.model.proof import Gate, Verdict
@@ -30,6 +31,8 @@ class Observed:
     """What the guard saw for itself."""
 
     gates: list[Gate]
+    facts: Facts | None  # Of the latest claim.
+    tests: list[Finding]  # Without their output.
     verdicts: list[Verdict]
     refused_claims: int
     files: list[Change]
@@ -133,6 +136,8 @@ def _observed(store: Store, goal: Goal, now: float) -> Observed:
     files = file_facts(store, goal)
     return Observed(
         gates=views.gates(goal),
+        facts=goal.proof.facts,
+        tests=[replace(finding, output="") for finding in store.test_runs.findings(goal.id)],
         verdicts=list(goal.proof.verdicts),
         refused_claims=logged(Kind.REFUSED).total(),
         files=files.changes,

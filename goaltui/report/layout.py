@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from goaltui.guard.model.checks import Standing
 from goaltui.guard.model.goal import TaskStatus
 from goaltui.guard.wording import glance, views
+from goaltui.guard.wording.facts import finding_line
 from goaltui.guard.workspace.snapshots import Change
 from goaltui.report.facts import Claimed, Observed, Report
 from goaltui.text import clip, clock_time, compact, counted, duration, first_line, one_line, plain
@@ -62,6 +64,8 @@ def _summary(report: Report) -> Iterator[str]:
 def _observed(seen: Observed, goal_id: str) -> Iterator[str]:
     refused = f", after {counted(seen.refused_claims, 'refused claim')}" if seen.refused_claims else ""
     yield _listed(f"Gates{refused}", [_text(views.gate_line(gate)) for gate in seen.gates])
+    worst_first = sorted(seen.tests, key=lambda finding: finding.standing is Standing.TURNED_GREEN)
+    yield _listed("Tests", [_text(finding_line(finding)) for finding in worst_first])
     verdicts = [f"{v.reviewer}: {'pass' if v.passed else 'fail'}, {v.reason}" for v in seen.verdicts]
     yield _listed("Verdicts", [_text(each, 400) for each in verdicts])
     findings = [each for verdict in seen.verdicts if not verdict.passed for each in verdict.findings]

@@ -1,11 +1,12 @@
 """Claims, checks and reviewers on the real host."""
 
+import json
 import sys
 
 import pytest
 
 from goaltui.guard.model.journal import Kind
-from tests.rig import call, fail, say, script
+from tests.rig import Reply, call, fail, say, script
 from tests.support.machine import BLOCK, BROKEN, FIX, PASS, TESTS
 
 CLAIM = call(
@@ -17,13 +18,12 @@ def test_a_refusal_a_failed_review_a_repair_and_a_verified_completion(machine):
     objection = call("goal_verdict", verdict="fail", reason="Undocumented", findings=["Document add()"])
     machine.reviewer = script(call("write", path="calc.py", content=""), objection, say("Over."), PASS)
     repair = call("edit", path="README.md", oldString="A project.", newString="add() adds.")
-    run = machine.open(TESTS, CLAIM, FIX, TESTS, CLAIM, repair, CLAIM, TESTS, CLAIM, files=BROKEN)
+    run = machine.open(TESTS, CLAIM, FIX, TESTS, CLAIM, repair, CLAIM, files=BROKEN)
     run.type("/goal Fix add()")
     run.wait_for(Kind.REST, "completed")
     assert [reason.split(",")[0] for reason in run.reasons(Kind.REFUSED)] == [
         "checks: fail",
         "review: fail",
-        "checks: stale",
     ]
     assert "AssertionError: -1 != 3" in run.results[1]
     assert "Document add()" in run.results[4]
@@ -33,14 +33,45 @@ def test_a_refusal_a_failed_review_a_repair_and_a_verified_completion(machine):
     assert "+    return a + b" in review.last
 
 
-def test_a_background_run_counts_and_a_hidden_exit_code_is_pointed_out(machine):
-    piped = call("shell", command="python -m unittest 2>&1 | tail -1")
-    behind = call("shell", command="sleep 0.5; python -m unittest", background=True)
-    run = machine.open(FIX, piped, behind, say("Waiting."), CLAIM, files=BROKEN)
-    run.type("/goal Fix add() --no-review")
-    run.wait_for(Kind.COMPLETED)
-    assert "exit code" in run.results[1]
-    assert run.goal.verified
+def test_the_guard_finds_the_tests_waits_for_sibling_calls_and_proves_the_claim(machine):
+    new_test = BROKEN["test_calc.py"].replace("Add(", "More(").replace("1, 2), 3", "2, 2), 4")
+    siblings = [
+        call("shell", command="sleep 0.5; sed -i 's/a - b/a + b/' calc.py"),
+        call("write", path="test_more.py", content=new_test),
+    ]
+    step = Reply(calls=[each for reply in (CLAIM, *siblings) for each in reply.calls])
+    passing = BROKEN["test_calc.py"].replace("1, 2), 3", "1, 0), 1")
+    run = machine.open(step, files=BROKEN | {"test_zero.py": passing})
+    run.type("/goal Fix add()")
+    run.wait_for_notice("Checks: python -m pytest (found in the project)")
+    facts = "2 tests fail without the change and pass with it; the 2 original tests pass"
+    run.wait_for(Kind.COMPLETED, f"verified: {facts}")
+    assert run.reasons(Kind.REFUSED) == []
+    assert "Already failing before you began: test_calc.py::Add::test_add" in run.turns[0].last
+    (record,) = (each for each in json.loads(machine.run_cli("status --json")) if each["id"] == run.goal.id)
+    assert (record["checks"], record["tests"]["witnesses"]) == (["python -m pytest"], 2)
+    report = machine.run_cli(f"report {run.goal.id}")
+    assert facts in report
+    assert "turned green: test_more.py::More::test_add" in report
+
+
+def test_a_found_command_obeys_the_users_shell_permissions(machine):
+    def start(effect):
+        rule = {"action": "shell", "resource": "python -m pytest*", "effect": effect}
+        run = machine.open(BLOCK, files=BROKEN, permissions=[rule])
+        run.type("/goal Fix add()")
+        return run
+
+    denied = start("deny")
+    denied.wait_for(Kind.BLOCKED)
+    assert "will not run `python -m pytest`" in denied.reasons(Kind.DENIAL)[0]
+    assert denied.goal.checks == ()
+
+    asked = start("ask")
+    (ask,) = asked.until(lambda: asked.goal.asks)
+    assert not asked.turns
+    asked.api("POST", f"permission/{ask.id}/reply", {"decision": "once"})
+    asked.wait_for(Kind.NOTE, "baseline: python -m pytest exited 1")
 
 
 def test_a_reviewer_without_a_verdict_blocks_the_goal(machine):

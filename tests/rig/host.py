@@ -75,6 +75,7 @@ class Rig:
             "PATH": os.pathsep.join(path),
             "TMPDIR": str(self.root / "tmp"),
             "SHELL": "/bin/bash",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # The guard finds our own pytest for the tests' projects.
             "LANG": "C.UTF-8",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "OPENCODE_DISABLE_AUTOUPDATE": "1",

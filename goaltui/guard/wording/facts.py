@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from goaltui.guard.model.checks import Baseline, Facts
+from goaltui.guard.model.checks import Baseline, Facts, Finding
 from goaltui.guard.model.proof import CheckRun
 from goaltui.text import counted, one_line
 
@@ -19,6 +19,10 @@ def facts_line(facts: Facts) -> str:
         facts.flaky and f"flaky: {', '.join(facts.flaky)}",
     ]
     return "; ".join(part for part in parts if part)
+
+
+def finding_line(finding: Finding) -> str:
+    return f"{finding.standing}{' in its original form' * finding.original}: {one_line(finding.test)}"
 
 
 def baseline_line(baseline: Baseline, runs: Sequence[CheckRun]) -> str:

@@ -103,7 +103,7 @@ class Hooks:
         tree = self._host.trees[place.root]
         tree.tools[params["id"]] = place.session
         if use.tool == "goal_complete":
-            tree.step.passed_over.add(use.id)
+            tree.step.passed_over.add(params["id"])
         permit = await self._supervisor.calls.before(place, use)
         answer: Json = {"refusal": permit.refusal, "launcher": permit.launcher}
         if permit.timeout and use.is_shell and not params["input"].get("timeout"):
