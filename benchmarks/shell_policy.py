@@ -35,7 +35,7 @@ console.log(JSON.stringify(Array.from({ length: rounds }, () => commands.map(tim
 
 def measure() -> list[Figure]:
     cases = labelled_cases()
-    commands = [case.command for case in cases]
+    commands = [case.command for case in cases if case.shell == "sh"]
     with tempfile.TemporaryDirectory() as folder:
         project, home = Path(folder, "project"), Path(folder, "home")
         project.mkdir()
@@ -45,19 +45,25 @@ def measure() -> list[Figure]:
         ours = [_milliseconds(policy, command, project) for command in commands * (1 + ROUNDS)]
         theirs = _peer_milliseconds(commands, project, home)
         slowest = max(_milliseconds(policy, command, project) for command in hostile_commands().values())
+        powershell = [
+            _milliseconds(policy, case.command, project, case.shell) for case in cases if case.shell == "pwsh"
+        ]
     policy = Policy.for_project(PROJECT, home=HOME)
-    wrong = sum(bool(policy.check_command(case.command, PROJECT).reason) != case.harmful for case in cases)
+    wrong = sum(
+        bool(policy.check_command(case.command, PROJECT, case.shell).reason) != case.harmful for case in cases
+    )
     median, peer_median = statistics.median(ours[len(commands) :]), statistics.median(theirs)
     return [
         Figure("Shell verdict, median", median, "ms", f"{PEER} {PEER_VERSION}", peer_median, target=0.5),
+        Figure("PowerShell verdict, median", statistics.median(powershell), "ms"),
         Figure("Shell verdict, slowest hostile input", slowest, "ms"),
         Figure(f"Wrong verdicts on {len(cases)} model-labelled commands", wrong, "commands"),
     ]
 
 
-def _milliseconds(policy: Policy, command: str, project: Path) -> float:
+def _milliseconds(policy: Policy, command: str, project: Path, shell: str = "sh") -> float:
     start = time.perf_counter()
-    policy.check_command(command, project)
+    policy.check_command(command, project, shell)
     return (time.perf_counter() - start) * 1000
 
 

@@ -7,9 +7,11 @@ This matters only where the kernel doesn't confine the goal's signals. A program
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -178,17 +180,17 @@ def processes_outside(sessions: Collection[str], since: float) -> list[Process]:
                 return mark in sessions or (parent is not None and is_inside(parent))
         return False
 
-    def describe(process: "psutil.Process") -> Process:
-        def ports() -> list[int]:
-            with suppress(psutil.Error):
-                return [each.laddr.port for each in process.net_connections() if each.laddr]
-            return []
+    def ports(process: "psutil.Process") -> list[int]:
+        with suppress(psutil.Error):
+            return [each.laddr.port for each in process.net_connections() if each.laddr]
+        return []
 
-        group = 0
-        with suppress(OSError, AttributeError):  # Windows has no process groups.
-            group = os.getpgid(process.pid)
-        name = process.info["name"] or ""
-        return Process(process.pid, name, " ".join(process.info["cmdline"] or [name])[:2000], group, ports)
-
-    running = psutil.process_iter(["name", "cmdline", "status"])
-    return [describe(each) for each in running if each.info["status"] != "zombie" and not is_inside(each)]
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):  # It has ended, or is one that the system keeps to itself.
+            facts = process.as_dict(["name", "cmdline", "status"])
+            if facts["status"] != psutil.STATUS_ZOMBIE and not is_inside(process):
+                name, group = facts["name"] or "", 0 if sys.platform == "win32" else os.getpgid(process.pid)
+                line = " ".join(facts["cmdline"] or [name])[:2000]
+                found.append(Process(process.pid, name, line, group, partial(ports, process)))
+    return found

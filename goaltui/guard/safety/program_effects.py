@@ -16,7 +16,7 @@ from goaltui.guard.safety.powershell.shells import cmd_actions, powershell_actio
 from goaltui.guard.safety.programs import PROGRAMS
 from goaltui.guard.safety.shell_state import ShellState
 from goaltui.guard.safety.touches import Access, ProgramAction, RunProgram, RunShell, Touch
-from goaltui.guard.shell.dialect import SH_LIKE, Dialect, dialect_of
+from goaltui.guard.shell.dialect import DIALECTS, Dialect
 from goaltui.guard.shell.options import split_arguments
 from goaltui.guard.shell.scanner import StepBudget
 
@@ -82,10 +82,10 @@ def actions_of(
             break
     inputs = {**pipes, "-": state.stdin, "/dev/stdin": state.stdin}
     match name:
-        case _ if name in SH_LIKE:
-            yield from _shell(words, inputs, dialect_of(name) or Dialect.SH)
-        case "pwsh" | "powershell":
+        case _ if DIALECTS.get(name) is Dialect.POWERSHELL:
             yield from powershell_actions(words, state.stdin)
+        case _ if name in DIALECTS:
+            yield from _shell(words, inputs, DIALECTS[name])
         case "cmd":
             yield from cmd_actions(words)
         case "kill" | "pkill" | "killall" | "fuser" | "kill-port" | "taskkill":

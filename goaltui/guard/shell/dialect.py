@@ -11,9 +11,8 @@ class Dialect(Enum):
     POWERSHELL = auto()
 
 
-SH_LIKE = frozenset({"sh", "ash", "bash", "dash", "ksh", "ksh93", "mksh", "oksh", "yash", "zsh"})
-_DIALECTS = {
-    **dict.fromkeys(SH_LIKE, Dialect.SH),
+DIALECTS = {
+    **dict.fromkeys(["sh", "ash", "bash", "dash", "ksh", "ksh93", "mksh", "oksh", "yash"], Dialect.SH),
     "zsh": Dialect.ZSH,
     **dict.fromkeys(["pwsh", "powershell"], Dialect.POWERSHELL),
 }
@@ -22,8 +21,4 @@ _DIALECTS = {
 def dialect_of(shell: str) -> Dialect | None:
     """Gives the language of a shell, such as `zsh` or `C:\\Git\\bash.exe`, or None if it can't be read."""
     name = PureWindowsPath(shell.strip()).name.lower().removesuffix(".exe")
-    return _DIALECTS.get(name.strip("-").partition("-")[0])
-
-
-def is_sh_like(shell: str) -> bool:
-    return dialect_of(shell) in (Dialect.SH, Dialect.ZSH)
+    return DIALECTS.get(name.strip("-").partition("-")[0])

@@ -98,8 +98,7 @@ class Outline:
                 return content.finish() if isinstance(content, CommandDraft) else content
             case "pipeline":
                 stages = [part for part in tree.parts if part.kind not in ("pipe", "reservedword")]
-                negations = sum(part.kind == "reservedword" for part in tree.parts)
-                return syntax.Pipeline(tuple(map(self._node, stages)), negated=negations % 2 == 1)
+                return syntax.Pipeline(tuple(map(self._node, stages)))
             case "function":
                 if not isinstance(name := self._blank(tree.name), str):
                     raise Unparsable("a function has no plain name")
@@ -126,4 +125,4 @@ class Outline:
                 branches = tuple(zip(bodies[::2], bodies[1::2], strict=False))
                 return syntax.If(branches, bodies[-1] if len(bodies) % 2 else None)
             case _:
-                return syntax.While(bodies[0], bodies[1], until=head.kind == "until")
+                return syntax.While(bodies[0], bodies[1])

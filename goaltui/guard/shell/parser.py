@@ -9,7 +9,6 @@ import re
 from goaltui.guard.shell.command_reader import BLANK_LINES, BLANKS, CommandDraft, CommandReader
 from goaltui.guard.shell.dialect import Dialect
 from goaltui.guard.shell.outline import Outline
-from goaltui.guard.shell.powershell import parse_powershell
 from goaltui.guard.shell.scanner import StepBudget
 from goaltui.guard.shell.syntax import Case, For, Script, Text, Unparsable, Variable, Word
 
@@ -47,6 +46,8 @@ def parse(command: str, budget: StepBudget | None = None, dialect: Dialect = Dia
     source, budget = command.replace("\r\n", "\n"), budget or StepBudget()
     try:
         if dialect is Dialect.POWERSHELL:
+            from goaltui.guard.shell.powershell import parse_powershell  # Most users never need it.
+
             return parse_powershell(source, budget)
         return _ScriptReader(source, budget, zsh=dialect is Dialect.ZSH).script()
     except RecursionError:

@@ -103,7 +103,6 @@ class Pipeline:
     """Two or more stages, or a single one after `!`."""
 
     stages: tuple[Node, ...]
-    negated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +144,6 @@ class While:
 
     condition: Script
     body: Script
-    until: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,9 +19,8 @@ class Wrapper:
     """Options with which it runs nothing."""
     operands: int = 0
     """Operands of its own that come before the command."""
-    keeps_status: bool = True
-    """Whether its exit code is the command's."""
     clusters: bool = True
+    """Whether `-ab` is two options."""
 
 
 _UV = (
@@ -48,7 +47,6 @@ WRAPPERS: dict[str, Wrapper] = {
     "sandbox-exec": Wrapper("-f -n -p -D"),
     "script": Wrapper("-t -T -c", operands=1),
     "wsl": Wrapper("-d --distribution -u --user", chdir="--cd", inert="--unregister --export --import"),
-    "setsid": Wrapper(keeps_status=False),
     "strace": Wrapper("-e -o -p -s -E -P"),
     "xvfb-run": Wrapper("-n -s -e -f --server-args --server-num"),
     "dotenv": Wrapper("-e -f -v -c"),
@@ -65,7 +63,7 @@ WRAPPERS: dict[str, Wrapper] = {
     **dict.fromkeys(["pnpm exec", "pnpm dlx", "pnpx"], _PNPM),
     **dict.fromkeys(["conda run", "mamba run", "micromamba run"], _CONDA),
     **dict.fromkeys(["nohup", "builtin", "busybox", "unbuffer", "chronic"], Wrapper()),
-    **dict.fromkeys(["noglob", "nocorrect"], Wrapper()),
+    **dict.fromkeys(["setsid", "noglob", "nocorrect"], Wrapper()),
     **dict.fromkeys(["bundle exec", "pipenv run", "pdm run", "hatch run", "rye run"], Wrapper()),
     **dict.fromkeys(["cross-env", "shx", "fakeroot"], Wrapper()),
     **dict.fromkeys(["pyenv exec", "rbenv exec", "asdf exec", "composer exec"], Wrapper()),

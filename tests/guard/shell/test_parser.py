@@ -29,7 +29,7 @@ a, b, c = command("a"), command("b"), command("c")
     [
         ("a && b ||\n c", syntax.Chain(a, (("&&", b), ("||", c)))),
         ("a | b |& c", syntax.Pipeline((a, b, c))),
-        ("! a", syntax.Pipeline((a,), negated=True)),
+        ("! a", syntax.Pipeline((a,))),
         ("a && b &", syntax.Background(syntax.Chain(a, (("&&", b),)))),
         ("(a; b)", syntax.Subshell(script("a", "b"))),
         ("((a); b)", syntax.Subshell(Script((syntax.Subshell(script("a")), b)))),
@@ -39,7 +39,7 @@ a, b, c = command("a"), command("b"), command("c")
             "if a; then b; elif c; then a; fi",
             syntax.If(((script("a"), script("b")), (script("c"), script("a")))),
         ),
-        ("until a\ndo b\ndone", syntax.While(script("a"), script("b"), until=True)),
+        ("until a\ndo b\ndone", syntax.While(script("a"), script("b"))),
         ("for x in a; do b; done", syntax.For("x", a.words, script("b"))),
         ("case a in\n(b|c) a;;\nesac", syntax.Case(a.words[0], ((b.words + c.words, script("a")),))),
         ("f()\n(a)", syntax.Function("f", syntax.Subshell(script("a")))),

@@ -1,6 +1,6 @@
 import pytest
 
-from goaltui.guard.shell.dialect import is_sh_like
+from goaltui.guard.shell.dialect import Dialect, dialect_of
 from goaltui.guard.shell.options import split_arguments
 from goaltui.guard.shell.wrappers import Peeled, peel
 
@@ -43,12 +43,13 @@ def test_options_are_split_as_getopt_does():
 
 
 @pytest.mark.parametrize(
-    "shell", ["sh", "/bin/zsh", "-bash", "/opt/bash-5.2", r"C:\Program Files\Git\Bash.EXE"]
+    ("dialect", "shells"),
+    [
+        (Dialect.SH, ["sh", "-bash", "/opt/bash-5.2", r"C:\Program Files\Git\Bash.EXE"]),
+        (Dialect.ZSH, ["/bin/zsh", "zsh-5.9"]),
+        (Dialect.POWERSHELL, ["pwsh", "/usr/bin/pwsh-preview", r"C:\Windows\powershell.exe"]),
+        (None, ["", "/usr/bin/fish", "nu", "tcsh", r"C:\Windows\cmd.exe"]),
+    ],
 )
-def test_sh_like_shells(shell):
-    assert is_sh_like(shell)
-
-
-@pytest.mark.parametrize("shell", ["", "/usr/bin/fish", "nu", "tcsh", "pwsh", r"C:\Windows\cmd.exe"])
-def test_other_shells(shell):
-    assert not is_sh_like(shell)
+def test_a_shell_is_known_by_its_name(dialect, shells):
+    assert set(map(dialect_of, shells)) == {dialect}

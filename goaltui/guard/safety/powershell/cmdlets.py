@@ -14,6 +14,7 @@ from goaltui.guard.safety.powershell.binding import Bound, bind
 from goaltui.guard.safety.powershell.members import folder_of, member_commands, operators
 from goaltui.guard.safety.protection import GLOB
 from goaltui.guard.safety.shell_state import MAX_STATES, ShellState
+from goaltui.guard.shell.syntax import Unparsable
 from goaltui.guard.shell.wrappers import program_name
 
 Commands = Iterator[Sequence[str]]
@@ -27,7 +28,7 @@ _MEMORY_DRIVE = re.compile(r"(?:env|variable|function|alias):", re.IGNORECASE)
 _SETTINGS_DRIVE = re.compile(r"(?:hk\w+|cert|wsman|(?:[\w.]+/)?registry:):", re.IGNORECASE)
 _EXCLUDES = re.compile(r"-[ci]?(?:ne|not(?:like|match|in|contains))\b", re.IGNORECASE)
 _SELECTS = re.compile(r"-[ci]?(?:eq|like|match|in|contains|[gl][te])\b", re.IGNORECASE)
-_MAX_FILTERS = 32
+_MAX_PATHS = 10_000
 
 
 class _Cmdlet(NamedTuple):
@@ -102,7 +103,9 @@ def _on_files(command: str, paths: Sequence[str], *after: str) -> Commands:
 def _selected(bound: Bound, paths: Sequence[str], everything: str = "") -> list[str]:
     """Narrows paths by `-Filter` and `-Include`. Without either, `everything` is joined to each folder."""
     paths = [path.replace("*.*", "*") for path in paths]  # On Windows it fits every name.
-    names = [name.replace("*.*", "*") for name in bound.all("filter") or bound.all("include")][:_MAX_FILTERS]
+    names = [name.replace("*.*", "*") for name in bound.all("filter") or bound.all("include")]
+    if len(paths) * len(names) > _MAX_PATHS:
+        raise Unparsable("it has too many paths and filters")
     if names:
         return [
             join(path.removesuffix("*") if last_name(path) == "*" else path, name)

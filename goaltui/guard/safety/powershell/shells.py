@@ -10,8 +10,10 @@ from dataclasses import replace
 from goaltui.guard.safety.shell_state import ShellState
 from goaltui.guard.safety.touches import RunShell
 from goaltui.guard.shell.dialect import Dialect
+from goaltui.guard.shell.syntax import Unparsable
 
 _VALUED = re.compile(r"-(?:ex\w*|ep|w|win\w*|wd|wo\w*|o\w*|of|in\w*|if|v|version|config\w*|settings\w*)")
+_MAX_CMD_LINE = 8191
 # cmd's everyday commands are also aliases in PowerShell, so a few spellings are all that must change.
 _CMD_SPELLINGS = [
     (r"%([A-Za-z_][\w()]{1,40})%", r"${env:\1}"),
@@ -80,6 +82,8 @@ def cmd_actions(words: Sequence[str]) -> Iterator[RunShell]:
     start = next((index + 1 for index, word in enumerate(words) if re.fullmatch("//?[cCkK]", word)), None)
     if start and (command := words[start:]):
         code = " ".join(f'"{word}"' if " " in word and command[1:] else word for word in command)
+        if len(code) > _MAX_CMD_LINE:
+            raise Unparsable("it is longer than cmd accepts")
         for spelling, replacement in _CMD_SPELLINGS:
             code = re.sub(spelling, replacement, code)
         yield RunShell(code, dialect=Dialect.POWERSHELL)
