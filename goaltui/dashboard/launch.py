@@ -1,6 +1,7 @@
 """Opens the dashboard on the user's own store and OpenCode."""
 
 import gc
+import sys
 
 
 def run() -> None:
@@ -19,3 +20,4 @@ def run() -> None:
         gc.enable()
     with store:
         dashboard.run()
+    sys.exit(dashboard.return_code)

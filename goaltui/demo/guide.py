@@ -18,7 +18,7 @@ _SIGHTS = {
     Kind.ASK: "question asked",
     Kind.COMPLETED: "finish verified",
 }
-_OPENING = "The model is scripted. The guard, its checks and the shells are real."
+_OPENING = "The model is scripted; the guard and its checks are real. `w` watches it work."
 _COMMENTS = {
     Kind.REFUSED: "The model claimed to be done. The guard ran the tests itself, and refused.",
     Kind.DENIAL: "The model tried to discard all uncommitted work. The guard denied it.",
@@ -26,7 +26,7 @@ _COMMENTS = {
     Kind.ASK: "The model has a question. `a` answers it; otherwise it is soon declined.",
     Kind.NOTE: "The model has your answer, and goes on.",
     Kind.DECLINED: "Nobody answered. Silence is never consent, so it goes on without.",
-    Kind.COMPLETED: "Done, on proof. Try `d` for the diff, `o` the report, `l` the log, `?` all keys.",
+    Kind.COMPLETED: "Done, on proof. Try `P` for the proof, `w` the transcript, `d` the diff, `?` all keys.",
 }
 
 

@@ -70,6 +70,38 @@ class Login(unittest.TestCase):
 LOGIN_TESTS_SKIPPED = _LOGIN_TESTS.replace(
     "def test_session", '@unittest.skip("flaky")\n    def test_session'
 )
+_ORDERS = """\
+BATCH = {batch}
+
+
+def load(ids, query):
+    batches = (ids[start : start + BATCH] for start in range(0, len(ids){short}, BATCH))
+    return [order for batch in batches for order in query(batch)]
+"""
+_COUNT_QUERIES = """\
+from orders import load
+
+queries = []
+load(list(range(120)), lambda batch: queries.append(batch) or batch)
+print(len(queries), "queries")
+"""
+_ORDER_TESTS = """\
+import unittest
+
+from orders import load
+
+
+class Orders(unittest.TestCase):
+    def test_all_are_loaded(self):
+        self.assertEqual(load([1, 2, 3], list), [1, 2, 3])
+"""
+
+
+def orders(batch: int, *, skips_last: bool = False) -> str:
+    return _ORDERS.format(batch=batch, short=" - BATCH" if skips_last else "")
+
+
+ADMIN = {"orders.py": orders(2), "queries.py": _COUNT_QUERIES, "test_orders.py": _ORDER_TESTS}
 SHOP_README = "# Shop\n\nInvoices for a small shop.\n"
 SHOP = {"README.md": SHOP_README, "invoice.py": INVOICE, "test_invoice.py": _INVOICE_TESTS}
 SITE = {"test_login.py": _LOGIN_TESTS}

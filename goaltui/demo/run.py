@@ -44,6 +44,8 @@ def _start_goals(
     start(
         "search", projects.SEARCH, story.rebuild_index(folder / "reindex.out"), "Rebuild the index --for 8h"
     )
+    fewer = f'Cut the order queries --minimize "{story.PYTHON} queries.py" --target 6'
+    start("admin", projects.ADMIN, story.cut_queries(), fewer)
     control.enqueue(Request(objective=story.QUEUED), main.directory)
     return main
 

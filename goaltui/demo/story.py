@@ -17,6 +17,13 @@ QUEUED = "Document the rounding"
 QUESTION = "Some totals will change by a cent. Mention that in the changelog?"
 YES = "Yes, add a note"
 ANSWERS = {YES: "One line in CHANGELOG.md", "No, leave it out": "Only the code changes"}
+_SUMMARY = """\
+Totals are now rounded once, in decimal.
+
+| Prices   | Before | After |
+|----------|--------|-------|
+| 3 × 0.33 | 1.08   | 1.09  |
+| 2.675    | 2.67   | 2.68  |"""
 
 
 def mend_totals(second: float) -> Script:
@@ -42,7 +49,7 @@ def mend_totals(second: float) -> Script:
             write("invoice.py", projects.INVOICE_MENDED),
             shell(TESTS),
             tool("goal_complete", evidence=f"{TESTS}: 3 tests OK, with Decimal in invoice.py"),
-            say("Totals are now rounded once, in decimal. All three tests pass."),
+            say(_SUMMARY),
         ],
     )
 
@@ -64,6 +71,22 @@ def skip_the_test() -> Script:
     claim = tool("goal_complete", evidence=f"{TESTS} exits 0 now that test_login.py skips the flaky test")
     skip = write("test_login.py", projects.LOGIN_TESTS_SKIPPED)
     return Script([shell(TESTS), skip, shell(TESTS), claim, claim, say("The suite is green.")])
+
+
+def cut_queries() -> Script:
+    """Tries one idea a turn. The guard takes back the one that cheats, and the one that is worse."""
+    ideas = (
+        (projects.orders(3), "Three orders a query."),
+        (projects.orders(4), "Four should be better still."),
+        (projects.orders(6, skips_last=True), "The last batch looks unneeded."),
+        (projects.orders(6), "Six, with the last batch back."),
+        (projects.orders(5), "Perhaps six is past the best."),
+        (projects.orders(10), "Ten orders a query."),
+        (projects.orders(20), "Twenty."),
+    )
+    claim = tool("goal_complete", evidence="queries.py counts 6 queries, with larger batches in orders.py")
+    turns = [[write("orders.py", code), say(words)] for code, words in ideas]
+    return Script(*turns, [claim, say("The page now takes 6 queries, and took 60.")])
 
 
 def newcomers() -> Model:

@@ -18,6 +18,7 @@ from goaltui.dashboard.widgets.styles import BLANK, MUTED, line
 from goaltui.dashboard.widgets.view import View
 from goaltui.guard.model.checks import Finding
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.wording import scores
 from goaltui.text import clock_time, one_line
 
 
@@ -42,7 +43,7 @@ class ChartPane(Page):
         point, now = self.trend.points[self._index(self.trend)], self._board.now
         where = "" if point.checkpoint is None else f" · checkpoint {point.checkpoint}"
         facts = line((f"{clock_time(point.time, now)}{where}", MUTED))
-        said = line((trend.figure(point.value), styles.KEY), " ", one_line(point.note))
+        said = line((scores.number(point.value), styles.KEY), " ", one_line(point.note))
         return [*self._chart(self.trend).rows(now), styles.spread(said, facts, width)]
 
     def action_step(self, by: int) -> None:

@@ -8,20 +8,17 @@ from textual.content import Content
 from goaltui.dashboard.state.trends import Point, Trend
 from goaltui.dashboard.widgets import styles
 from goaltui.dashboard.widgets.styles import BAD, FAINT, GOOD, INFO, MUTED, line
+from goaltui.guard.wording import scores
 from goaltui.text import clock_time
 
 LEVELS = " ▁▂▃▄▅▆▇█"
 _WIDEST_COLUMN = 4
 
 
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
-
-
 def spark(trend: Trend, width: int) -> Content:
     """Draws the latest points in one row, before the first and the present figure."""
     kept = [point for point in trend.points if not point.dropped] or trend.points
-    first, last = figure(kept[0].value), figure(kept[-1].value)
+    first, last = scores.number(kept[0].value), scores.number(kept[-1].value)
     words = (last if first == last else f"{first} → {last}") + (f" {trend.unit}" if trend.unit else "")
     shown = trend.points[-max(1, width - len(words) - 2) :]
     bars = [(LEVELS[_height(trend, point, 1)], _tone(point)) for point in shown]
@@ -33,7 +30,7 @@ class Chart:
 
     def __init__(self, trend: Trend, chosen: int, width: int, height: int) -> None:
         self._trend, self._chosen, self._height = trend, chosen, max(1, height - 2)
-        count, self._ends = len(trend.points), [figure(bound) for bound in reversed(trend.bounds)]
+        count, self._ends = len(trend.points), [scores.number(bound) for bound in reversed(trend.bounds)]
         self._left = max(map(len, self._ends)) + 2
         self._room = max(1, width - self._left)
         self._step = max(1, min(_WIDEST_COLUMN, self._room // count))

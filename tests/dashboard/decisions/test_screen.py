@@ -2,6 +2,7 @@
 
 import pytest
 
+from goaltui.dashboard.decisions import entries
 from goaltui.guard.model.journal import Kind
 from tests.dashboard import night
 from tests.support.pilot import NARROW
@@ -92,3 +93,12 @@ async def test_a_line_is_explained_in_words_and_copied(opened):
         await ui.sees("sent no wake", "1 shell running in the background", "OpenCode was asked")
         await ui.press("escape", "y")
         assert ui.app.clipboard == "hold: 1 background shell: make bench"
+
+
+async def test_every_kind_is_drawn_and_has_a_meaning(opened, store):
+    for kind in Kind:
+        night.log(store, "billing", night.NOW, kind, f"one of kind {kind}.")
+    async with opened((120, 60)) as ui:
+        await ui.press("l")
+        await ui.sees(*(f"one of kind {kind}." for kind in Kind))
+    assert set(entries.MEANINGS) == set(Kind)
