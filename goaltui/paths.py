@@ -7,6 +7,7 @@ from pathlib import Path
 import platformdirs
 
 STORE_FILE = "goals.sqlite3"
+WORKTREES = "goaltui-worktrees"
 
 
 def config_file() -> Path:
@@ -35,3 +36,8 @@ def _on_macos(variable: str, name: str) -> Path:
     moved = Path(os.environ.get(variable, "").strip(), "goaltui", name)
     existing = [file for file in (usual, moved) if file.is_absolute() and file.exists()]
     return max(existing, key=lambda file: file.stat().st_mtime, default=usual)
+
+
+def worktrees_folder() -> Path:
+    """Goals write here, so it lies beside our other folders, which are closed to them."""
+    return platformdirs.user_data_path(WORKTREES, appauthor=False).resolve()

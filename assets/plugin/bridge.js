@@ -6,6 +6,7 @@ import { describeShell } from "./shells.js"
 const RESUBSCRIBE_MS = 1000
 const ALIVE_MS = 500
 const REMEMBERED = 10_000
+const MOVE_ATTEMPTS = 3
 
 export class Bridge {
   #contexts = new Map() // By directory.
@@ -14,6 +15,7 @@ export class Bridge {
   #places = new Map()
   #owners = new Map() // Some events name a shell or a form, but not its session.
   #heard = new Map() // When the guard was last told that a session is alive.
+  #moves = new Map() // By session, when the guard's latest move of it began and ended.
   #subscription
 
   constructor(folder, manifest, ctx) {
@@ -35,6 +37,7 @@ export class Bridge {
       rpc: ({ directory, definition, name, input }) => this.#context(directory).rpc(definition)[name](input),
       guard: ({ sessions }) => this.#last.storage.set("guarded", (this.#guarded = sessions)),
       shell: ({ directory, session }) => describeShell(this.#context(directory), session),
+      move: (move) => this.#move(move),
       resubscribe: () => this.#subscribe(),
     })
   }
@@ -73,6 +76,34 @@ export class Bridge {
 
   session(sessionID) {
     return this.#last.session.get({ sessionID })
+  }
+
+  isMoving(session, time = Date.now()) {
+    const move = this.#moves.get(session)
+    return move?.began <= time && time <= move.ended
+  }
+
+  /**
+   * The host moves an idle session in a turn of its own, and first has the model read any notices that wait.
+   * The hooks end that turn before the model is called, so it may take another, and the guard hears of neither.
+   */
+  async #move({ session: sessionID, directory, idle }) {
+    const { session } = this.#last
+    const arrived = async () => (await this.session(sessionID)).location.directory === directory
+    if (await arrived()) return
+    if (!idle) return session.move({ sessionID, directory })
+    const move = { began: Date.now(), ended: Infinity }
+    remember(this.#moves, sessionID, move)
+    try {
+      for (let attempt = 0; attempt < MOVE_ATTEMPTS; attempt++) {
+        await session.move({ sessionID, directory })
+        await session.wait({ sessionID })
+        if (await arrived()) return
+      }
+      throw new Error(`OpenCode did not move the session to ${directory}`)
+    } finally {
+      move.ended = Date.now()
+    }
   }
 
   /** Where a session stands in its tree. */
@@ -115,6 +146,7 @@ export class Bridge {
     const subject = data?.info ?? data?.form
     const session = data?.sessionID ?? subject?.sessionID ?? subject?.metadata?.sessionID ?? this.#owners.get(data?.id)
     if (!session) return
+    if (type.startsWith("session.execution.") && this.isMoving(session, created)) return
     if (type === "session.moved") this.#places.delete(session)
     if (subject) remember(this.#owners, subject.id, session)
     // A deleted session can't be looked up any more.

@@ -4,9 +4,10 @@ import { interceptShell, useLauncher } from "./shells.js"
 import { FOOTER } from "./footer.js"
 
 export async function register(ctx, current) {
-  const { tools, commands, permissions } = current().manifest
+  const { directory } = ctx.location
+  const { tools, commands, permissions, worktrees } = current().manifest
   const ask = async (method, sessionID, params) =>
-    current().guard.request(method, { ...(await current().place(sessionID)), ...params })
+    current().guard.request(method, { ...(await current().place(sessionID)), directory, ...params })
 
   /** Runs `handle` in guarded sessions only. If it fails, the session goes on, unless `onFailure` objects. */
   const guarded = (handle, onFailure) => async (e) => {
@@ -19,6 +20,10 @@ export async function register(ctx, current) {
   }
 
   const withOwnTools = (handle) => async (e) => {
+    if (current().isMoving(e.sessionID)) {
+      await ctx.session.interrupt({ sessionID: e.sessionID }).catch(() => {})
+      throw new Error("goaltui is moving this session.")
+    }
     const { role } = await current().place(e.sessionID).catch(() => ({ role: "main" }))
     for (const { name, roles } of tools) if (!roles.includes(role)) delete e.tools[name]
     await handle(e)
@@ -78,7 +83,16 @@ export async function register(ctx, current) {
     return { text: unguarded ? "goal: its guard is not running" : "", urgent: true }
   }
 
+  /** A session keeps its terminal's variables, which name the original project's environment. */
+  const useWorktree = async ({ env }) => {
+    if (!directory.includes(worktrees)) return
+    const variables = await current().guard.request("worktree_variables", { directory, variables: env })
+    for (const name of Object.keys(env)) delete env[name]
+    Object.assign(env, variables)
+  }
+
   await Promise.all([
+    ctx.shell.hook("create.before", useWorktree),
     ctx.rpc.register(FOOTER, { line }),
     ctx.tool.transform((list) => {
       for (const { name, description, input, permission } of tools) {

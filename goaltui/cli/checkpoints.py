@@ -15,7 +15,7 @@ from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 from goaltui.guard.workspace.restore import RestorePlan
 from goaltui.report.layout import change_line, changed
-from goaltui.text import clock_time, counted, one_line
+from goaltui.text import clock_time, counted, one_line, some_of
 
 
 @click.command()
@@ -102,13 +102,17 @@ def restore(wanted: str, number: int, yes: bool, whole: bool) -> None:
 @click.option("--older-than", required=True, metavar="AGE", help="How long ago they ended, such as 30d.")
 @click.option("--dry-run", is_flag=True, help="List them, and remove nothing.")
 def prune(older_than: str, dry_run: bool) -> None:
-    """Remove ended goals, with their logs and checkpoints. Active, paused and queued goals always stay."""
+    """Remove ended goals, with their logs, checkpoints and worktrees. Open and queued goals always stay."""
     try:
         ended_before = time.time() - quantities.seconds(older_than, allow_zero=True)
     except ValueError as error:
         raise click.BadParameter(f"it needs {error}.", param_hint="--older-than") from None
     with existing_store() as store:
         gone = (checkpoint_upkeep.prunable if dry_run else checkpoint_upkeep.prune)(store, ended_before)
+        spared = checkpoint_upkeep.spared(store, ended_before)
+    for goal_id, obstacles in spared.items():
+        say(f"Goal {goal_id} stays, since only its worktree has {some_of(obstacles)}.")
+    gone = [goal for goal in gone if goal.id not in spared]
     verb = "Would remove" if dry_run else "Removed"
     say("\n".join([*map(goal_line, gone), f"{verb} {counted(len(gone), 'goal')}."]))
 

@@ -56,7 +56,9 @@ def start(arguments: list[str]) -> None:
       --minimize CMD     Keep only changes that lower it. Or --maximize CMD.
       --target N         The goal is proved once it is reached.
     \b
-    When:
+    Where and when:
+      --worktree         Work in a git worktree and on a branch of its own.
+      --after ID         Start once that goal has completed, from its result.
       --queue            Start once no goal in this project is active or paused.
       --wait             Show progress. Exit 0 only if verified or reviewed.
     """
@@ -94,7 +96,7 @@ async def _start_on_service(control: Control, request: Request, directory: str, 
             raise ensure_guard.NoGuardError(f"{error} `goaltui doctor` checks the whole set-up.") from None
         for warning in control.vet(request, directory, await client.catalog(directory)):
             say(warning, err=True)
-        if queue:
+        if queue or control.must_wait(request, directory):
             return control.enqueue(request, directory)
         session = await client.create_session(directory, first_line(request.objective, 80))
         await client.set_environment(session, os.environ)

@@ -39,7 +39,7 @@ def _block(goal: Goal, unguarded: str, now: float) -> str:
     gates = views.gates(goal)
     lines = [
         situation,
-        f"in {goal.directory}",
+        f"in {goal.directory}" + (f", on {goal.own_worktree.branch}" if goal.own_worktree else ""),
         f"used {views.usage(goal, now)}; caps: {views.caps(goal.caps, now)}",
         "gates: " + ", ".join(f"{gate.name} {gate.state}" for gate in gates),
         *(one_line(views.gate_line(gate)) for gate in gates if gate.refuses),
@@ -57,7 +57,11 @@ def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
         "id": goal.id,
         "session": goal.session,
         "directory": goal.directory,
-        "project": goal.workspace.root,
+        "project": goal.workspace.repository,
+        "branch": goal.worktree and goal.worktree.branch,
+        "worktree": goal.own_worktree and goal.own_worktree.folder,
+        "commit": goal.commit or None,
+        "after": goal.origin.after or None,
         "status": goal.status,
         "objective": goal.objective,
         "turns": goal.turns,

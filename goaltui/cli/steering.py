@@ -44,7 +44,7 @@ def resume(arguments: list[str]) -> None:
 @click.option("--hint", default="", help="What the model should try this time.")
 @click.option("--fresh", is_flag=True, help="Give the model a clean context. The goal need not have stalled.")
 def retry(wanted: str | None, hint: str, fresh: bool) -> None:
-    """Open a new phase of a stalled goal."""
+    """Open a new phase of a stalled goal or, with a hint, of a completed one."""
     _steer(
         wanted, Move.CLEAR if fresh else Move.RETRY, Retry(hint, fresh)
     )  # Any unfinished goal allows CLEAR.
@@ -59,14 +59,14 @@ def clear(wanted: str | None) -> None:
 
 def _steer(wanted: str | None, move: Move, action: Action) -> None:
     with existing_store() as store:
-        goal = choose(store, wanted, lambda goal: allows(goal, move) and not goal.replaced)
+        goal = choose(store, wanted, lambda goal: allows(goal, move) and not (goal.replaced or goal.final))
         outcome = configured_control(store).apply(goal.id, replace(action, in_terminal=True))
         say(f"{goal.id}: {outcome.reply}")
         if outcome.goal.active:
-            _wake_guard(store, goal)
+            wake_guard(store, goal)
 
 
-def _wake_guard(store: Store, goal: Goal) -> None:
+def wake_guard(store: Store, goal: Goal) -> None:
     from goaltui.setup import ensure_guard  # Pausing and clearing need no HTTP client.
 
     try:

@@ -4,23 +4,28 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from goaltui.errors import GoaltuiError
-from goaltui.guard.engine import handlers, opening, vetting
+from goaltui.guard.engine import handlers, opening, placing, vetting
 from goaltui.guard.engine.actions import Action, Enqueue, Reorder, Start
-from goaltui.guard.engine.events import Dequeued, Event, Superseded
-from goaltui.guard.engine.step import Outcome
+from goaltui.guard.engine.events import Dequeued, Event, KeptWaiting, Superseded
+from goaltui.guard.engine.step import Outcome, RefusedError
 from goaltui.guard.model.catalog import Catalog
 from goaltui.guard.model.goal import Goal, Workspace
 from goaltui.guard.model.journal import Actor, Moment
 from goaltui.guard.model.options import Options
+from goaltui.guard.model.placement import Waiting, Worktree
 from goaltui.guard.model.request import Request
 from goaltui.guard.proof.discovery import find_checks
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
-from goaltui.guard.workspace.project import project_root
-from goaltui.text import first_line
+from goaltui.guard.workspace.project import has_a_commit, project_root
+from goaltui.paths import worktrees_folder
+from goaltui.text import first_line, one_line
+
+EARLIER_GOALS = 5  # A queued goal hears of so many.
 
 
 class NoGoalError(GoaltuiError):
@@ -54,21 +59,33 @@ class Control:
     def start(
         self, request: Request, directory: str, session: str = "", actor: Actor = Actor.USER
     ) -> Outcome:
-        """Set a goal. Without a session, the guard that takes it up makes one."""
+        """Set a goal. Without a session, the guard that takes it up makes one.
+
+        A goal that can't start yet is queued, and gets a session of its own later.
+        """
         with self.store.transaction():
             goal = self._draft(request, directory, actor, session=session)
+            if isinstance(placed := self._place(goal, queued=False), Waiting):
+                if actor is Actor.MODEL:
+                    raise RefusedError(f"No goal was set. One that the user sets here {placed.reason}.")
+                return self.enqueue(request, directory, origin=session)
             if earlier := self.store.goals.current(session) if session else None:
                 if actor is Actor.MODEL and not earlier.final:
                     goal = opening.as_heir(goal, earlier)
                 if not earlier.open:
                     self.apply(earlier.id, Superseded())
-            return self._advance(goal, Start(earlier, actor=actor))
+            return self._advance(goal, Start(earlier, placed, actor=actor))
+
+    def must_wait(self, request: Request, directory: str) -> bool:
+        """Whether `start` would queue this goal."""
+        return isinstance(self._place(self._draft(request, directory, Actor.USER), queued=False), Waiting)
 
     def enqueue(self, request: Request, directory: str, origin: str = "") -> Outcome:
         """Queue a goal. It takes the model and the environment of the session `origin`."""
         with self.store.transaction():
             goal = self._draft(request, directory, Actor.USER, origin=origin)
-            return self._advance(goal, Enqueue(tuple(self.store.goals.queue(goal.workspace.queue_key))))
+            ahead, placed = self.store.goals.queue(goal.workspace.queue_key), self._place(goal, queued=True)
+            return self._advance(goal, Enqueue(tuple(ahead), placed if isinstance(placed, Waiting) else None))
 
     def vet(self, request: Request, directory: str, catalog: Catalog) -> list[str]:
         """Refuse a request that this host can't serve, and return warnings about one that it can."""
@@ -85,27 +102,51 @@ class Control:
                 self.apply(queue[index].id, Reorder(goal.place))
 
     def advance_queues(self) -> None:
-        """Start the first queued goal of each project in which nothing else is at work."""
+        """Start each queued goal that need wait no longer, in order."""
         goals = self.store.goals
         for key in goals.queue_keys():
             with self.store.transaction():
-                if not goals.at_work_in(key) and (queue := goals.queue(key)):
-                    goal = queue[0]
-                    named = goal.rules.no_check or goal.rules.checks
-                    self.apply(
-                        goal.id,
-                        Dequeued(() if named else self._suites(goal.directory, goal.origin.search_path)),
-                    )
+                for goal in goals.queue(key):
+                    if not isinstance(placed := self._place(goal, queued=True), Waiting):
+                        named = goal.rules.no_check or goal.rules.checks
+                        suites = () if named else self._suites(goal.directory, goal.origin.search_path)
+                        self.apply(goal.id, Dequeued(suites, placed, self._before(goal)))
+                    elif placed != goal.waiting:
+                        self.apply(goal.id, KeptWaiting(placed))
+
+    def _place(self, goal: Goal, *, queued: bool) -> Waiting | Worktree | None:
+        goals = self.store.goals
+        others = {each.id: each for each in (*goals.at_work(), *goals.ended_since(goal.created))}
+        around = placing.Surroundings(
+            others=[each for each in others.values() if not (goal.session and each.session == goal.session)],
+            predecessor=goals.get(goal.origin.after) if goal.origin.after else None,
+            can_branch=lambda: has_a_commit(Path(goal.workspace.root)),
+            worktrees_folder=worktrees_folder,
+        )
+        return placing.place(goal, around, self.options(goal.directory), queued=queued)
+
+    def _before(self, goal: Goal) -> tuple[Goal, ...]:
+        """The goals that ran in its project while it waited, and the one that it goes on from."""
+        key, predecessor = goal.workspace.queue_key, self.store.goals.get(goal.origin.after)
+        ended = self.store.goals.ended_since(goal.created)
+        ran = [
+            each for each in ended if each.started and each.workspace.queue_key == key and each != predecessor
+        ]
+        return (*ran, *([predecessor] if predecessor else []))[-EARLIER_GOALS:]
 
     def _draft(self, request: Request, directory: str, actor: Actor, **sessions: str) -> Goal:
         root = str(project_root(Path(directory)))
         workspace, options = Workspace(directory, root, repository=root), self.options(directory)
+        if request.worktree and not has_a_commit(Path(root)):
+            raise RefusedError(f"--worktree needs a git repository with a commit, which {root} is not.")
+        if request.after:
+            request = replace(request, after=self._predecessor(request.after).id)
         suites = (
             ()
             if request.no_check or (request.checks and actor is Actor.USER)
             else self._suites(directory, request.search_path)
         )
-        return opening.draft(
+        goal = opening.draft(
             secrets.token_hex(4),
             request,
             workspace,
@@ -115,23 +156,42 @@ class Control:
             actor=actor,
             **sessions,
         )
+        if request.worktree:
+            return replace(goal, worktree=placing.worktree_for(goal, worktrees_folder()))
+        return goal
 
     def _suites(self, directory: str, search_path: str) -> tuple[str, ...]:
         """The checks for a goal that names none."""
         path = os.pathsep.join(filter(None, [search_path, os.environ.get("PATH")]))
         return self.options(directory).checks or tuple(find_checks(Path(directory), {"PATH": path}))
 
+    def _predecessor(self, name: str) -> Goal:
+        goals = self.store.goals
+        found = [current] if (current := goals.current(name)) else goals.starting_with(name.lower())
+        if len(found) != 1:
+            raise NoGoalError(
+                f"--after “{one_line(name, 60)}” fits {len(found) or 'no'} goals. "
+                "`goaltui status --all` lists them."
+            )
+        if found[0].final and not found[0].label:
+            raise RefusedError(f"Goal {found[0].id} was cleared, so it will never complete.")
+        return found[0]
+
     def _cautions(self, goal: Goal) -> list[str]:
         """What someone who sets a goal going should know before they leave."""
         beside = self.store.goals.at_work_in(goal.workspace.queue_key) if goal.active else []
-        others = [f"{each.id}, {first_line(each.objective, 60)}" for each in beside if each.active]
+        others = [
+            f"{each.id}, {first_line(each.objective, 60)}"
+            for each in beside
+            if each.active and each.working_folder == goal.working_folder and each.id != goal.id
+        ]
         return [
             *(f"Also active in this project: {other}" for other in others[:5]),
             *(f"Warning: {problem}" for problem in self.problems()),
         ]
 
     def _advance(self, before: Goal, event: Action | Event) -> Outcome:
-        outcome = handlers.advance(before, event, self.clock(), self.options(before.directory))
+        outcome = handlers.advance(before, event, self.clock(), self.options(before.origin_directory))
         store, goal, is_new = self.store, outcome.goal, isinstance(event, Start | Enqueue)
         if outcome.reply and (is_new or (goal.active and not before.active)):
             outcome.reply = views.paragraph(outcome.reply, *self._cautions(goal))

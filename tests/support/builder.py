@@ -151,12 +151,19 @@ def log(store, goal_id, time, kind, reason, signals=None):
     )
 
 
+class _SideBySide(Control):
+    """Starts goals beside each other in one folder, as resuming them can."""
+
+    def _place(self, goal, *, queued):
+        return super()._place(goal, queued=queued) if queued or goal.worktree or goal.origin.after else None
+
+
 class Builder:
     """Stores goals in one project, by way of the real engine, on a clock that the test moves."""
 
     def __init__(self, store, project):
         self.store, self.project, self.now = store, project, time.time()
-        self.control = Control(store, clock=lambda: self.now)
+        self.control = _SideBySide(store, clock=lambda: self.now)
 
     def start(self, objective="Fix the tests", **request):
         session = f"ses_{len(self.store.goals.ids())}_Ab"

@@ -42,7 +42,7 @@ def _key(key: str, word: str, meaning: str, when: Callable[[Goal], object]) -> C
 
 
 def _allows(*moves: Move) -> Callable[[Goal], bool]:
-    return lambda goal: any(allows(goal, move) for move in moves)
+    return lambda goal: not goal.final and any(allows(goal, move) for move in moves)
 
 
 @_key("a", "answer", "Answer its question or permission request", lambda goal: goal.asks)

@@ -55,6 +55,8 @@ def goal_flags(now: float) -> dict[str, Flag]:
         "no-review": Flag(),
         "model": Flag(_model),
         "agent": Flag(_agent),
+        "worktree": Flag(),
+        "after": Flag(_not_blank("the ID of a goal")),
     }
 
 
@@ -81,6 +83,8 @@ def request_of(arguments: Arguments, directory: Path) -> Request:
         reviewers=() if "no-review" in values else reviewers or None,
         model=_only(values, "model") or "",
         agent=_only(values, "agent") or "",
+        worktree="worktree" in values,
+        after=_only(values, "after") or "",
     )
 
 

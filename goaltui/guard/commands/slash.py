@@ -65,6 +65,7 @@ USAGE = "\n".join(
         "Who works: --model PROVIDER/MODEL, --agent AGENT",
         'Proof: --check "npm test", --no-check, --protect GLOB, --ignore GLOB, --review AGENT, --no-review',
         'A number to improve: --minimize "python bench.py" or --maximize CMD, --target 250',
+        "Where and when: --worktree, --after ID",
         "Writing outside the project: --allow-write DIR, --no-sandbox",
         'A command that is otherwise denied: --allow "dropdb shop"',
     ]

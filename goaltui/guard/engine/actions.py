@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Goal, TaskStatus
 from goaltui.guard.model.journal import Actor
+from goaltui.guard.model.placement import CatchUp, Waiting, Worktree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,7 @@ class Start(Action):
     """Set a goal that `opening.draft` has just made going."""
 
     earlier: Goal | None  # The session's latest goal.
+    worktree: Worktree | None = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Enqueue(Action):
     """Put a goal that `opening.draft` has just made in the queue."""
 
     ahead: tuple[Goal, ...]
+    waiting: Waiting | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Resume(Action):
 class Retry(Action):
     hint: str = ""
     fresh: bool = False
+    catch_up: CatchUp | None = None  # It sends a worktree's goal back, because its merge failed.
 
 
 @dataclass(frozen=True)

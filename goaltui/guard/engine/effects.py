@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.host_state import Ask
+from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.proof import Checking, Confirming, Reviewing
 from goaltui.guard.model.states import Judging, Waking
 
@@ -58,6 +58,21 @@ class Background:
 class Decline:
     ask: Ask
     message: str
+
+
+@dataclass(frozen=True)
+class EndShells:
+    shells: tuple[Work, ...]
+
+
+@dataclass(frozen=True)
+class MoveSession:
+    """Bring the session to the goal's folder."""
+
+
+@dataclass(frozen=True)
+class CommitWork:
+    """Commit a worktree's files on its branch."""
 
 
 @dataclass(frozen=True)
@@ -120,9 +135,21 @@ class Notify:
     reason: str
 
 
-HostEffect = Wake | Steer | Notice | Prompt | Interrupt | Background | Decline | Resubscribe
+HostEffect = Wake | Steer | Notice | Prompt | Interrupt | Background | Decline | MoveSession | Resubscribe
 ClaimEffect = RunGates | AskReviewer | ConfirmFiles
-Effect = HostEffect | ClaimEffect | TakeBaseline | Judge | JudgePlateau | Assess | Revert | RunChecks | Notify
+Effect = (
+    HostEffect
+    | ClaimEffect
+    | TakeBaseline
+    | Judge
+    | JudgePlateau
+    | Assess
+    | Revert
+    | RunChecks
+    | CommitWork
+    | EndShells
+    | Notify
+)
 
 
 def is_outdated(effect: Effect, goal: Goal) -> bool:
@@ -135,6 +162,8 @@ def is_outdated(effect: Effect, goal: Goal) -> bool:
             return effect.session == goal.session and not goal.turn
         case Interrupt():
             return goal.session in effect.sessions and not (goal.turn and goal.turn.halt)
+        case CommitWork():
+            return goal.at_work or not goal.own_worktree
         case Judge():
             return not isinstance(state, Judging)
         case TakeBaseline():

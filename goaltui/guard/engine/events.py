@@ -7,8 +7,10 @@ from typing import Literal
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.containment import Containment
+from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
 from goaltui.guard.model.journal import CheckpointKind, Kind
+from goaltui.guard.model.placement import Waiting, Worktree
 from goaltui.guard.model.proof import CheckRun, Examination
 from goaltui.guard.model.results import Reading
 
@@ -23,6 +25,32 @@ class Dequeued(Event):
     """Nothing stands before this queued goal any more."""
 
     project_checks: tuple[str, ...] = ()  # As they are found now, since earlier goals may have added tests.
+    worktree: Worktree | None = None
+    earlier: tuple[Goal, ...] = ()  # The goals that it has waited for.
+
+
+@dataclass(frozen=True)
+class KeptWaiting(Event):
+    waiting: Waiting
+
+
+@dataclass(frozen=True)
+class WorktreeMade(Event):
+    directory: str  # The session's folder in it.
+    tree: str
+
+
+@dataclass(frozen=True)
+class Committed(Event):
+    commit: str
+    branch: str
+
+
+@dataclass(frozen=True)
+class Merged(Event):
+    commit: str
+    branch: str
+    tree: str  # The worktree's files.
 
 
 @dataclass(frozen=True)

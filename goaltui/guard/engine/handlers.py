@@ -19,6 +19,7 @@ from goaltui.guard.engine.machines import (
     results,
     steps,
     tasks,
+    worktree,
 )
 from goaltui.guard.engine.step import Outcome, Step
 from goaltui.guard.model.goal import Goal
@@ -41,6 +42,10 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     actions.Complete: claim.complete,
     actions.Recheck: proof.recheck,
     events.Dequeued: opening.dequeued,
+    events.KeptWaiting: opening.kept_waiting,
+    events.WorktreeMade: worktree.made,
+    events.Committed: worktree.committed,
+    events.Merged: worktree.merged,
     events.Prepared: opening.prepared,
     events.Probed: containment.probed,
     events.SandboxFailed: containment.failed,
@@ -97,6 +102,8 @@ def advance(goal: Goal, event: actions.Action | events.Event, now: float, option
     breakdown.forget(step)
     baseline.follow(step)
     results.follow(step)
+    jobs.follow(step)
+    worktree.follow(step)
     timers = [budget.time_limit(step.goal), claim.deadline(step), baseline.deadline(step)]
     timers += [results.deadline(step), plateau.deadline(step)]
     if step.goal.watched:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from goaltui.guard import prompts
 from goaltui.guard.engine import inputs
 from goaltui.guard.engine.actions import Enqueue, Reorder, Start
-from goaltui.guard.engine.events import Dequeued, Prepared
-from goaltui.guard.engine.machines import baseline, budget, conversation, files, loop, status
+from goaltui.guard.engine.events import Dequeued, KeptWaiting, Prepared
+from goaltui.guard.engine.machines import baseline, budget, conversation, files, loop, status, worktree
 from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.budget import Budget, Caps
@@ -58,7 +58,7 @@ def draft(
             model=inputs.optional(request.model, "model"),
             agent=inputs.optional(request.agent, "agent"),
         ),
-        origin=Origin(session=origin, search_path=request.search_path),
+        origin=Origin(session=origin, search_path=request.search_path, after=request.after),
         created=now,
         status=Status.QUEUED,
         reason="starts when no goal in its project is active or paused",
@@ -120,6 +120,7 @@ def start(step: Step, action: Start) -> None:
     if by_model:
         loop.join_turn(step)
     status.activate(step, Move.START, first_line(step.goal.objective))
+    worktree.plan(step, action.worktree)
     step.reply = _terms(step, "set")
     if by_model:
         budget.require_allowance(step)
@@ -131,7 +132,18 @@ def start(step: Step, action: Start) -> None:
 def enqueue(step: Step, action: Enqueue) -> None:
     step.set(place=max((other.place for other in action.ahead), default=0) + 1)
     step.log(Kind.QUEUED, first_line(step.goal.objective))
+    if action.waiting:
+        kept_waiting(step, KeptWaiting(action.waiting))
     step.reply = _terms(step, f"queued, number {len(action.ahead) + 1} in line")
+
+
+def kept_waiting(step: Step, event: KeptWaiting) -> None:
+    waiting = event.waiting
+    if step.goal.status is Status.QUEUED and waiting != step.goal.waiting:
+        step.set(waiting=waiting)
+        if waiting.needs_user:
+            step.log(Kind.QUEUED, waiting.reason)
+            step.notify("needs_you", waiting.reason)
 
 
 def reorder(step: Step, action: Reorder) -> None:
@@ -144,6 +156,8 @@ def _terms(step: Step, what: str) -> str:
     notifiers = {"notifyCommand": options.notify_command, "notifyUrl": options.notify_url}
     return views.paragraph(
         f"Goal {goal.id} {what}: {first_line(goal.objective)}",
+        f"It {goal.waiting.reason}." if goal.waiting else "",
+        views.worktree_line(goal.worktree),
         f"Caps: {views.caps(goal.caps, step.now)}",
         f"Checks: {_checks(goal.rules, options)}",
         ", ".join(goal.rules.protect) and f"Protected: {', '.join(goal.rules.protect)}",
@@ -167,11 +181,16 @@ def dequeued(step: Step, event: Dequeued) -> None:
     if status.allows(step.goal, Move.START):
         step.set(rules=replace(step.goal.rules, project_checks=event.project_checks))
         status.activate(step, Move.START, "its turn in the queue has come")
+        step.set(waiting=None)
+        worktree.plan(step, event.worktree)
+        if event.earlier:
+            conversation.tell_next_wake(step, prompts.earlier_goals(step.goal, event.earlier))
 
 
 def prepared(step: Step, event: Prepared) -> None:
     if not step.goal.prepared:
         step.set(session=event.session)
+        worktree.ready(step, event.tree)
         budget.add_meters(step, event.meters)
         files.set_base(step, event.tree, event.protected)
         baseline.require(step)

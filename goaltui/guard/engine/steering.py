@@ -1,5 +1,6 @@
 """Pausing, resuming, stopping and planning, and who may do which."""
 
+from goaltui.guard import prompts
 from goaltui.guard.engine import actions, inputs, intent, stalling
 from goaltui.guard.engine.effects import Prompt
 from goaltui.guard.engine.events import SessionDeleted, Superseded, UserWrote
@@ -7,6 +8,7 @@ from goaltui.guard.engine.machines import (
     budget,
     claim,
     conversation,
+    files,
     jobs,
     loop,
     plateau,
@@ -14,6 +16,7 @@ from goaltui.guard.engine.machines import (
     proof,
     status,
     tasks,
+    worktree,
 )
 from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.machines.stop import CLOSING_STEPS
@@ -102,12 +105,19 @@ def retry(step: Step, action: actions.Retry) -> None:
     if action.fresh and step.goal.status is not Status.STALLED and not step.goal.final:
         _refresh(step, hint)
         return
-    _open_phase(step, Move.RETRY, f"retried: {hint}" if hint else "retried")
-    conversation.tell_next_wake(
-        step, "The goal had stalled, and the user has restarted it. Try a different approach."
-    )
-    if hint:
-        conversation.tell_next_wake(step, f"The user's hint: {hint}")
+    completed = step.goal.status is Status.COMPLETED
+    if action.catch_up:
+        _open_phase(step, Move.REOPEN, f"sent back: {one_line(hint)}")
+        files.forget_base(step)
+        worktree.fall_behind(step, action.catch_up)
+        conversation.tell_next_wake(step, prompts.sent_back(hint))
+    elif completed and not hint and status.allows(step.goal, Move.RETRY):
+        raise RefusedError("Can't retry a goal that is completed without a hint. Say what is left to do.")
+    else:
+        _open_phase(step, Move.RETRY, f"retried: {hint}" if hint else "retried")
+        conversation.tell_next_wake(step, prompts.retried(completed=completed))
+        if hint:
+            conversation.tell_next_wake(step, f"The user's hint: {hint}")
     if action.fresh:
         stalling.start_afresh(step, ASKED_FOR)
     note = _grant_turn(step, free=True)

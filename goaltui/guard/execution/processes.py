@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,6 +22,8 @@ from goaltui.text import duration
 
 MAX_OUTPUT_BYTES = 256 * 2**20
 _DRAIN_SECONDS = 1.0
+_TIDY_SECONDS = 3.0
+_START_SLACK_SECONDS = 30  # The system's record of a start drifts against the clock.
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,13 @@ class Execution:
     sandbox: Sandbox | None = None
     entry: tuple[str, ...] = ()  # A program that prepares something, such as a mount, and then runs the rest.
     writable: tuple[Path, ...] = ()  # Folders that a sandbox must open too.
+    translations: tuple[Callable[[str], str], ...] = ()  # They adapt a command to a copy of the project.
     kept_bytes: int = 64 * 2**10  # How much of the end of the output is kept.
 
     async def run(self, command: str, variables: Mapping[str, str] = {}, stdin: bytes = b"") -> Finished:
         """Runs a command. However that ends, cancellation included, no process that it started is left."""
+        for translate in self.translations:
+            command = translate(command)
         started, mark = time.monotonic(), f"{os.getpid()}:{uuid.uuid4().hex}"
         loop, protocol = asyncio.get_running_loop(), partial(_Watcher, self.kept_bytes)
         try:
@@ -132,6 +137,29 @@ def _end_tree(pid: int, mark: str, *, running: bool) -> None:
         with suppress(psutil.Error):
             process.kill()
     _end_marked(mark)
+
+
+def end_child(parent: int, variables: Mapping[str, str], started: float) -> bool:
+    """End the child that has these variables and began nearest to that time, with its descendants.
+
+    They get a moment to tidy up. Tell whether there was such a child.
+    """
+    distances = {}
+    for child in psutil.Process(parent).children():
+        with suppress(psutil.Error):
+            if variables.items() <= child.environ().items():
+                distances[child] = abs(child.create_time() - started)
+    if not (near := [child for child, distance in distances.items() if distance < _START_SLACK_SECONDS]):
+        return False
+    family = [min(near, key=distances.__getitem__)]
+    with suppress(psutil.Error):
+        family += family[0].children(recursive=True)
+    for stop in (psutil.Process.terminate, psutil.Process.kill):
+        for process in family:
+            with suppress(psutil.Error):
+                stop(process)
+        _, family = psutil.wait_procs(family, _TIDY_SECONDS)
+    return True
 
 
 def end_orphans(guard: int) -> None:

@@ -8,6 +8,7 @@ from goaltui.guard.model.checks import Baseline, Measuring
 from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import TimeCategory
+from goaltui.guard.model.placement import Stage, Waiting, Worktree
 from goaltui.guard.model.proof import Accepted, Checking, Claim, Confirming, Label, Proof, Reviewing
 from goaltui.guard.model.results import Measure, Plateau, Results
 from goaltui.guard.model.states import (
@@ -105,6 +106,7 @@ class Origin:
 
     session: str = ""  # A queued goal takes this session's model and environment.
     search_path: str = ""  # The terminal's PATH. Its other variables may be secret, and are not stored.
+    after: str = ""  # The goal that must complete before this one starts.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -119,6 +121,9 @@ class Goal:
     origin: Origin = field(default_factory=Origin)
     created: float
     place: float = 0.0  # Its order in the queue.
+    waiting: Waiting | None = None
+    worktree: Worktree | None = None
+    commit: str = ""  # The commit that holds its changes, if goaltui made one.
 
     status: Status
     reason: str = ""  # Why it has that status: the blocker, the cap, or the reason for the label.
@@ -233,6 +238,30 @@ class Goal:
     @property
     def directory(self) -> str:
         return self.workspace.directory
+
+    @property
+    def origin_directory(self) -> str:
+        """The folder in which it was set. Its options are that folder's."""
+        return self.worktree.origin if self.worktree else self.directory
+
+    @property
+    def own_worktree(self) -> Worktree | None:
+        """Its worktree, unless that has been merged."""
+        return self.worktree if self.worktree and self.worktree.stage is not Stage.MERGED else None
+
+    @property
+    def working_folder(self) -> str:
+        """The folder whose files it changes, or will change once its worktree has been made."""
+        return self.own_worktree.folder if self.own_worktree else self.workspace.root
+
+    @property
+    def can_commit(self) -> bool:
+        """Whether it has stopped, with changes that are not known to be committed."""
+        return not self.at_work and not self.commit and self.files.latest != self.files.base
+
+    @property
+    def can_merge(self) -> bool:
+        return not self.at_work and bool(self.own_worktree and self.own_worktree.base)
 
     @property
     def caps(self) -> Caps:

@@ -35,6 +35,9 @@ class Options:
     sandbox: bool = True
     ignore: tuple[str, ...] = ()
     checkpoint_limit_mb: int = 2000
+    max_parallel: int = 3
+    worktree_setup: str | None = None
+    keep_shells: bool = False
     notify_command: str | None = None
     notify_url: str | None = None
 

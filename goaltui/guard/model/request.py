@@ -22,4 +22,6 @@ class Request:
     sandbox: bool = True
     measure: Measure | None = None
     search_path: str = ""
+    worktree: bool = False
+    after: str = ""  # A goal's id, or the start of one.
     reviewers: tuple[str, ...] | None = None  # None takes the default; empty is --no-review.

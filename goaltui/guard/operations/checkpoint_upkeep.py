@@ -8,6 +8,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind
 from goaltui.guard.model.proof import Accepted
 from goaltui.guard.operations.checkpoint_history import history_of, snapshots_of
+from goaltui.guard.operations.worktree_removal import Removal
 from goaltui.guard.store.store import Store
 
 _THIN_TO = 0.7  # Of the limit, so that the next checkpoint doesn't call for another rewrite of the store.
@@ -69,10 +70,21 @@ def prunable(store: Store, ended_before: float) -> list[Goal]:
     return [goal for goal in ended if last_used(goal) < ended_before]
 
 
+def spared(store: Store, ended_before: float) -> dict[str, list[str]]:
+    """Say what only its worktree holds, for each goal that is too old and must stay for that."""
+    goals = prunable(store, ended_before)
+    found = {goal.id: Removal.of(store, goal, goal.worktree).obstacles() for goal in goals if goal.worktree}
+    return {goal_id: obstacles for goal_id, obstacles in found.items() if obstacles}
+
+
 def prune(store: Store, ended_before: float) -> list[Goal]:
-    """Remove ended goals with their records, and free the snapshots that no other goal holds."""
+    """Remove ended goals with their records and worktrees, and free the snapshots that no other holds."""
+    old = prunable(store, ended_before)
+    freed = {
+        goal.id for goal in old if not (goal.worktree and Removal.of(store, goal, goal.worktree).carry_out())
+    }
     with store.transaction():
-        gone = prunable(store, ended_before)
+        gone = [goal for goal in prunable(store, ended_before) if goal.id in freed]
         for goal in gone:
             store.remove(goal.id)
     remaining = store.goals.all()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from goaltui.guard.model.checks import Baseline
-from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.proof import Call
 from goaltui.guard.wording import views
-from goaltui.text import clip, one_line
+from goaltui.text import clip, first_line, one_line
 
 OBJECTIVE_IN_WAKE = 600
 TASKS_IN_WAKE = 5
@@ -101,6 +101,36 @@ def fresh_start(goal: Goal, options: Options, marker: str) -> str:
 
 def plateau(goal: Goal, calls: Sequence[Call], changes: str) -> str:
     return _fill("plateau", record=views.paragraph(_record(goal, calls), f"Its changes so far:\n{changes}"))
+
+
+def retried(*, completed: bool) -> str:
+    if completed:
+        return (
+            "You completed the goal, and the user has reopened it. Call goal_complete again when it is done."
+        )
+    return "The goal had stalled, and the user has restarted it. Try a different approach."
+
+
+def worktree(folder: str, branch: str) -> str:
+    return _fill("worktree", folder=folder, branch=branch)
+
+
+def sent_back(problem: str) -> str:
+    return _fill("sent_back", problem=problem)
+
+
+def earlier_goals(goal: Goal, earlier: Sequence[Goal]) -> str:
+    """Tell a queued goal how those before it ended, and whether their work is in its files."""
+
+    def line(other: Goal) -> str:
+        left_out = goal.worktree and other.id in goal.worktree.without
+        apart = other.own_worktree and other.id != goal.origin.after
+        where = " Its changes are not in your files." if left_out or apart else ""
+        words = other.conversation.last_words if other.status is Status.COMPLETED else ""
+        ending = f"{views.status_word(other)}: {one_line(other.reason, 200)}."
+        return f"“{first_line(other.objective, 120)}” is {ending} {one_line(words, 300)}{where}".strip()
+
+    return views.section("Goals that ran before this one", map(line, earlier))
 
 
 def check_in(roster: Sequence[str]) -> str:

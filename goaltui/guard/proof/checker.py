@@ -8,7 +8,7 @@ from goaltui.guard.execution.processes import Execution, Finished
 from goaltui.guard.model.checks import Baseline, Counts, Finding, Standing
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun
-from goaltui.guard.proof import selection, trials
+from goaltui.guard.proof import own_code, selection, trials
 from goaltui.guard.proof.judging import Attempts, Trial, compare
 from goaltui.guard.proof.runner import Runner
 from goaltui.guard.proof.testrun import Outcome, Results
@@ -110,17 +110,34 @@ class Checker:
         self.records.set_findings(self.goal.id, (finding for found in from_start for finding in found))
         return report
 
-    async def on_tree(self, tree: str) -> Report:
-        """Run the checks on a stored tree in a scratch view, and compare with the start."""
-        report = Report(tree=tree)
+    async def objection_to_merge(self, merged: str, present: str) -> tuple[Results, list[str]] | None:
+        """Run the checks on a merged tree in a scratch view. Return a run that objects, with its failures.
+
+        A test of the project's may fail if it did at the claim, or if it fails on the project's `present`
+        files too and the goal did not set out to mend it.
+        """
+        findings = self.records.findings(self.goal.id)
+        mended = {each.test for each in findings if each.standing is Standing.TURNED_GREEN}
+        known = {each.test for each in findings if each.standing in (Standing.BROKEN, Standing.FAILING)}
         try:
             for command in self.commands():
-                baseline = await self._baseline(command)
-                report.final[command] = await self._runner.in_view(command, tree, [baseline])
-                report.findings += compare(baseline, report.final[command])
+                runs = await self._runner.in_view(command, merged, [])
+                failures = [] if runs.passed else runs.having(Outcome.FAILED)
+                if command in self._required and not runs.passed:
+                    return runs.last, failures
+                if failures := [test for test in failures if test not in known]:
+                    before = (await self._runner.in_view(command, present, None)).last
+                    if new := [t for t in failures if t in mended or before.outcome(t) is not Outcome.FAILED]:
+                        return runs.last, new
         finally:
             await self._runner.close_view()
-        return self._summed_up(report)
+        return None
+
+    async def try_own_code(self, suites: Sequence[str]) -> own_code.Verdict:
+        """Find out whether the checks run the code in the goal's folder."""
+        commands = list(dict.fromkeys([*self._required, *suites]))
+        runner = self._runner.within(own_code.SECONDS)
+        return await own_code.try_out(runner, self.snapshots, self.original, commands)
 
     async def prove(self, tree: str) -> Report:
         """Make the runs that a claim needs. `tree` is the present files."""

@@ -38,6 +38,11 @@ class Runner:
         self._view_work: asyncio.Future[object] | None = None
         self._seen_in_view: dict[tuple[str, str], Attempts] = {}
 
+    def within(self, seconds: float) -> "Runner":
+        """Make a runner that gives each command at most that long."""
+        execution = replace(self._execution, timeout=min(seconds, self._execution.timeout or seconds))
+        return Runner(self._goal_id, self._snapshots, execution, self._records)
+
     def stored(self, command: str, tree: str, place: Place) -> Results | None:
         text = self._records.results(self._goal_id, command, tree, place)
         return decode(Results, text) if text else None
@@ -89,9 +94,10 @@ class Runner:
             environment=view.environment(self._execution.environment),
             entry=view.entry,
             writable=view.writable,
+            translations=(*self._execution.translations, view.translate),
         )
         files = view.files / self._execution.directory.resolve().relative_to(self._snapshots.root)
-        return _presentable(await run_tests(view.translate(command), execution, files=files), command)
+        return _presentable(await run_tests(command, execution, files=files), command)
 
     def _showing(self, tree: str) -> ScratchView:
         if self._view:

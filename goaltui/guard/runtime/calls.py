@@ -11,7 +11,7 @@ from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import Call, CallState
 from goaltui.guard.proof import ledger
 from goaltui.guard.proof.recognition import checks_in
-from goaltui.guard.runtime import discards, safeguards
+from goaltui.guard.runtime import discards, safeguards, worktrees
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
@@ -71,6 +71,8 @@ class Calls:
             await self._checkpoints.settle(goal)
         if breakdown := safeguards.check_folders(context, context.control.goal(goal.id)).breakdown:
             return Permit(f"Not run. {views.breakdown(breakdown.cause)}")
+        if refusal := await worktrees.keep_in_place(context, goal, place, use):
+            return Permit(refusal)
         if refusal := self._write_refusal(goal, use.writes, use.directory):
             return Permit(refusal)
         if (verdict := self._policy(goal).check_tool(use.tool, use.arguments, Path(use.directory))).reason:

@@ -4,10 +4,11 @@ import asyncio
 from pathlib import Path
 
 from goaltui.guard.engine import events
+from goaltui.guard.engine.actions import Block
 from goaltui.guard.engine.step import RefusedError
 from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.journal import CheckpointKind
+from goaltui.guard.model.journal import Actor, CheckpointKind, Kind
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.checker import Checker
 from goaltui.guard.runtime.calls import policy_for
@@ -52,13 +53,30 @@ class Checks:
             except (RefusedError, HostError) as error:
                 refusals.append(f"The guard will not run `{one_line(command)}`: {one_line(str(error), 400)}")
         try:
-            baseline, runs = await (await self.checker(goal)).take_baseline(tuple(suites))
+            checker = await self.checker(goal)
+            if goal.own_worktree and goal.phase == 1 and await self._blocks_for_other_code(checker, suites):
+                return
+            baseline, runs = await checker.take_baseline(tuple(suites))
         except StoreError:
             raise
         except Exception as error:  # The work need not wait, since a claim can make up for the baseline.
             context.report(error, goal)
             baseline, runs = Baseline(suites=tuple(suites)), ()
         context.apply(goal.id, events.BaselineTaken(number, baseline, runs, tuple(refusals)))
+
+    async def _blocks_for_other_code(self, checker: Checker, suites: list[str]) -> bool:
+        """Block a goal whose tests don't run its worktree's code, since they could prove nothing."""
+        context, goal, verdict = self._context, checker.goal, await checker.try_own_code(suites)
+        if verdict.runs_own_code is False:
+            reason = (
+                f"its tests don't run its worktree's code: {verdict.cause}. Mend the environment in "
+                f"{goal.workspace.root}, as the option worktreeSetup can for new worktrees, and resume"
+            )
+            context.apply(goal.id, Block(reason, actor=Actor.GUARD))
+            return True
+        shown = "its tests run" if verdict.runs_own_code else "no test showed whether it runs"
+        context.log(Kind.NOTE, f"{shown} the worktree's own code", goal)
+        return False
 
     async def recheck(self, goal: Goal) -> None:
         goal = await self._context.until(goal.id, lambda goal: not goal.measuring)

@@ -21,7 +21,7 @@ from goaltui.guard.model.journal import Decision, Kind
 from goaltui.guard.model.options import Options
 from goaltui.guard.runtime.host import Host, Place
 from goaltui.guard.runtime.quiet import QuietTimes
-from goaltui.guard.runtime.sandboxes import sandbox_of
+from goaltui.guard.runtime.sandboxes import in_worktree, sandbox_of
 from goaltui.guard.store.database import StoreError
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Context:
         return self.control.clock()
 
     def options(self, goal: Goal) -> Options:
-        return self.control.options(goal.directory)
+        return self.control.options(goal.origin_directory)
 
     def goal_at(self, place: Place) -> Goal | None:
         """The latest goal of the tree. A session that it hasn't met yet joins it."""
@@ -119,9 +119,10 @@ class Context:
             sandbox = sandbox_of(
                 goal, options, shell.environment, self.store.shell_folder(goal.id) / "sandbox"
             )
-        return Execution(
+        execution = Execution(
             Path(goal.directory), shell.environment, options.check_timeout_sec, shell.program, sandbox
         )
+        return await asyncio.to_thread(in_worktree, goal, execution) if goal.own_worktree else execution
 
     async def containment(self, goal: Goal) -> Containment:
         """What holds a goal's shells. A probe decides at its start, and if the option `sandbox` changes."""

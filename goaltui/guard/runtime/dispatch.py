@@ -4,7 +4,7 @@ import asyncio
 
 from goaltui.guard.engine import effects
 from goaltui.guard.engine.events import AssessmentFailed, ClaimFailed
-from goaltui.guard.runtime import notifier, side_calls
+from goaltui.guard.runtime import notifier, side_calls, worktrees
 from goaltui.guard.runtime.assessor import Assessor
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
@@ -95,6 +95,11 @@ class Dispatcher:
                 await self._assessor.revert(goal)
             case effects.JudgePlateau():
                 await side_calls.judge_plateau(context, goal, effect.number)
+            case effects.EndShells():
+                for shell in effect.shells:
+                    await context.host.end_shell(goal, shell)
+            case effects.CommitWork():
+                await worktrees.commit_work(context, goal)
             case effects.Judge():
                 await side_calls.judge(context, goal, effect.round)
             case effects.Notify():

@@ -47,6 +47,7 @@ class ToolUse:
     subject: str = ""  # The path or address that sums up a call other than a shell's.
     directory: str
     is_shell: bool = False
+    moves_session: bool = False
     writes: tuple[str, ...] = ()  # The files that an editing tool is about to change.
     arguments: Mapping[str, object] = field(default_factory=dict)  # Of a tool such as an MCP server's.
 

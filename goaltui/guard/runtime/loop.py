@@ -13,7 +13,7 @@ from goaltui.guard.model.journal import Actor, Kind
 from goaltui.guard.model.states import Deciding, Hold
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.gates.protected import census
-from goaltui.guard.runtime import safeguards
+from goaltui.guard.runtime import safeguards, worktrees
 from goaltui.guard.runtime.checkpointer import Checkpointer, turn_name
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
@@ -163,7 +163,10 @@ class Loop:
             return goal
         await context.containment(goal)
         try:
-            tree = await self._checkpoints.take(goal)
+            if goal.own_worktree and not (goal := await worktrees.make_ready(context, goal)).active:
+                return goal
+            catch_up = goal.worktree and goal.worktree.catch_up
+            tree = catch_up.base if catch_up else await self._checkpoints.take(goal)
             protected = await asyncio.to_thread(census, snapshots_of(context.store, goal), goal.rules.protect)
             session = goal.session or await host.open_session(goal)
             meters = await host.meters(goal, session) if goal.session else {session: Spend()}

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from goaltui.errors import GoaltuiError
+from goaltui.guard import prompts
 from goaltui.guard.commands import slash, tools
 from goaltui.guard.engine import actions
 from goaltui.guard.engine.events import VerdictGiven
@@ -164,5 +165,13 @@ class Requests:
                 raise RefusedError(f"No goal was set, because of the check `{check}`. {error}") from error
         outcome = await self._start(place, request, Actor.MODEL)
         async with context.lock_for(outcome.goal.id):
-            await self._loop.prepare(outcome.goal.id)
+            goal = await self._loop.prepare(outcome.goal.id)
+        if goal.worktree:
+            if not goal.active:
+                return (
+                    f"The goal was set, and is {goal.status}: {goal.reason} Tell the user, and end your turn."
+                )
+            return views.paragraph(
+                outcome.reply, prompts.worktree(goal.worktree.folder, goal.worktree.branch)
+            )
         return outcome.reply

@@ -3,15 +3,18 @@
 import contextlib
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from goaltui.guard.execution.processes import Execution
 from goaltui.guard.execution.sandbox import Sandbox
 from goaltui.guard.execution.writable import tool_places
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.options import Options
 from goaltui.guard.workspace.git import Git, GitError
 from goaltui.guard.workspace.project import is_repository
+from goaltui.guard.workspace.relocation import Relocation
 
 
 def sandbox_of(goal: Goal, options: Options, environment: Mapping[str, str], folder: Path) -> Sandbox:
@@ -22,6 +25,12 @@ def sandbox_of(goal: Goal, options: Options, environment: Mapping[str, str], fol
     own = [Path(goal.workspace.root), *filter(None, [git_folder(goal)]), *allowed]
     # Subagents don't get the session's variables, but the host's, which are the guard's too.
     return Sandbox(folder, tuple(dict.fromkeys([*own, *tool_places(environment), *tool_places(os.environ)])))
+
+
+def in_worktree(goal: Goal, execution: Execution) -> Execution:
+    """Have commands and variables that name the project's folder name the goal's worktree instead."""
+    move = Relocation(Path(goal.workspace.repository), Path(goal.workspace.root))
+    return replace(execution, environment=move.environment(execution.environment), translations=(move.text,))
 
 
 def git_folder(goal: Goal) -> Path | None:

@@ -144,8 +144,9 @@ class SimulatedHost:
 
     async def end_shell(self, goal: Goal, shell: Work) -> bool:
         session = self._session(shell.session)
-        session.jobs[shell.id].task.cancel()
-        session.forget(session.jobs[shell.id])
+        if job := session.jobs.get(shell.id):
+            job.task.cancel()
+            session.forget(job)
         return True
 
     async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
@@ -171,6 +172,8 @@ class SimulatedHost:
                 self._session(effect.session).release()
             case effects.Decline():
                 self.answer(effect.ask, effect.message)
+            case effects.MoveSession():
+                main.place = replace(main.place, directory=goal.directory)
             case effects.Resubscribe():
                 self.deaf = False
 

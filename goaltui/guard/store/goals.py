@@ -23,6 +23,11 @@ class Goals:
         """The goals, oldest first, without those that ended before the given time."""
         return self._select("status IN ('active', 'paused', 'queued') OR changed >= ?", [ended_since])
 
+    def ended_since(self, moment: float) -> list[Goal]:
+        """The goals that have stopped since then, other than for a pause, in that order."""
+        stopped = "status NOT IN ('active', 'paused', 'queued') AND changed >= ?"
+        return self._select(stopped, [moment], order="changed")
+
     def with_status(self, *statuses: Status) -> list[Goal]:
         return self._select(f"status IN ({', '.join('?' * len(statuses))})", statuses)
 

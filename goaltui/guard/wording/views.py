@@ -7,6 +7,7 @@ from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal, Status, Task, TaskStatus
 from goaltui.guard.model.host_state import Fault, Work
+from goaltui.guard.model.placement import Stage, Worktree
 from goaltui.guard.model.proof import Checking, Gate, GateName, GateState, OpenClaim, Verdict
 from goaltui.guard.model.states import Held, Hold, InTurn, Judging, Waking
 from goaltui.guard.wording import scores
@@ -49,6 +50,8 @@ def needs_user(goal: Goal) -> str:
         return ""
     if goal.asks:
         return f"asks: {goal.asks[0].text}"
+    if goal.status is Status.QUEUED and goal.waiting and goal.waiting.needs_user:
+        return goal.waiting.reason
     if goal.status in (Status.BLOCKED, Status.BUDGET_LIMITED, Status.STALLED):
         return goal.reason
     if goal.breakdown:
@@ -68,10 +71,14 @@ def situation(goal: Goal, now: float) -> str:
         return claim_stage(claim) + (
             f"; provider down, retry {clock_time(goal.retry_at, now)}" if goal.retry_at else ""
         )
+    if goal.waiting and goal.status is Status.QUEUED:
+        return goal.waiting.reason
     if not goal.active:
         return goal.reason + "; making sure that the best files are in place" * bool(goal.results.state)
     if goal.asks or goal.breakdown:
         return needs_user(goal)
+    if goal.own_worktree and goal.own_worktree.stage is not Stage.READY:
+        return "getting its worktree ready"
     match goal.loop.state:
         case Held(why, _, until):
             return _hold(goal, why) + ("" if until is None else f" {clock_time(until, now)}")
@@ -209,6 +216,20 @@ def work_line(work: Work, now: float) -> str:
     return f"{work.kind} {work.id}: {one_line(work.label)} ({duration(now - work.started)})"
 
 
+def worktree_line(worktree: Worktree | None) -> str:
+    if not worktree:
+        return ""
+    if worktree.stage is Stage.MERGED:
+        return f"Branch: {worktree.branch}, merged"
+    return f"Branch: {worktree.branch}, in a worktree of its own" + (
+        worktree.why and f", since {worktree.why}"
+    )
+
+
+def at_most(count: int, lines: Sequence[str]) -> list[str]:
+    return [*lines[:count], *([f"and {len(lines) - count} more"] if len(lines) > count else [])]
+
+
 def section(title: str, lines: Iterable[str]) -> str:
     body = "".join(f"\n  {line}" for line in lines)
     return f"{title}:{body}" if body else ""
@@ -224,6 +245,7 @@ def view(goal: Goal, now: float) -> str:
     return paragraph(
         f"Goal {goal.id} is {status_word(goal)}: {situation(goal, now)}",
         f"Objective: {goal.objective}",
+        worktree_line(goal.worktree),
         f"Caps: {caps(goal.caps, now)}",
         f"Used: {usage(goal, now)}",
         models_used(goal) and f"Models: {models_used(goal)}",

@@ -1,7 +1,10 @@
 """Which folder a directory's project is."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+
+from goaltui.guard.workspace.git import Git, SnapshotError
 
 
 def project_root(directory: Path) -> Path:
@@ -13,3 +16,12 @@ def project_root(directory: Path) -> Path:
 def is_repository(folder: Path) -> bool:
     """In a linked worktree or a submodule, `.git` is a file."""
     return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))
+
+
+def has_a_commit(root: Path) -> bool:
+    """Tell whether the folder is a repository that a worktree can branch from."""
+    with suppress(SnapshotError):
+        return is_repository(root) and bool(
+            Git.users(root).run("rev-parse", "--verify", "--quiet", "HEAD").data
+        )
+    return False

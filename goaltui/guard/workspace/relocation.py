@@ -9,11 +9,14 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 # Prints the folders that Python imports from, those of setuptools' editable installs included.
 _IMPORT_FOLDERS = """
-import json, os, sys
+import sys
+del sys.path[0]
+import json, os
 finders = [module for name, module in sys.modules.items() if name.startswith("__editable__")]
 mapped = [os.path.dirname(path) for each in finders for path in getattr(each, "MAPPING", {}).values()]
 print(json.dumps(sys.path + mapped))
@@ -48,21 +51,33 @@ class Relocation:
         # Cargo takes a copy's build for the original's if the two share a folder.
         if _shares_cargo_builds(self.old, inherited):
             variables["CARGO_TARGET_DIR"] = variables["CARGO_BUILD_BUILD_DIR"] = str(self.new / "target")
-        if folders := self._editable_folders(variables):
-            variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*folders, variables.get("PYTHONPATH")]))
+        if self.old != self.new and (folders := self._editable_folders(variables)):
+            others = variables.get("PYTHONPATH", "").split(os.pathsep)
+            variables["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [*folders, *others])))
         return variables
 
     def _editable_folders(self, variables: Mapping[str, str]) -> list[str]:
         """The copy's folders that an environment outside the project would import from the original."""
         path = variables.get("PATH")
         python = shutil.which("python", path=path) or shutil.which("python3", path=path)
-        if python and self.old != self.new and not Path(python).is_relative_to(self.new):
-            with suppress(OSError, ValueError, subprocess.SubprocessError):
-                answer = subprocess.check_output(
-                    [python, "-Bc", _IMPORT_FOLDERS], env=variables, stderr=subprocess.DEVNULL, timeout=20
-                )
-                return [self.text(each) for each in json.loads(answer) if Path(each).is_relative_to(self.old)]
-        return []
+        if not python or Path(python).is_relative_to(self.new):
+            return []
+        return [
+            self.text(each)
+            for each in _import_folders(python, self.new)
+            if Path(each).is_relative_to(self.old)
+        ]
+
+
+@lru_cache(maxsize=64)
+def _import_folders(python: str, folder: Path) -> list[str]:
+    """Ask an interpreter, once for each copy, since every shell there needs the answer."""
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        command = [python, "-BEc", _IMPORT_FOLDERS]
+        return list(
+            json.loads(subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL, timeout=20))
+        )
+    return []
 
 
 def _shares_cargo_builds(project: Path, variables: Mapping[str, str]) -> bool:

@@ -54,12 +54,11 @@ def read_state(snapshots: Snapshots, before: GitState | None) -> GitState | None
     head = headers["branch.oid"].removeprefix("(initial)")
     reflog = _reflog(git) if head else []
     since = takewhile(lambda entry: entry != before.last_move, reflog) if before else ()
-    git_folder = Path(_answer(git, "rev-parse", "--absolute-git-dir"))
     return GitState(
         head=head,
         branch=headers["branch.head"],
         stash=_answer(git, "for-each-ref", "--format=%(objectname)", "refs/stash"),
-        unfinished=next((name for file, name in _UNFINISHED.items() if (git_folder / file).exists()), ""),
+        unfinished=unfinished(Path(_answer(git, "rev-parse", "--absolute-git-dir"))),
         uncommitted=tuple(sorted(uncommitted)),
         staged=staged,
         committed=committed,
@@ -67,6 +66,11 @@ def read_state(snapshots: Snapshots, before: GitState | None) -> GitState | None
         last_move=reflog[0] if reflog else "",
         moves=tuple(entry.partition(" ")[2] for entry in since)[::-1],
     )
+
+
+def unfinished(git_folder: Path) -> str:
+    """Name the operation that git has under way, such as a merge, if there is one."""
+    return next((name for file, name in _UNFINISHED.items() if (git_folder / file).exists()), "")
 
 
 def changed_by_commits(root: Path, old: str, new: str) -> set[str]:

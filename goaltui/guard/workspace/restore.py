@@ -134,13 +134,18 @@ class Restoration:
 
 def put_back(snapshots: Snapshots, before: str, now: str) -> RestorePlan:
     """Undo on disk the differences between two stored trees."""
-    differences = snapshots.objects.differences(before, now)
-    restoration = Restoration(
-        snapshots,
-        present={path: new for path, (_, new) in differences.items() if new},
-        target={path: old for path, (old, _) in differences.items() if old},
-    )
+    restoration = between(snapshots, now, before)
     return restoration.carry_out(restoration.plan())
+
+
+def between(snapshots: Snapshots, present: str, target: str) -> Restoration:
+    """The way from one stored tree to another, for the files in which they differ."""
+    differences = snapshots.objects.differences(present, target)
+    return Restoration(
+        snapshots,
+        present={path: old for path, (old, _) in differences.items() if old},
+        target={path: new for path, (_, new) in differences.items() if new},
+    )
 
 
 def still_as_written(snapshots: Snapshots, undo: str) -> Iterator[Edit]:

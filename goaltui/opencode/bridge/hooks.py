@@ -8,7 +8,7 @@ from goaltui.guard.model.host_state import Work
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import CallState
 from goaltui.guard.model.states import Sealed
-from goaltui.guard.runtime import side_calls
+from goaltui.guard.runtime import side_calls, worktrees
 from goaltui.guard.runtime.host import Role
 from goaltui.guard.runtime.supervisor import Supervisor
 from goaltui.guard.wording import glance, views
@@ -122,6 +122,9 @@ class Hooks:
             tree.to_background(result.shell or facts["sessionID"])
             self._supervisor.loop.work_changed(place)
         return await self._supervisor.calls.after(place, wire.tool_use(params, place.directory), result)
+
+    async def worktree_variables(self, params: Json) -> Json:
+        return await worktrees.shell_variables(self._context, params["directory"], params["variables"])
 
     async def permission(self, params: Json) -> Json:
         place, calls = wire.place(params), self._supervisor.calls

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from goaltui.guard.engine import effects
 from goaltui.guard.execution import shells
+from goaltui.guard.execution.processes import end_child
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.catalog import Catalog
 from goaltui.guard.model.goal import Goal
@@ -117,7 +118,11 @@ class OpenCodeHost:
         if self.client:
             with _as_host_error(), contextlib.suppress(NotFoundError):
                 await self.client.kill_shell(goal.directory, shell.id)
-        return self.is_service
+            return True
+        # Only the service can be asked. Any host's shells are its children, and know their session.
+        return await asyncio.to_thread(
+            end_child, self._pid, {"OPENCODE_SESSION_ID": shell.session}, shell.started
+        )
 
     async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
         if session:
@@ -149,6 +154,8 @@ class OpenCodeHost:
                 for each in effect.sessions:
                     with contextlib.suppress(SessionGoneError):
                         await self._api.call(directory, "session.interrupt", {"sessionID": each})
+            case effects.MoveSession():
+                await self._api.move(session, directory, idle=session not in self.trees[session].running)
             case effects.Resubscribe():
                 self._api.resubscribe()
             case _:

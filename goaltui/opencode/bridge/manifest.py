@@ -7,6 +7,7 @@ from typing import Any
 from goaltui.guard.commands.slash import COMMANDS
 from goaltui.guard.commands.tools import TOOLS
 from goaltui.opencode.bridge import wire
+from goaltui.paths import WORKTREES
 
 
 def manifest() -> dict[str, Any]:
@@ -26,5 +27,6 @@ def manifest() -> dict[str, Any]:
         ],
         "commands": [{"name": command.name, "description": command.help} for command in COMMANDS],
         "events": {"always": wire.EVENTS_OF_ALL_SESSIONS, "guarded": wire.EVENTS_OF_GUARDED_SESSIONS},
+        "worktrees": WORKTREES,
         "permissions": [wire.EDIT, wire.EXTERNAL_DIRECTORY],
     }

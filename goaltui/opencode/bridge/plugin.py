@@ -63,6 +63,10 @@ class PluginApi:
         """The `program` and the `environment` that a shell call would get. None if there is no shell tool."""
         return await self._channel.call("shell", {"directory": directory, "session": session})
 
+    async def move(self, session: str, directory: str, *, idle: bool) -> None:
+        """Move a session. An idle one has arrived when this returns; a busy one will after its step."""
+        await self._channel.call("move", {"session": session, "directory": directory, "idle": idle})
+
     async def built_in_goal(self, directory: str, session: str) -> Json:
         params = {
             "directory": directory,

@@ -87,6 +87,7 @@ def tool_use(call: Json, directory: str) -> ToolUse:
         input=json.dumps(given, ensure_ascii=False),
         subject=" ".join(texts[key] for key in _SUBJECTS if key in texts),
         directory=directory,
+        moves_session=call["tool"] == "opencode_session_move",
         writes=(texts["path"],) if call["tool"] in ("write", "edit") and "path" in texts else (),
         arguments={} if call["tool"] in ("write", "edit") else given,
     )

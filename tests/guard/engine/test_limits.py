@@ -160,6 +160,7 @@ def test_the_default_caps_give_way_to_flags(night):
     for flags, caps in (("--turns 2", Caps(turns=2, tokens=9000)), ("--unbounded", Caps())):
         night.start(blocks, flags=flags)
         assert night.goal.caps == caps
+        night.wait_for(Kind.BLOCKED)
 
 
 def test_tokens_count_from_the_goals_start(night):

@@ -14,6 +14,7 @@ from goaltui.guard.model.goal import TaskStatus
 from goaltui.guard.model.host_state import Ask, Fault, HostState, Work
 from goaltui.guard.model.journal import Actor, CheckpointKind, Kind
 from goaltui.guard.model.options import Options
+from goaltui.guard.model.placement import Waiting
 from goaltui.guard.model.proof import CheckRun, Examination, Gate, GateName, GateState
 from goaltui.guard.model.request import Request
 from goaltui.guard.model.results import Measure, Reading
@@ -41,6 +42,7 @@ USER_ACTIONS = [
     actions.Resume(Caps(turns=2, tokens=9000)),
     actions.Retry(),
     actions.Retry(fresh=True),
+    actions.Retry("One thing is missing"),
     actions.Block("stop"),
     actions.Complete("some evidence"),
     actions.Say("Hello"),
@@ -58,6 +60,10 @@ MODEL_ACTIONS = [
 ]
 SIDE_EVENTS = [
     events.Dequeued(),
+    events.KeptWaiting(Waiting("waits for another goal", needs_user=True)),
+    events.WorktreeMade("/worktree", "0"),
+    events.Committed("c0ffee", "main"),
+    events.Merged("c0ffee", "main", "0"),
     events.SessionJoined("ses_child"),
     events.SessionIdle("ses_child"),
     events.ModelSpoke("Soon."),

@@ -12,6 +12,7 @@ from goaltui.guard.model.host_state import HostState
 from goaltui.guard.model.journal import Kind, Signals
 from goaltui.guard.runtime.host import Role
 from goaltui.guard.simulation.session import Message
+from tests.support.builder import commit
 from tests.support.simulator import HOUR, MINUTE, blocks, plays, prints, talks, works
 
 
@@ -47,6 +48,7 @@ def test_a_wake_holds_the_state_and_never_the_caps(night):
 
 
 def test_two_sessions_that_end_their_turns_at_the_same_instant_are_both_woken(night):
+    commit(night.project)
     sessions = [night.start(works, works, blocks) for _ in range(2)]
     night.wait(MINUTE)
     for night.session in sessions:

@@ -80,4 +80,3 @@ def test_progress_says_what_turned_green_and_what_broke_here_and_on_a_stored_tre
     write(night.project, FIX)
     second = night.do(checker.progress(since=first.tree))
     assert (standings(second), second.counts) == ({"test_count": Standing.TURNED_GREEN}, Counts(passed=4))
-    assert standings(night.do(checker.on_tree(first.tree))) == standings(first)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from goaltui.guard import prompts
-from goaltui.guard.engine.effects import Background
+from goaltui.guard.engine.effects import Background, EndShells
 from goaltui.guard.engine.events import Flooded, WorkEnded, WorkSeen
 from goaltui.guard.engine.machines import conversation, loop
 from goaltui.guard.engine.step import Step
@@ -57,6 +57,18 @@ def flooded(step: Step, event: Flooded) -> None:
     else:
         conversation.tell_next_wake(step, advice)
         loop.hurry(step)
+
+
+def follow(step: Step) -> None:
+    """End the goal's shells once it has completed or been cleared, and its last turn is over."""
+    goal, before = step.goal, step.before
+    if goal.final and not goal.turn and (before.turn or not before.final) and not step.options.keep_shells:
+        own = (work for work in goal.work or before.work if work.started >= goal.created)
+        if shells := tuple(work for work in own if work.kind == "shell"):
+            step.effects.append(EndShells(shells))
+            step.log(
+                Kind.BACKGROUND, f"ending {'; '.join(views.work_line(each, step.now) for each in shells)}"
+            )
 
 
 def holding(goal: Goal, host: HostState) -> tuple[Work, ...]:

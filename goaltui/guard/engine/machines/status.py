@@ -44,7 +44,7 @@ TRANSITIONS: dict[Move, tuple[set[Status], Status]] = {
     Move.BLOCK: ({Status.ACTIVE, Status.PAUSED}, Status.BLOCKED),
     Move.EXHAUST: ({Status.ACTIVE, Status.QUEUED}, Status.BUDGET_LIMITED),
     Move.STALL: ({Status.ACTIVE}, Status.STALLED),
-    Move.RETRY: ({Status.STALLED}, Status.ACTIVE),
+    Move.RETRY: ({Status.STALLED, Status.COMPLETED}, Status.ACTIVE),
     Move.COMPLETE: (_UNFINISHED, Status.COMPLETED),
     Move.REOPEN: ({Status.COMPLETED, Status.PAUSED, Status.BLOCKED, Status.STALLED}, Status.ACTIVE),
     Move.CLEAR: ({Status.QUEUED, *_UNFINISHED}, Status.CLEARED),
@@ -80,7 +80,7 @@ def way_on(step: Step) -> str:
         Status.BUDGET_LIMITED: f"{resume} continues it, with an allowance such as "
         f"{views.allowance(goal, goal.changed)}.",
         Status.STALLED: f"{step.command('retry')} opens a new phase.",
-        Status.QUEUED: "It starts when no goal in its project is active or paused.",
+        Status.QUEUED: f"It {views.situation(goal, step.now)}.",
     }.get(goal.status, f"{step.command('set')} starts a new one.")
 
 
