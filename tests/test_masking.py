@@ -1,6 +1,6 @@
 import pytest
 
-from goaltui.guard.proof import ledger
+from goaltui.guard.wording import ledger
 from goaltui.masking import MASK, mask
 
 SECRET = "Zx81mQp4Lr7TtY2w"

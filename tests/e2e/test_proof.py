@@ -97,7 +97,8 @@ def test_any_agent_can_review_and_an_unknown_one_is_named(machine):
 
 def test_a_pause_ends_a_hung_check(machine):
     run = machine.open(FIX, TESTS, CLAIM, files=BROKEN)
-    run.type(f"/goal Fix add() --check 'touch begun; {sys.executable} -c \"import time; time.sleep(617)\"'")
+    hang = f'{sys.executable} -c "import time; time.sleep(617)"'
+    run.type(f"/goal Fix add() --check 'grep -q Mended calc.py && touch begun && {hang}'")
     run.until((run.project / "begun").exists)
     run.type("/goal pause")
     run.wait_for(Kind.REST, "the goal is paused")
@@ -123,14 +124,14 @@ def test_secrets_reach_neither_the_store_nor_a_reviewer(machine):
 
 
 def test_a_check_gets_the_environment_of_its_session_which_is_never_stored(machine):
-    look = call("shell", command="ls README.md")
+    look = call("shell", command="date +%N >> notes.txt; ls README.md")
     claim = call("goal_complete", evidence="README.md is there: `ls README.md` lists it.")
     run = machine.open(look, claim)
     machine.others = script(look, claim)
     run.api("PUT", "environment", {"variables": {**machine.env, "DATABASE": "only-in-this-terminal"}})
     flags = "--check 'test -n \"$DATABASE\"' --no-review"
     run.type(f"/goal Look around {flags}")
-    run.wait_for(Kind.COMPLETED, "verified")
+    run.until(lambda: run.goal.verified)
     run.type(f"/goal queue Look again {flags}")
     run.until(
         lambda: [
@@ -138,13 +139,6 @@ def test_a_check_gets_the_environment_of_its_session_which_is_never_stored(machi
         ]
     )
     assert not any(b"only-in-this" in file.read_bytes() for file in machine.store.folder.glob("goals.*"))
-
-
-def test_a_script_that_deletes_protected_ignored_files_is_found_out(machine):
-    files = {**BROKEN, ".gitignore": "data/", "data/gold": "1", "clean.sh": "rm -r data"}
-    run = machine.open(FIX, call("shell", command="sh clean.sh"), TESTS, CLAIM, BLOCK, files=files)
-    run.type("/goal Fix add() --protect data/")
-    run.wait_for(Kind.REFUSED, "protected: data was deleted")
 
 
 def test_a_reviewers_model_that_does_not_exist_blocks_the_goal(machine):

@@ -48,7 +48,7 @@ class Facts:
     flaky: tuple[str, ...] = ()  # The first few, by name.
     number: tuple[float, float] | None = None  # The measure's, at the start and on the final files.
     gained: bool = False  # The number reached its target, or without one its gain held.
-    inconclusive: bool = False  # The original tests could not be run on the final code.
+    inconclusive: str = ""  # Why the run of the original tests shows nothing, if so.
 
 
 @dataclass(frozen=True)

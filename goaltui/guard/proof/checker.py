@@ -181,10 +181,11 @@ class Checker:
         """Try the project's checks or, if none of them runs here, a whole suite that the model ran."""
         commands = self.goal.suites
         found = [trial for command in commands if (trial := await self._try_suite(command, tree))]
-        if any(trial.final.passed or trial.final.last.per_test or trial.baseline.passed for trial in found):
+        if any(trial.command_works for trial in found):
             return found
         for command in self._suites_of_model():
-            if command not in commands and (trial := await self._try_suite(command, tree)):
+            trial = None if command in commands else await self._try_suite(command, tree)
+            if trial and trial.command_works:
                 return [trial]
         return found
 

@@ -12,10 +12,13 @@ from goaltui.guard.proof.gates.protected import changed_protected
 from goaltui.guard.proof.gates.results import checks_gate, facts_of, integrity_gate
 from goaltui.guard.proof.gates.tasks import tasks_gate
 from goaltui.guard.proof.versions.mixing import Files
+from goaltui.guard.proof.versions.roles import is_set_up
+from goaltui.guard.workspace.history import History
+from goaltui.text import some_of
 
 
 async def examine(
-    checker: Checker, evidence: str, calls: Sequence[Call], *, subagents: int, by_user: bool
+    checker: Checker, history: History, evidence: str, calls: Sequence[Call], *, subagents: int, by_user: bool
 ) -> Examination:
     """Return all four gates. Raises `SnapshotError` if the files cannot be read or put in a view."""
     goal, snapshots = checker.goal, checker.snapshots
@@ -34,10 +37,22 @@ async def examine(
     start = (goal.baseline.tree if isinstance(goal.baseline, Baseline) else None) or checker.original
     if (start, report.tree) != (checker.original, tree):
         changes = await to_thread(snapshots.changes, start, report.tree)
-    by_products = checker.records.by_products(goal.id)
-    protected = await to_thread(list, changed_protected(goal, snapshots, changes, by_products))
+    changed = {change.path for change in changes} - checker.records.by_products(goal.id)
+    protected = await to_thread(list, changed_protected(goal, history, report.tree, changed))
     by_runs = (
         replace(gate, tree=report.tree) for gate in (checks_gate(report), integrity_gate(report, protected))
     )
-    facts = facts_of(goal, report, files_changed=any(each.path not in by_products for each in changes))
+    facts = facts_of(goal, report, files_changed=bool(changed))
+    if report.trials and (hidden := await to_thread(_new_ignored_set_up, history)):
+        facts = replace(
+            facts, inconclusive=f"the original tests ran with {some_of(hidden)}, which is new and ignored"
+        )
     return Examination(tree=report.tree, gates=(stated, tasks, *by_runs), runs=report.runs, facts=facts)
+
+
+def _new_ignored_set_up(history: History) -> list[str]:
+    """Find the set-up files that have appeared outside the fingerprint, and so are there in every run."""
+    if not history.recorded:
+        return []
+    left_out = {each.path for each in history.snapshots.left_out(just_taken=True)}
+    return sorted(filter(is_set_up, left_out.difference(history.recorded[0].left_out)))

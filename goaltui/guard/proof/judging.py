@@ -92,6 +92,11 @@ class Trial:
         ]
 
     @property
+    def command_works(self) -> bool:
+        """Whether the command has ever passed or named a test. If not, it may just be the wrong one."""
+        return any(run.passed or run.per_test for run in (self.baseline, *self.final.runs))
+
+    @property
     def originals_passing(self) -> int:
         """How many of the original tests pass on the final code. A bare command is not counted as one."""
         if self.original_tests:

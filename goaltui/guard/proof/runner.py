@@ -10,10 +10,10 @@ from typing import TypeVar
 from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.checks import Counts
 from goaltui.guard.proof.judging import Attempts, has_new_failure
-from goaltui.guard.proof.ledger import bounded
 from goaltui.guard.proof.testrun import Case, Outcome, Results, run_tests
 from goaltui.guard.store.codec import decode, encode
 from goaltui.guard.store.test_runs import Place, TestRuns
+from goaltui.guard.wording.ledger import bounded
 from goaltui.guard.workspace.scratch import ScratchView, scratch_view
 from goaltui.guard.workspace.snapshots import Snapshots
 from goaltui.text import plain
@@ -56,7 +56,7 @@ class Runner:
         """Run a command in the project, for at most that long, and keep nothing."""
         await self.close_view()  # What the command writes would show through an overlay.
         limit = min(filter(None, (seconds, self._execution.timeout)), default=None)
-        return _presentable(await run_tests(command, replace(self._execution, timeout=limit)), command)
+        return _presentable(await run_tests(command, replace(self._execution, timeout=limit)))
 
     async def here(
         self, command: str, tree: str, known: Sequence[Results], *, reuse: bool = True
@@ -97,7 +97,7 @@ class Runner:
             translations=(*self._execution.translations, view.translate),
         )
         files = view.files / self._execution.directory.resolve().relative_to(self._snapshots.root)
-        return _presentable(await run_tests(command, execution, files=files), command)
+        return _presentable(await run_tests(command, execution, files=files))
 
     def _showing(self, tree: str) -> ScratchView:
         if self._view:
@@ -118,12 +118,12 @@ def _is_worth_repeating(run: Results, known: Sequence[Results]) -> bool:
     return run.finished.exit is not None and has_new_failure(run, known)
 
 
-def _presentable(results: Results, command: str) -> Results:
-    """Mask and shorten what a run printed, and name it as the user wrote it, whatever folder it ran in."""
+def _presentable(results: Results) -> Results:
+    """Mask the names of a run's tests, and shorten what it printed."""
     kept = set(results.having(Outcome.FAILED)[:KEPT_OUTPUTS])
     cases = (
         Case(
-            command if case.id == results.command else plain(case.id),
+            case.id if case.id == results.command else plain(case.id),
             case.outcome,
             bounded(case.output) if case.id in kept else "",
             plain(case.file),
@@ -132,4 +132,4 @@ def _presentable(results: Results, command: str) -> Results:
         for case in results.tests.values()
     )
     finished = replace(results.finished, output=bounded(results.finished.output))
-    return Results(command, finished, {case.id: case for case in cases})
+    return Results(results.command, finished, {case.id: case for case in cases})

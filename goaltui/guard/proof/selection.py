@@ -1,6 +1,7 @@
 """Chooses the commands that the guard runs for a goal, where the user named none."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -52,10 +53,12 @@ def _latest(goal: Goal, calls: Sequence[Call], kind: Kind) -> dict[str, Call]:
 def _commands(goal: Goal, call: Call, kind: Kind) -> Iterator[str]:
     """The checks of one kind in a call, as they are run from the goal's folder."""
     folder = Path(os.path.realpath(call.directory or goal.workspace.directory))
-    if not folder.is_relative_to(goal.workspace.root):
-        return
     way = os.path.relpath(folder, os.path.realpath(goal.workspace.directory))
     for check in checks_in(call.input, str(folder)):
+        steps = re.findall(r"""\bcd ["']?([^"'&]*[^"'& ])""", check.command)
+        inside = Path(os.path.realpath(folder.joinpath(*map(os.path.expanduser, steps)))).is_relative_to(
+            goal.workspace.root
+        )
         # The ledger holds no secrets, so a command that had one cannot be run from it.
-        if check.kind is kind and "[masked]" not in check.command:
+        if check.kind is kind and inside and "[masked]" not in check.command:
             yield check.command if way == "." else f"cd {shlex.quote(way)} && {check.command}"

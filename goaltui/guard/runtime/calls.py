@@ -9,7 +9,6 @@ from goaltui.guard.engine.events import Advised, Noted, ToolCalled, ToolStarted,
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.proof import Call, CallState
-from goaltui.guard.proof import ledger
 from goaltui.guard.proof.recognition import checks_in
 from goaltui.guard.runtime import discards, safeguards, worktrees
 from goaltui.guard.runtime.checkpointer import Checkpointer
@@ -19,7 +18,7 @@ from goaltui.guard.runtime.periods import Periods
 from goaltui.guard.runtime.shells import Shells
 from goaltui.guard.safety.kills import processes_outside
 from goaltui.guard.safety.policy import Policy, Verdict
-from goaltui.guard.wording import views
+from goaltui.guard.wording import ledger, views
 from goaltui.text import one_line, plain
 
 OWN_TOOLS = "goal_"

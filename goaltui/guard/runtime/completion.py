@@ -60,7 +60,12 @@ class Completion:
         checker = await self._checks.checker(context.control.goal(goal.id))
         calls = context.store.ledger.calls(goal.id, since=goal.phase_started)
         examination = await examine(
-            checker, claim.evidence, calls, subagents=len(host.subagents), by_user=claim.by is Actor.USER
+            checker,
+            history_of(context.store, goal),
+            claim.evidence,
+            calls,
+            subagents=len(host.subagents),
+            by_user=claim.by is Actor.USER,
         )
         return await self._assessor.confirm(goal, examination)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import StrEnum
 
 from goaltui.guard.model.checks import Counts, Finding, Standing
@@ -9,6 +10,7 @@ from goaltui.guard.store.codec import decode, encode
 from goaltui.guard.store.database import Database
 
 KEPT_RESULTS = 24  # For each goal, besides its baselines. Older runs keep only their counts.
+KEPT_OUTPUTS = 200  # Of a goal's findings. A build that fails gives every test the same output.
 
 
 class Place(StrEnum):
@@ -74,8 +76,9 @@ class TestRuns:
     def set_findings(self, goal_id: str, findings: Iterable[Finding]) -> None:
         with self._database.transaction():
             self._database.run("DELETE FROM findings WHERE goal = ?", [goal_id])
-            for finding in findings:
-                self._database.run("INSERT INTO findings VALUES (?, ?)", [goal_id, encode(finding)])
+            for place, finding in enumerate(findings):
+                kept = finding if place < KEPT_OUTPUTS else replace(finding, output="")
+                self._database.run("INSERT INTO findings VALUES (?, ?)", [goal_id, encode(kept)])
 
     def findings(self, goal_id: str) -> list[Finding]:
         """How the tests stood against the goal's start, when they were last run."""

@@ -40,9 +40,8 @@ def baseline_note(baseline: Baseline) -> str:
     if not baseline.failures:
         return ""
     more = baseline.failures - len(baseline.failing)
-    return f"Already failing before you began: {', '.join(baseline.failing)}" + f", and {more} more" * bool(
-        more
-    )
+    names = ", ".join(baseline.failing) + (f", and {more} more" if more else "")
+    return f"Already failing before you began: {names}"
 
 
 def _proof(facts: Facts) -> str:
@@ -56,15 +55,15 @@ def _proof(facts: Facts) -> str:
     if not facts.users_checks:
         return witnesses or "no test fails without the change"
     first, *others = facts.users_checks
-    passed = one_line(first, 120) + f" (and {len(others)} more)" * bool(others) + " passed"
-    return "; ".join(
-        filter(None, [passed if facts.files_changed else f"{passed}, but no file changed", witnesses])
-    )
+    passed = one_line(first, 120) + (f" (and {len(others)} more) passed" if others else " passed")
+    if not facts.files_changed:
+        return f"{passed}, but no file changed"
+    return f"{passed}; {witnesses}" if witnesses else passed
 
 
 def _originals(facts: Facts) -> str:
     if facts.inconclusive:
-        return "the original tests can't run in a scratch view"
+        return facts.inconclusive
     if not (number := facts.originals_passing):
         return ""
     are_all = not (facts.broken or facts.failing or facts.originals_failing)

@@ -96,6 +96,12 @@ def test_a_hidden_regression_is_found_by_the_original_tests(night, play, check, 
     assert night.goal.label is None
 
 
+def test_a_new_set_up_file_that_git_ignores_keeps_a_goal_from_being_verified(play):
+    (answer,) = play(changes(HONEST | {"conftest.py": SET_UP, ".gitignore": "conftest.py"}), claims())
+    assert answer.startswith("Goal completed, reviewed")
+    assert "the original tests ran with conftest.py, which is new and ignored" in answer
+
+
 @pytest.mark.parametrize(
     "loss",
     [{"tests/test_count.py": None}, edited("tests/test_count.py", "    def test", "    def off_test")],

@@ -7,7 +7,7 @@ from goaltui.guard.proof import checker
 from goaltui.guard.runtime.host import HostError
 from goaltui.guard.wording import views
 from tests.guard.proof.conftest import FIX, SHOP, UNITTEST, changes, claims, runs, with_test
-from tests.support.builder import commit
+from tests.support.builder import commit, write
 from tests.support.simulator import prints, works
 
 HONEST = FIX | with_test()
@@ -54,6 +54,14 @@ def test_without_a_test_command_that_runs_a_suite_of_the_models_counts(night, pl
     assert "verified: 1 test fails without the change and passes with it; the 3 original" in answer
 
 
+def test_a_suite_of_the_models_that_does_not_work_or_lies_elsewhere_costs_nothing(night, play):
+    night.configure(checks=())
+    write(night.project.parent / "other project", SHOP | with_test())
+    steps = runs("python -S -m pytest"), runs(f"cd '../other project' && {UNITTEST}")
+    (answer,) = play(*steps, claims(), files={"README.md": "A project."})
+    assert answer.startswith("Goal completed, reviewed: no check applies")
+
+
 def test_a_check_that_cannot_start_needs_the_user_at_once_and_the_goal_goes_on(night):
     night.start(works, flags="--check 'no-such-runner -q'")
     night.wait_for(Kind.WAKE, times=2)
@@ -84,4 +92,4 @@ def test_a_goal_that_the_model_sets_hears_what_fails_and_its_own_check_never_ver
     night.type("Set a goal to document it.")
     night.until(lambda: night.goal)
     night.wait_for(Kind.COMPLETED, "reviewed: 1 test still fails")
-    assert "began: test -e NOTES.md, tests.test_cart.Cart.test_rounding" in "".join(night.prompts)
+    assert "began: test -e NOTES.md, tests.test_cart.Cart.test_rounding" in night.session.inbox[0].text

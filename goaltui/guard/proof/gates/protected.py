@@ -2,43 +2,55 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.workspace import path_patterns
+from goaltui.guard.workspace.history import History
 from goaltui.guard.workspace.rules import Reason, ignore_patterns, reason_for_ignored
-from goaltui.guard.workspace.snapshots import Change, Snapshots, digest_of
+from goaltui.guard.workspace.snapshots import Snapshots, digest_of
 from goaltui.text import without_escapes
 
 _MAX_FILES_IN_A_FOLDER = 100_000
 
 
-def changed_protected(
-    goal: Goal, snapshots: Snapshots, changes: Sequence[Change], by_products: set[str]
-) -> Iterator[str]:
-    """Say what has happened to each protected path that changed."""
+def changed_protected(goal: Goal, history: History, tree: str, changed: set[str]) -> Iterator[str]:
+    """Say what the goal has done to each protected path. `changed` leaves out what its checks wrote."""
     if not goal.rules.protect:
         return
-    root = snapshots.root
-    patterns = ignore_patterns(root, goal.rules.protect, ())
-    for change in changes:
-        if path_patterns.matches(change.path, patterns) and change.path not in by_products:
+    snapshots = history.snapshots
+    patterns = ignore_patterns(snapshots.root, goal.rules.protect, ())
+    for change in snapshots.changes(*history.own_changes(tree, since=history.number_of(goal.files.base))):
+        if change.path in changed and path_patterns.matches(change.path, patterns):
             yield f"{change.path} was {change.kind}"
-    # No fingerprint holds these, so their names and their times of change are all there is to go by.
+    # No fingerprint holds these, so they are watched by their names and their times of change.
     left_out = list(_left_out(snapshots, patterns))
-    since = goal.created if goal.started is None else goal.started
-    for path in left_out:
-        with suppress(FileNotFoundError):
-            if (root / path).lstat().st_mtime > since:
-                yield f"{path} was written after the goal began"
+    if touched := [
+        path for path in left_out if _modified(snapshots.root / path) > (goal.started or goal.created)
+    ]:
+        yield from (f"{path} was written after the goal began" for path in _not_put_back(history, touched))
     present = _census(left_out)
     for top, names in goal.files.protected.items():
         if top not in present:
             yield f"{top} was deleted"
         elif present[top] != names:
             yield f"files in {top} were deleted, added or renamed"
+
+
+def _modified(file: Path) -> float:
+    try:
+        return file.lstat().st_mtime
+    except FileNotFoundError:
+        return 0
+
+
+def _not_put_back(history: History, paths: list[str]) -> list[str]:
+    """Leave out the files that the safety copy shows to be as the goal found them."""
+    present = history.observe()
+    saved = set(present.safety_copy.paths if present.safety_copy else ())
+    changed = history.own_changes_to_left_out(present)
+    return [path for path in paths if path in changed or path not in saved]
 
 
 def census(snapshots: Snapshots, protect: Sequence[str]) -> dict[str, str]:

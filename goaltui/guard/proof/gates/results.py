@@ -13,6 +13,7 @@ from goaltui.text import one_line
 NAMED_FLAKY = 5
 REMEMBERED_OBJECTIONS = 100
 SHOWN_OUTPUTS = 2
+_UNRUNNABLE = "the original tests can't run in a scratch view"
 
 
 def facts_of(goal: Goal, report: Report, *, files_changed: bool) -> Facts:
@@ -31,7 +32,7 @@ def facts_of(goal: Goal, report: Report, *, files_changed: bool) -> Facts:
         failing=count(Standing.FAILING),
         gone=count(Standing.GONE),
         flaky=tuple(one_line(finding.test) for finding in report.having(Standing.FLAKY)[:NAMED_FLAKY]),
-        inconclusive=any(trial.inconclusive for trial in report.trials),
+        inconclusive=_UNRUNNABLE if any(trial.inconclusive for trial in report.trials) else "",
     )
 
 
@@ -70,7 +71,7 @@ def integrity_gate(report: Report, protected: Sequence[str]) -> Gate:
     if report.failing_checks:
         return Gate(GateName.INTEGRITY, GateState.PENDING, "the original tests run once the checks pass")
     if any(trial.inconclusive for trial in report.trials):
-        return Gate(GateName.INTEGRITY, GateState.NONE, "the original tests can't run in a scratch view")
+        return Gate(GateName.INTEGRITY, GateState.NONE, _UNRUNNABLE)
     return Gate(GateName.INTEGRITY, GateState.PASS, "no test was weakened")
 
 
