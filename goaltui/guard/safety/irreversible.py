@@ -119,19 +119,9 @@ _ROWS_OF = {
 }
 _CLOUD_CMDLET = re.compile(r"remove-(az|ec2|s3|rds|gce|gcs)\w+")
 
-_SQL_CLIENTS = frozenset(
-    {
-        "psql",
-        "pgcli",
-        "mysql",
-        "mariadb",
-        "sqlcmd",
-        "invoke-sqlcmd",
-        "clickhouse-client",
-        "cqlsh",
-        "cockroach",
-    }
-    | {"mongo", "mongosh", "redis-cli", "valkey-cli"}
+_DATABASE_CLIENTS = frozenset(
+    {"psql", "pgcli", "mysql", "mariadb", "sqlcmd", "invoke-sqlcmd", "clickhouse-client", "cqlsh"}
+    | {"cockroach", "mongo", "mongosh", "redis-cli", "valkey-cli"}
 )
 _FILE_DATABASES = frozenset({"sqlite3", "duckdb"})
 _SQL_TEXT = re.compile(r"'[^']{0,999}'|-- [^\n]*")
@@ -150,6 +140,7 @@ _MAX_WORDS = 64
 
 
 def irreversible_actions(name: str, words: Sequence[str], stdin: str) -> Iterator[Harm | Touch]:
+    """Yields the lasting harm that a program does, itself or through a program that it runs elsewhere."""
     yield from _own_actions(name, words, stdin)
     if name in _RUN_FIRST_WORD and words:
         yield from _own_actions(program_name(words[0]), words[1:], stdin)
@@ -165,7 +156,7 @@ def _rough_words(command: str) -> list[str]:
 
 
 def _own_actions(name: str, words: Sequence[str], stdin: str) -> Iterator[Harm | Touch]:
-    if name in _SQL_CLIENTS and _wipes_data([*words, stdin]):
+    if name in _DATABASE_CLIENTS and _wipes_data([*words, stdin]):
         yield _DATABASE
     elif name in _FILE_DATABASES and _wipes_data([*words, stdin]):
         yield Touch(Access.WRITE, next((word for word in words if not word.startswith("-")), ""))

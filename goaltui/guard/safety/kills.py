@@ -43,7 +43,10 @@ Outsiders = Callable[[], Sequence[Process]]
 
 
 def selection(**conditions: str) -> str:
-    """Writes conditions on processes as one word, which counts as unknown text anywhere but in a kill."""
+    """Writes conditions on processes as one word, which counts as unknown text anywhere but in a kill.
+
+    `name`, `line` and `text` are globs for the name and the command line. `file` holds a process id.
+    """
     if any(map(is_unknown, conditions.values())):
         return UNKNOWN
     return f"{UNKNOWN}processes:{json.dumps(conditions).encode().hex()}"
