@@ -118,7 +118,8 @@ def _patterns(typed: Sequence[str], directory: Path) -> tuple[str, ...]:
         glob = pattern.removeprefix("!")
         here = Path(os.path.realpath(absolute(glob, directory)))
         patterns.append(pattern)
-        if "/" in glob.rstrip("/") and here.is_relative_to(project) and here != project / glob.lstrip("/"):
+        from_root = Path(f"{project}/{glob}")  # Joining would let a drive replace the project.
+        if "/" in glob.rstrip("/") and here.is_relative_to(project) and here != from_root:
             patterns.append(f"{pattern.removesuffix(glob)}/{here.relative_to(project).as_posix()}")
     return _distinct(patterns)
 

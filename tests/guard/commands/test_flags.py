@@ -249,4 +249,7 @@ def test_any_input_is_read_or_refused(pieces):
 def test_a_pattern_also_covers_what_it_means_in_the_sessions_folder(tmp_path, typed, added):
     (tmp_path / ".git").touch()
     typed = typed.format(tmp_path)
-    assert parse_request(f"Work --protect {typed}", 0, tmp_path / "pkg").protect == (typed, *added)
+    assert parse_request(f"Work --protect {typed}", 0, tmp_path / "pkg").protect == (
+        typed.replace("\\", "/"),
+        *added,
+    )
