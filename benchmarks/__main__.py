@@ -18,6 +18,7 @@ TOPICS = (
     "scale",
     "soak",
     "claims",
+    "worktrees",
 )
 
 if unknown := set(sys.argv[1:]) - set(TOPICS):

@@ -63,6 +63,7 @@ class Report:
     id: str
     session: str
     project: str
+    branch: str | None
     objective: str
     status: Status
     label: str | None
@@ -94,7 +95,8 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         time=now,
         id=goal.id,
         session=goal.session,
-        project=goal.workspace.root,
+        project=goal.workspace.repository,
+        branch=goal.worktree.branch if goal.worktree else None,
         objective=goal.objective,
         status=goal.status,
         label=goal.label,
@@ -122,6 +124,8 @@ def build(store: Store, goal: Goal, now: float) -> Report:
 
 
 def _next_command(goal: Goal, now: float) -> str:
+    if goal.status is Status.COMPLETED and goal.can_merge:
+        return f"goaltui merge {goal.id}"
     return (
         ""
         if goal.replaced

@@ -43,7 +43,9 @@ def _outcome(report: Report) -> str:
 
 
 def _summary(report: Report) -> Iterator[str]:
-    yield f"Goal `{report.id}` in {_text(report.project)}"
+    yield f"Goal `{report.id}` in {_text(report.project)}" + (
+        f", on the branch {_text(report.branch)}" if report.branch else ""
+    )
     if report.objective != first_line(report.objective, 100):
         yield f"Objective: {_text(report.objective, 600)}"
     if report.started is not None:

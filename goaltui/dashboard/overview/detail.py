@@ -129,6 +129,7 @@ def _set_up(goal: Goal, width: int) -> list[Content]:
     rules = goal.rules
     facts = {
         "Folder": styles.folder(goal.directory),
+        "Branch": views.branch(goal.worktree),
         "Checks": "\n".join(map(one_line, rules.all_checks)),
         "Models": views.models_used(goal) or rules.model,
         "Agent": rules.agent,

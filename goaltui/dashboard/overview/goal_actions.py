@@ -144,6 +144,20 @@ def diff(view: View, goal: Goal) -> None:
     view.app.push_screen(Diff(view.board, goal))
 
 
+@_key("M", "merge", "Merge its worktree, after its checks and a preview", lambda goal: goal.can_merge)
+def merge(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.landing import previews
+
+    spawn(view, lambda: previews.merge(view, goal), group="landing")
+
+
+@_key("i", "", "Commit its own changes, after a preview", lambda goal: goal.can_commit)
+def commit(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.landing import previews
+
+    spawn(view, lambda: previews.commit(view, goal), group="landing")
+
+
 @_key("o", "report", "Open its report", lambda goal: goal.started is not None)
 def report(view: View, goal: Goal) -> None:
     from goaltui.dashboard.report.screen import Report

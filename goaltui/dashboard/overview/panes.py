@@ -14,6 +14,7 @@ from goaltui.dashboard.widgets.feedback import spawn
 from goaltui.dashboard.widgets.lines import Page
 from goaltui.dashboard.widgets.picker import Item, Picker
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.wording import views
 
 _FINISHED = (Standing.UNVERIFIED, Standing.REVIEWED, Standing.VERIFIED)
 BRIEF_BELOW_ROWS = 9
@@ -47,7 +48,7 @@ class GoalList(Picker[str]):
             if (self.history or found is not Standing.HISTORY)
             and all(word in _haystack(goal) for word in words)
         ]
-        many_projects = len({goal.workspace.root for _, goal in shown}) > 1
+        many_projects = len({goal.workspace.repository for _, goal in shown}) > 1
         groups = {
             name: [goal for _, goal in pairs] for name, pairs in groupby(shown, lambda p: _heading(p[0]))
         }
@@ -67,7 +68,15 @@ class GoalList(Picker[str]):
 
 
 def _haystack(goal: Goal) -> str:
-    facts = goal.objective, goal.id, goal.session, goal.workspace.root, goal.status, summary.status(goal)
+    facts = (
+        goal.objective,
+        goal.id,
+        goal.session,
+        goal.workspace.repository,
+        views.branch(goal.worktree),
+        goal.status,
+        summary.status(goal),
+    )
     return " ".join(facts).casefold()
 
 

@@ -44,7 +44,7 @@ class Overview(View):
         if goal is None and self.has_class("-opened"):
             self.action_back()
         self.set_class(goal is None, "-empty")
-        self.status.place = goal.workspace.root if goal else ""
+        self.status.place = goal.workspace.repository if goal else ""
         self.detail.present(goal)
         self.decisions.narrow(LogFilter(goal=goal.id if goal else ""))
         self.decisions.sync()

@@ -41,7 +41,7 @@ class NewGoal(Prompt):
             "New goal", lambda width: styles.wrapped(_FLAGS, width, styles.MUTED), self._start, _EXAMPLE
         )
         self._view, self._started = view, then
-        folder = plain(styles.folder(beside.directory if beside else str(Path.cwd())))
+        folder = plain(styles.folder(beside.origin_directory if beside else str(Path.cwd())))
         self._folder = Input(folder, compact=True, restrict=PRINTABLE, id="folder")
         self._queue = Tick("Queue it behind other goals", compact=True)
 

@@ -122,7 +122,7 @@ def rows(board: Board, goal: Goal, with_project: bool, width: int) -> list[Conte
     mark, _, tone = LOOKS[found]
     head = line((f"{mark} ", f"bold {tone}"), (title(goal), BOLD if found <= Standing.RUNNING else ""))
     project = (
-        line((one_line(PurePath(goal.workspace.root).name, 14), "$text-secondary 75%"))
+        line((one_line(PurePath(goal.workspace.repository).name, 14), "$text-secondary 75%"))
         if with_project
         else line()
     )

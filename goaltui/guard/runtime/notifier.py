@@ -27,7 +27,7 @@ async def notify(goal: Goal | None, effect: Notify, options: Options) -> None:
     """Each receiver gets its own tries, so that one that fails doesn't make the other hear it twice."""
     payload = {
         "goal": goal.id if goal else "",
-        "project": goal.workspace.root if goal else "",
+        "project": goal.workspace.repository if goal else "",
         "status": effect.status,
         "objective": first_line(goal.objective) if goal else "",
         "reason": one_line(effect.reason, 500),

@@ -216,14 +216,15 @@ def work_line(work: Work, now: float) -> str:
     return f"{work.kind} {work.id}: {one_line(work.label)} ({duration(now - work.started)})"
 
 
+def branch(worktree: Worktree | None) -> str:
+    return worktree.branch + (", merged" if worktree.stage is Stage.MERGED else "") if worktree else ""
+
+
 def worktree_line(worktree: Worktree | None) -> str:
-    if not worktree:
-        return ""
-    if worktree.stage is Stage.MERGED:
-        return f"Branch: {worktree.branch}, merged"
-    return f"Branch: {worktree.branch}, in a worktree of its own" + (
-        worktree.why and f", since {worktree.why}"
-    )
+    if not worktree or worktree.stage is Stage.MERGED:
+        return branch(worktree) and f"Branch: {branch(worktree)}"
+    why = worktree.why and f", since {worktree.why}"
+    return f"Branch: {worktree.branch}, in a worktree of its own{why}"
 
 
 def at_most(count: int, lines: Sequence[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""Commits and merges, each after a preview."""
