@@ -16,12 +16,12 @@ MEASURE = '--minimize "sh bench.sh"'
 
 @pytest.fixture(autouse=True)
 def project(night):
-    write(night.project, {"bench.sh": "echo run; cat speed", "speed": "100 ms", "sound": "yes"})
+    write(night.project, {"bench.sh": "echo run; cat speed.txt", "speed.txt": "100 ms", "sound": "yes"})
 
 
 def tries(speed, **files):
     async def turn(turn):
-        for name, text in {"speed": speed, **files}.items():
+        for name, text in {"speed.txt": speed, **files}.items():
             await turn.write(name, text)
         await turn.say(f"Tried {speed}.")
 
@@ -29,11 +29,11 @@ def tries(speed, **files):
 
 
 def claims(turn):
-    return turn.tool("goal_complete", evidence="I made it faster, by writing `speed`.")
+    return turn.tool("goal_complete", evidence="I made it faster, by writing speed.txt.")
 
 
 def speed(night):
-    return (night.project / "speed").read_text()
+    return (night.project / "speed.txt").read_text()
 
 
 def test_only_better_attempts_that_break_nothing_are_kept(night):
@@ -48,7 +48,7 @@ def test_only_better_attempts_that_break_nothing_are_kept(night):
         "attempt 4: no number, taken back, as the command printed no number: run none (“Tried none.”)",
         "attempt 5: 70, kept (“Tried 70.”)",
     ]
-    assert {file.name for file in night.project.iterdir()} == {"README.md", "bench.sh", "speed", "sound"}
+    assert {file.name for file in night.project.iterdir()} == {"README.md", "bench.sh", "speed.txt", "sound"}
     history = history_of(night.store, night.goal)
     rejected = history.checkpoint(history.number_of(night.goal.results.score.attempts[1].tree))
     assert stored(history.snapshots, rejected.tree)["idea"] == b"bad"
@@ -59,8 +59,8 @@ def test_a_gain_within_the_noise_is_taken_back(night):
     write(
         night.project,
         {
-            "bench.sh": f"echo >> {counter}; echo $(( $(cat speed) + $(wc -l < {counter}) % 2 * 6 ))",
-            "speed": "100",
+            "bench.sh": f"echo >> {counter}; echo $(( $(cat speed.txt) + $(wc -l < {counter}) % 2 * 6 ))",
+            "speed.txt": "100",
         },
     )
     night.start(tries("97"), tries("80"), blocks, flags=MEASURE)
@@ -74,7 +74,7 @@ def test_a_gain_within_the_noise_is_taken_back(night):
 @pytest.mark.parametrize("ending", ["--tokens 4500", "/goal clear", "/goal block enough"])
 def test_the_best_files_are_in_place_however_the_goal_ends(night, ending):
     async def spoils(turn):
-        await turn.write("speed", "500")
+        await turn.write("speed.txt", "500")
         while True:
             await turn.think(10)
 
@@ -85,12 +85,12 @@ def test_the_best_files_are_in_place_however_the_goal_ends(night, ending):
     night.until(lambda: not night.goal.at_work)
     assert speed(night) == "80"
     history = history_of(night.store, night.goal)
-    assert stored(history.snapshots, history.own_changes()[1])["speed"] == b"80"
+    assert stored(history.snapshots, history.own_changes()[1])["speed.txt"] == b"80"
 
 
 def test_the_users_edits_are_spared(night):
     async def beside_the_user(turn):
-        await turn.write("speed", "500")
+        await turn.write("speed.txt", "500")
         await turn.think()
         time.sleep(0.02)  # noqa: ASYNC251 - files' times go by the real clock.
         write(night.project, {"NOTES.md": "Written while the model thought."})
@@ -108,7 +108,7 @@ def test_the_users_edits_are_spared(night):
 
 def test_a_claim_short_of_the_target_is_refused(night):
     async def mends_and_claims(turn):
-        await turn.write("speed", "50")
+        await turn.write("speed.txt", "50")
         await claims(turn)
 
     night.start(tries("80"), claims, mends_and_claims, flags=f"{MEASURE} --target 50")
@@ -119,7 +119,7 @@ def test_a_claim_short_of_the_target_is_refused(night):
 
 def test_a_claim_without_a_gain_is_never_verified(night):
     async def worsens_and_claims(turn):
-        await turn.write("speed", "200")
+        await turn.write("speed.txt", "200")
         await claims(turn)
 
     night.start(worsens_and_claims, claims, flags=f"{MEASURE} --check true")
