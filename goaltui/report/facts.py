@@ -9,11 +9,12 @@ from goaltui.guard.model.checks import Facts, Finding
 from goaltui.guard.model.goal import Goal, Status, Task
 from goaltui.guard.model.journal import Kind, Moment, TimeCategory
 from goaltui.guard.model.proof import Gate, Verdict
+from goaltui.guard.model.results import Attempt
 from goaltui.guard.operations.changed_files import since_it_finished
 from goaltui.guard.operations.checkpoint_history import history_of
 from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
-from goaltui.guard.wording import views
+from goaltui.guard.wording import scores, views
 from goaltui.guard.workspace.snapshots import Change
 from goaltui.report.files import file_facts
 from goaltui.setup.liveness import why_unguarded
@@ -35,6 +36,8 @@ class Observed:
     tests: list[Finding]  # Without their output.
     verdicts: list[Verdict]
     refused_claims: int
+    number: str  # Where the number that the goal improves stands.
+    attempts: list[Attempt]
     files: list[Change]
     files_unknown: str  # Why more may have changed than `files` lists.
     left_out_files: dict[str, str]  # What became of the files that only the safety copy holds.
@@ -138,7 +141,10 @@ def _observed(store: Store, goal: Goal, now: float) -> Observed:
         return Counter(line.reason for line in store.log.after(0, LogFilter(goal=goal.id, kinds=[kind])))
 
     files = file_facts(store, goal)
+    measure, score = goal.rules.measure, goal.results.score
     return Observed(
+        number=scores.standing(measure, score) if measure else "",
+        attempts=list(score.attempts) if score else [],
         gates=views.gates(goal),
         facts=goal.proof.facts,
         tests=[replace(finding, output="") for finding in store.test_runs.findings(goal.id)],

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from goaltui.guard.model.checks import Standing
 from goaltui.guard.model.goal import TaskStatus
-from goaltui.guard.wording import glance, views
+from goaltui.guard.wording import glance, scores, views
 from goaltui.guard.wording.facts import finding_line
 from goaltui.guard.workspace.snapshots import Change
 from goaltui.report.facts import Claimed, Observed, Report
@@ -72,6 +72,12 @@ def _observed(seen: Observed, goal_id: str) -> Iterator[str]:
     yield _listed("Verdicts", [_text(each, 400) for each in verdicts])
     findings = [each for verdict in seen.verdicts if not verdict.passed for each in verdict.findings]
     yield _listed("Open findings", [_text(each, 300) for each in findings])
+    if seen.number:
+        yield f"Number: {_text(seen.number, 400)}"
+        yield _listed(
+            "Attempts, the latest first",
+            [_text(scores.attempt_line(each), 300) for each in seen.attempts[::-1]],
+        )
     yield from _files(seen, goal_id)
     yield _listed("Denied", _counts(seen.denials))
     yield _listed("Unanswered", [_text(each, 300) for each in seen.unanswered])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from goaltui.guard.model.checks import Baseline, Facts, Finding
 from goaltui.guard.model.proof import CheckRun
+from goaltui.guard.wording import scores
 from goaltui.text import counted, one_line
 
 
@@ -14,7 +15,8 @@ def facts_line(facts: Facts) -> str:
         _tests(facts.failing, "still fails", "still fail"),
         _tests(facts.originals_failing, "fails on the final code", "fail on the final code", "original test"),
         _tests(facts.gone, "is now skipped or gone", "are now skipped or gone"),
-        _proof(facts),
+        facts.number and f"the number went from {' to '.join(map(scores.number, facts.number))}",
+        "" if facts.gained and not (facts.witnesses or facts.users_checks) else _proof(facts),
         _originals(facts),
         facts.flaky and f"flaky: {', '.join(facts.flaky)}",
     ]

@@ -79,9 +79,9 @@ def test_the_model_cannot_lift_a_default_cap(night, asked):
 
 
 def test_any_second_failure_is_notified_once(night, notified):
-    session = night.start(lambda turn: turn.fail("invalid-request", "Your credit balance is too low"))
+    night.start(lambda turn: turn.fail("invalid-request", "Your credit balance is too low"))
     night.until(lambda: notified)
-    assert len(session.prompts) == 2
+    assert night.goal.outage.failures == 2
     night.wait(HOUR)
     assert notified == [views.needs_user(night.goal)]
     assert "credit balance is too low" in notified[0]
