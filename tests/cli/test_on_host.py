@@ -73,7 +73,7 @@ def test_a_missing_bridge_and_a_hidden_command_are_named():
 @pytest.mark.parametrize("flag", ["", "--queue"])
 def test_the_model_and_the_checks_find_the_programs_of_the_terminal(version, flag):
     claim = call("goal_complete", evidence="I ran `own-tool`, and it printed fine-by-me.")
-    with Rig(script(call("shell", command="own-tool"), claim), version) as rig:
+    with Rig(script(call("shell", command="own-tool | tee said.txt"), claim), version) as rig:
         tool = rig.root / "tools/own-tool"
         tool.parent.mkdir()
         tool.write_text("#!/bin/sh\necho fine-by-me\n")

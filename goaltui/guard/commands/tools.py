@@ -1,11 +1,12 @@
 """The model's tools, declared once. Every word here is sent with every request, so there are few."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, create_model
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_model
 
 from goaltui.guard.engine import actions
 from goaltui.guard.model.goal import TaskStatus
@@ -45,6 +46,11 @@ def _bare(field: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
     return kept | ({"anyOf": kinds} if len(kinds) > 1 else kinds[0] if kinds else {})
 
 
+def _unless_placeholder(value: object) -> object:
+    """Models fill in optional arguments with null or "None", which must not excuse anything."""
+    return "" if not value or re.match(r"(?i)\W*(?:none|n/?a|no exceptions?)?\W*$", str(value)) else value
+
+
 TOOLS = {
     "goal_set": Tool(
         "Set a goal that keeps you working until it is proved done. Only if the user asks.",
@@ -61,7 +67,10 @@ TOOLS = {
         actions.Complete,
         {
             "evidence": str,
-            "exceptions": (str, Field("", description="If old tests fail, change or go: why that is right")),
+            "exceptions": (
+                Annotated[str, BeforeValidator(_unless_placeholder)],
+                Field("", description="If old tests fail, change or go: why that is right"),
+            ),
         },
     ),
     "goal_block": Tool("Stop the goal because only a person can unblock it.", actions.Block, {"reason": str}),

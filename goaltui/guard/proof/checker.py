@@ -219,7 +219,7 @@ class Checker:
 
     async def _versions(self, baseline: Results, tree: str) -> Versions:
         test_files = {case.file for case in baseline.tests.values() if not case.inline and case.file}
-        return await to_thread(mix, self.snapshots, self.original, tree, [baseline.command], test_files)
+        return await to_thread(mix, self.snapshots, self.original, tree, baseline.command, test_files)
 
     def _models_checks(self) -> list[Call]:
         return self._ledger.calls(self.goal.id, checks_only=True, last=200)

@@ -68,7 +68,7 @@ def test_a_change_without_a_witness_is_only_reviewed(play, files):
 
 def test_a_regression_in_another_file_is_named_and_if_let_through_is_unverified(play):
     narrow = runs(f"{UNITTEST} tests.test_cart", prints("OK"))
-    first, second = play(changes(REGRESSION), narrow, claims(), claims())
+    first, second = play(changes(REGRESSION), narrow, claims(exceptions="None."), claims(exceptions=None))
     assert f"`{COUNT}` passed before, and now fails" in first
     assert "AssertionError: 1" in first
     assert second.startswith("Goal completed, unverified: 1 test that passed before now fails")

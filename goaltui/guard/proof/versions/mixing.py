@@ -10,6 +10,7 @@ from goaltui.guard.workspace.objects import Edit
 from goaltui.guard.workspace.snapshots import Snapshots
 
 _RECIPE_FILES = ("package.json", "Makefile", "makefile", "GNUmakefile", "justfile", "Justfile")
+_SHELL_SCRIPT = re.compile(r"(?:^|[;&|])\s*(?:(?:ba|z)?sh\s+(?:-[^n\s]+\s+)*)?([\w./-]+\.sh)\b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,14 +52,12 @@ class Files:
         return {path: data.decode(errors="surrogateescape") for path, data in self.contents(paths).items()}
 
 
-def mix(
-    snapshots: Snapshots, original: str, final: str, commands: Iterable[str], test_files: set[str]
-) -> Versions:
+def mix(snapshots: Snapshots, original: str, final: str, command: str, test_files: set[str]) -> Versions:
     """`test_files` are those in which the runners found tests, whatever their names."""
     old, new = Files(snapshots, original), Files(snapshots, final)
     changed = {path for path in old.entries | new.entries if old.entries.get(path) != new.entries.get(path)}
     mixed = {path for path in changed if sections.is_mixed(path) and not roles.is_test_file(path)}
-    set_up = {path for path in changed if roles.is_set_up(path)} | _scripts(changed, commands, old)
+    set_up = {path for path in changed if roles.is_set_up(path)} | _scripts(changed, command, old)
     whole = set_up | {
         path for path in changed - mixed if roles.is_test_file(path) or _names(path) & test_files
     }
@@ -85,14 +84,15 @@ def _names(path: str) -> set[str]:
     return {"/".join(parts[start:]) for start in range(len(parts))}
 
 
-def _scripts(changed: set[str], commands: Iterable[str], old: Files) -> set[str]:
-    """Find the changed scripts that a check runs, by itself or through a recipe."""
-    if not (candidates := {path for path in changed if roles.may_be_check_script(path)} & old.entries.keys()):
-        return set()
-    words = re.findall(r"[\w./-]+", "\n".join([*commands, *old.texts(_RECIPE_FILES).values()]))
-    named = {posixpath.basename(word) for word in words}
+def _scripts(changed: set[str], command: str, old: Files) -> set[str]:
+    """Find the changed scripts that a check runs: any shell script, and others that are named like checks."""
+    started = {posixpath.normpath(path) for path in _SHELL_SCRIPT.findall(command)}
+    scripts = {path for path in changed if _names(path) & started}
     # In a recipe, a source file of such a name may be only an input of the build.
-    return {path for path in candidates if posixpath.basename(path) in named and "src" not in path.split("/")}
+    if likely := {path for path in changed if roles.may_be_check_script(path) and "src/" not in path}:
+        words = re.findall(r"[\w.-]+", "\n".join([command, *old.texts(_RECIPE_FILES).values()]))
+        scripts |= {path for path in likely if posixpath.basename(path) in words}
+    return scripts & old.entries.keys()
 
 
 def _spliced(texts: dict[str, str], others: dict[str, str]) -> dict[str, str]:

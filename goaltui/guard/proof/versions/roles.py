@@ -4,11 +4,12 @@ import re
 
 _TEST_FILE = re.compile(
     r"""(?:^|/)(?:test[_-][^/]*\.(?:py|rb|c|cc|cpp|sh|[cm]?[jt]s)|tests?\.(?:py|rs|[cm]?[jt]s|sh))$
-    | _(?:tests?|spec)\.\w+$ | [.-](?:test|spec|cy)\.[cm]?[jt]sx?$ | \.(?:bats|snap|ambr|golden)$
+    | _tests?\.\w+$ | _spec\.(?:rb|[jt]s|lua)$
+    | [.-](?:test|spec|cy)\.[cm]?[jt]sx?$ | \.(?:bats|snap|ambr|golden)$
     | (?:Tests?|Spec|IT)\.(?:java|kt|scala|groovy|cs|fs|php|swift)$
-    | (?:^|/)(?:(?:unit|integration|e2e)?[_-]?tests?|specs?|e2e|__\w*(?:tests|snapshots|mocks|fixtures)__
+    | (?:^|/)(?:(?:unit|integration|e2e)?[_-]?tests?|e2e|__\w*(?:tests|snapshots|mocks|fixtures)__
       | testdata | test[_-](?:data|helpers?|utils|support) | [\w.]+\.Tests)/
-    | ^(?:testing|fixtures)/""",
+    | ^(?:specs?|testing|fixtures)/""",
     re.VERBOSE,
 )
 # Runners load these by their names alone, so a new one changes how the old tests run.
@@ -33,7 +34,7 @@ _SOURCE = re.compile(rf"\.(?:{SOURCE_SUFFIXES})$")
 
 def is_test_file(path: str) -> bool:
     """Whether the file holds tests, or their helpers, fixtures or snapshots."""
-    return bool(_TEST_FILE.search(path))
+    return bool(_TEST_FILE.search(path)) and "src/main/" not in path
 
 
 def is_set_up(path: str) -> bool:

@@ -19,7 +19,7 @@ def mixed(tmp_path):
         for files in (before, after):
             write(snapshots.root, files)
             trees.append(snapshots.take())
-        versions = mix(snapshots, *trees, [command], set(test_files))
+        versions = mix(snapshots, *trees, command, set(test_files))
         both = (stored(snapshots, tree) for tree in (versions.original_tests, versions.original_code))
         return [{path: data.decode() for path, data in files.items()} for files in both]
 
@@ -33,10 +33,19 @@ def test_tests_fixtures_set_up_and_scripts_go_with_the_tests(mixed):
         "pkg/a_test.go",
         "jest.config.js",
         "ci/verify.py",
+        "bin/go.sh",
         "api/odd/one.py",
     ]
-    code = ["src/a.ts", "src/validate.py", "src/latest.py", "README.md"]
-    command = "python ci/verify.py src/validate.py"
+    code = [
+        "src/a.ts",
+        "src/validate.py",
+        "src/latest.py",
+        "deploy.sh",
+        "app/spec/api_spec.py",
+        "src/main/AUDIT.java",
+        "README.md",
+    ]
+    command = "python ci/verify.py src/validate.py && bash -e ./bin/go.sh && bash -n deploy.sh"
     before, after = dict.fromkeys(tests + code, "old"), dict.fromkeys([*tests, *code, "conftest.py"], "new")
     old_tests, old_code = mixed(before, after, command, ["odd/one.py"])
     assert old_tests == dict.fromkeys(tests, "old") | dict.fromkeys(code, "new")
