@@ -22,6 +22,7 @@ COMMANDS = {
     "status": ("status", "Show what each goal is doing."),
     "pause": ("steering", "Stop waking the model."),
     "resume": ("steering", "Continue, with a further allowance if you give one."),
+    "amend": ("amend", "Change a goal's objective, rules, caps or model."),
     "retry": ("steering", "Open a new phase of a stalled or completed goal."),
     "clear": ("steering", "Drop a goal."),
     "log": ("log", "Print the guard's decisions."),

@@ -49,6 +49,9 @@ def start(arguments: list[str]) -> None:
       --review AGENT     Reviews in place of the default. Or --no-review.
       --no-sandbox       Lets shells use sudo, and write wherever you can.
     \b
+    The objective:
+      --file PATH        Is read from a file. Its unticked checkboxes become tasks.
+    \b
     Who works:
       --model PROVIDER/MODEL, --agent AGENT
     \b

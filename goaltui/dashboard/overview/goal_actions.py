@@ -112,11 +112,32 @@ def clear(view: View, goal: Goal) -> None:
     view.app.push_screen(Confirm(heading, body, verb, lambda: view.submit(goal, Clear())))
 
 
-@_key("m", "message", "Send the model a message", lambda goal: goal.session and not goal.replaced)
+@_key(
+    "m",
+    "message",
+    "Send the model a message; a completed goal is reopened",
+    lambda goal: goal.session and not goal.replaced,
+)
 def message(view: View, goal: Goal) -> None:
-    from goaltui.guard.engine.actions import Say
+    from goaltui.guard.engine.actions import Retry, Say
 
-    _ask(view, goal, "Message", "The model reads this as your own words.", Say)
+    if goal.status is Status.COMPLETED:
+        advice = "What is still wrong? The goal is reopened, and must pass the gates again."
+        _ask(view, goal, "Send back", advice, Retry)
+    else:
+        _ask(view, goal, "Message", "The model reads this as your own words.", Say)
+
+
+@_key(
+    "A",
+    "amend",
+    "Amend its objective, rules, caps or model",
+    lambda goal: not goal.final and not goal.replaced,
+)
+def amend(view: View, goal: Goal) -> None:
+    from goaltui.dashboard.steering.amend import AmendGoal
+
+    view.app.push_screen(AmendGoal(view, goal))
 
 
 @_key("s", "shells", "Watch its shells and subagents", lambda goal: goal.work)

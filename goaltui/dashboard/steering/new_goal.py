@@ -20,7 +20,9 @@ from goaltui.guard.model.goal import Goal
 from goaltui.text import plain
 
 _EXAMPLE = 'Make the tests pass --check "npm test" --until 07:00'
-_FLAGS = "An objective, then any flags: --check --turns --tokens --cost --for --until --protect --review"
+_FLAGS = (
+    "An objective, then any flags: --check --turns --tokens --cost --for --until --protect --review --file"
+)
 
 
 class Tick(Checkbox):

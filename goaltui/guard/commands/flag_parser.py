@@ -20,7 +20,7 @@ _NEVER_A_VALUE = _ABOUT_A_FLAG | {
     *("pass", "work", "succeed", "accept", "support", "value", "parsing", "handling"),
 }
 # Other programs' flags, which resemble ours without being typing slips.
-_FOREIGN = {"preview", "no-preview", "project", "ignored", "checked", "reviewed", "quiet", "await"}
+_FOREIGN = {"files", "preview", "no-preview", "project", "ignored", "checked", "reviewed", "quiet", "await"}
 
 
 @dataclass(frozen=True)

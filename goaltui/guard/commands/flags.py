@@ -10,6 +10,7 @@ from typing import Any
 
 from goaltui.guard.commands import quantities
 from goaltui.guard.commands.flag_parser import Arguments, Flag, split
+from goaltui.guard.commands.plans import Plan, read_plan
 from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.engine.actions import Resume
 from goaltui.guard.model.budget import Caps
@@ -18,7 +19,7 @@ from goaltui.guard.model.results import Measure
 from goaltui.guard.workspace.project import project_root
 from goaltui.text import one_line, without_escapes
 
-_CAPS = {"turns": "turns", "tokens": "tokens", "cost": "cost", "for": "seconds", "until": "until"}
+CAPS = {"turns": "turns", "tokens": "tokens", "cost": "cost", "for": "seconds", "until": "until"}
 _RESUME_USAGE = "Resuming takes only --turns, --tokens, --cost, --for, --until or --unbounded"
 
 
@@ -53,6 +54,7 @@ def goal_flags(now: float) -> dict[str, Flag]:
         "no-sandbox": Flag(),
         "review": Flag(_agents),
         "no-review": Flag(),
+        "file": Flag(_not_blank("a file, such as plan.md")),
         "model": Flag(_model),
         "agent": Flag(_agent),
         "worktree": Flag(),
@@ -61,16 +63,24 @@ def goal_flags(now: float) -> dict[str, Flag]:
 
 
 def request_of(arguments: Arguments, directory: Path) -> Request:
-    values = arguments.values
-    if not arguments.text:
+    if not (request := terms_of(arguments, directory)).objective:
         raise UsageError('The goal needs an objective, as in: make the tests pass --check "npm test"')
+    return request
+
+
+def terms_of(arguments: Arguments, directory: Path) -> Request:
+    """Read the flags and the objective, which may be empty."""
+    values = arguments.values
+    file = _only(values, "file")
+    plan = read_plan(Path(absolute(with_slashes(file.removeprefix("@")), directory))) if file else Plan("")
     if "review" in values and "no-review" in values:
         raise UsageError("--review and --no-review contradict each other. Leave one out.")
     reviewers = _distinct([name for names in values.get("review", ()) for name in names])
     measure = _measure(values)
     return Request(
         measure=measure,
-        objective=arguments.text,
+        objective=f"{arguments.text}\n\n{plan.text}".strip(),
+        tasks=plan.tasks,
         caps=_caps(values),
         unbounded="unbounded" in values,
         checks=_distinct(values.get("check", ())),
@@ -94,7 +104,7 @@ def from_this_terminal(request: Request) -> Request:
 
 
 def resume_of(arguments: Arguments) -> Resume:
-    if others := sorted(arguments.values.keys() - {*_CAPS, "unbounded"}):
+    if others := sorted(arguments.values.keys() - {*CAPS, "unbounded"}):
         raise UsageError(f"{_RESUME_USAGE}. --{others[0]} is set when a goal starts.")
     return Resume(_caps(arguments.values), unbounded="unbounded" in arguments.values)
 
@@ -156,10 +166,10 @@ def _files_of(measure: Measure | None, directory: Path) -> list[str]:
 
 
 def _caps(values: Mapping[str, Sequence[Any]]) -> Caps:
-    given = [name for name in _CAPS if name in values]
+    given = [name for name in CAPS if name in values]
     if given and "unbounded" in values:
         raise UsageError(f"--unbounded and --{given[0]} contradict each other. Leave one out.")
-    return Caps(**{_CAPS[name]: _only(values, name) for name in given})
+    return Caps(**{CAPS[name]: _only(values, name) for name in given})
 
 
 def _only(values: Mapping[str, Sequence[Any]], name: str) -> Any:

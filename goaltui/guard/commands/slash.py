@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from goaltui.guard.commands.amendments import parse_amendment
 from goaltui.guard.commands.flag_parser import Flag, split
 from goaltui.guard.commands.flags import goal_flags, parse_request, parse_resume
 from goaltui.guard.commands.tokenizer import UsageError, unquoted
 from goaltui.guard.engine.actions import Action, AddTask, Block, Clear, Complete, Pause, Retry, UpdateTask
+from goaltui.guard.model.amendment import Amendment
 from goaltui.guard.model.goal import TaskStatus
 from goaltui.guard.model.request import Request
 from goaltui.text import one_line
@@ -36,14 +38,15 @@ class Show:
     what: Literal["usage", "view", "history"]
 
 
-Parsed = Action | SetGoal | QueueGoal | Show
+Parsed = Action | Amendment | SetGoal | QueueGoal | Show
 
 _SUBCOMMANDS = {
     "set": ("<objective> [flags]", "Start a goal"),
     "view": ("", "Show the goal's status, usage, tasks and gates"),
     "pause": ("", "Stop waking the model"),
     "resume": ("[caps]", "Continue, with a further allowance if you give one"),
-    "retry": ("[hint] [--fresh]", "Open a new phase of a stalled goal"),
+    "amend": ("[objective] [flags]", "Change the goal's terms; --remove-check and the like take one away"),
+    "retry": ("[hint] [--fresh]", "Open a new phase of a stalled goal, or send a completed one back"),
     "complete": ("<evidence> [--force]", "Run the gates, with you as the reviewer"),
     "block": ("<reason>", "Mark the goal as needing a person"),
     "clear": ("", "Drop the goal"),
@@ -62,6 +65,7 @@ USAGE = "\n".join(
     [
         *(f"/goal {name} {takes}".rstrip() + f": {does}" for name, (takes, does) in _SUBCOMMANDS.items()),
         "Caps: --turns 15, --tokens 100k, --cost $5, --for 8h, --until 07:00, --unbounded",
+        "The objective and its tasks from a plan: --file PATH",
         "Who works: --model PROVIDER/MODEL, --agent AGENT",
         'Proof: --check "npm test", --no-check, --protect GLOB, --ignore GLOB, --review AGENT, --no-review',
         'A number to improve: --minimize "python bench.py" or --maximize CMD, --target 250',
@@ -85,7 +89,8 @@ _GUESSES = {
     **dict.fromkeys(("cancel", "abort", "drop", "delete", "remove", "reset", "end", "off", "quit"), "clear"),
     **dict.fromkeys(("done", "finish", "finished"), "complete"),
     **dict.fromkeys(("list", "ls", "log"), "history"),
-    **dict.fromkeys(("start", "new", "add", "edit"), "set"),
+    **dict.fromkeys(("start", "new", "add"), "set"),
+    **dict.fromkeys(("edit", "change", "update"), "amend"),
     "restart": "retry",
 }
 _FILLER = r"(?:\s+(?:it|now|please|(?:the |this |my )?goal))*[.!?]*"
@@ -123,6 +128,8 @@ def _subcommand(name: str, text: str, now: float, directory: Path) -> Parsed:
             return SetGoal(parse_request(text, now, directory))
         case "queue":
             return QueueGoal(parse_request(text, now, directory))
+        case "amend":
+            return parse_amendment(text, now, directory)
         case "resume":
             return parse_resume(text, now)
         case "retry":
@@ -154,7 +161,7 @@ def _prose(name: str, text: str, now: float) -> str:
     except UsageError:  # It quotes some other program's command line.
         flags = {}
     # Evidence does end in commands such as "ruff format --check src".
-    if ours := sorted(flags.keys() - {"check", "ignore"}):
+    if ours := sorted(flags.keys() - {"check", "ignore", "file"}):
         raise UsageError(f"/goal {name} takes no --{ours[0]}, so nothing was changed.")
     return unquoted(text)
 

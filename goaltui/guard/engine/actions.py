@@ -1,7 +1,9 @@
 """What a user or the model can ask of a goal, by command, tool call or keystroke."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from goaltui.guard.model.amendment import Amendment
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Goal, TaskStatus
 from goaltui.guard.model.journal import Actor
@@ -46,6 +48,15 @@ class Retry(Action):
     hint: str = ""
     fresh: bool = False
     catch_up: CatchUp | None = None  # It sends a worktree's goal back, because its merge failed.
+
+
+@dataclass(frozen=True)
+class Amend(Action):
+    """Change the goal's terms. `operations.amending` looks up the last two fields."""
+
+    amendment: Amendment
+    project_checks: tuple[str, ...] = ()  # They take over if the user's last check is removed.
+    protected: Mapping[str, str] = field(default_factory=dict)  # `Files.protected`, for the new patterns.
 
 
 @dataclass(frozen=True)

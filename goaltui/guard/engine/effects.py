@@ -135,6 +135,13 @@ class Notify:
     reason: str
 
 
+@dataclass(frozen=True)
+class AdoptTerms:
+    """Check a goal's amended terms against the host."""
+
+    model: str  # The session switches to it, unless it is empty.
+
+
 HostEffect = Wake | Steer | Notice | Prompt | Interrupt | Background | Decline | MoveSession | Resubscribe
 ClaimEffect = RunGates | AskReviewer | ConfirmFiles
 Effect = (
@@ -146,6 +153,7 @@ Effect = (
     | Assess
     | Revert
     | RunChecks
+    | AdoptTerms
     | CommitWork
     | EndShells
     | Notify

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from goaltui.guard.engine import actions, events, opening, stalling, steering, turns, watching
+from goaltui.guard.engine import actions, amending, events, opening, stalling, steering, turns, watching
 from goaltui.guard.engine.machines import (
     asking,
     baseline,
@@ -32,6 +32,7 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     actions.Pause: steering.pause,
     actions.Resume: steering.resume,
     actions.Retry: steering.retry,
+    actions.Amend: amending.amend,
     actions.Block: steering.block,
     actions.Clear: steering.clear,
     actions.SetNextStep: steering.set_next_step,

@@ -7,7 +7,7 @@ from goaltui.guard import prompts
 from goaltui.guard.engine import inputs
 from goaltui.guard.engine.actions import Enqueue, Reorder, Start
 from goaltui.guard.engine.events import Dequeued, KeptWaiting, Prepared
-from goaltui.guard.engine.machines import baseline, budget, conversation, files, loop, status, worktree
+from goaltui.guard.engine.machines import baseline, budget, conversation, files, loop, status, tasks, worktree
 from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.budget import Budget, Caps
@@ -35,7 +35,7 @@ def draft(
     origin: str = "",
 ) -> Goal:
     """Make a goal from a request, with the options filling its gaps. `Start` or `Enqueue` must follow."""
-    checks = _listed(request.checks, "check")
+    checks = listed(request.checks, "check")
     return Goal(
         id=goal_id,
         session=session,
@@ -47,17 +47,18 @@ def draft(
             model_checks=checks if actor is Actor.MODEL else (),
             project_checks=project_checks,
             no_check=request.no_check,
-            protect=_listed(request.protect, "protected path"),
-            ignore=_listed(request.ignore + options.ignore, "ignored path"),
-            allow_write=_listed(request.allow_write, "writable folder"),
-            allow=_listed(request.allow, "allowed command"),
+            protect=listed(request.protect, "protected path"),
+            ignore=listed(request.ignore + options.ignore, "ignored path"),
+            allow_write=listed(request.allow_write, "writable folder"),
+            allow=listed(request.allow, "allowed command"),
             sandbox=request.sandbox,
-            reviewers=_listed(
+            reviewers=listed(
                 options.reviewers if request.reviewers is None else request.reviewers, "reviewer"
             ),
             model=inputs.optional(request.model, "model"),
             agent=inputs.optional(request.agent, "agent"),
         ),
+        tasks=tasks.planned((), request.tasks),
         origin=Origin(session=origin, search_path=request.search_path, after=request.after),
         created=now,
         status=Status.QUEUED,
@@ -81,7 +82,7 @@ def as_heir(goal: Goal, earlier: Goal) -> Goal:
     )
 
 
-def _listed(values: Sequence[str], name: str) -> tuple[str, ...]:
+def listed(values: Sequence[str], name: str) -> tuple[str, ...]:
     if len(values) > MOST_RULES:
         raise inputs.InputError(f"A goal takes at most {MOST_RULES} of one kind of flag, here: {name}.")
     return tuple(dict.fromkeys(inputs.required(value, name) for value in values))
@@ -121,7 +122,7 @@ def start(step: Step, action: Start) -> None:
         loop.join_turn(step)
     status.activate(step, Move.START, first_line(step.goal.objective))
     worktree.plan(step, action.worktree)
-    step.reply = _terms(step, "set")
+    step.reply = terms(step, "set")
     if by_model:
         budget.require_allowance(step)
         conversation.mark_briefed(step)
@@ -134,7 +135,7 @@ def enqueue(step: Step, action: Enqueue) -> None:
     step.log(Kind.QUEUED, first_line(step.goal.objective))
     if action.waiting:
         kept_waiting(step, KeptWaiting(action.waiting))
-    step.reply = _terms(step, f"queued, number {len(action.ahead) + 1} in line")
+    step.reply = terms(step, f"queued, number {len(action.ahead) + 1} in line")
 
 
 def kept_waiting(step: Step, event: KeptWaiting) -> None:
@@ -146,11 +147,15 @@ def kept_waiting(step: Step, event: KeptWaiting) -> None:
             step.notify("needs_you", waiting.reason)
 
 
+def set_terms(step: Step, objective: str, rules: Rules) -> None:
+    step.set(objective=objective, rules=rules)
+
+
 def reorder(step: Step, action: Reorder) -> None:
     step.set(place=action.place)
 
 
-def _terms(step: Step, what: str) -> str:
+def terms(step: Step, what: str) -> str:
     """Say what will govern the night."""
     goal, options = step.goal, step.options
     notifiers = {"notifyCommand": options.notify_command, "notifyUrl": options.notify_url}
@@ -158,6 +163,7 @@ def _terms(step: Step, what: str) -> str:
         f"Goal {goal.id} {what}: {first_line(goal.objective)}",
         f"It {goal.waiting.reason}." if goal.waiting else "",
         views.worktree_line(goal.worktree),
+        f"Tasks: {len(goal.open_tasks)} open" if goal.open_tasks else "",
         f"Caps: {views.caps(goal.caps, step.now)}",
         f"Checks: {_checks(goal.rules, options)}",
         ", ".join(goal.rules.protect) and f"Protected: {', '.join(goal.rules.protect)}",

@@ -118,6 +118,10 @@ def retry(step: Step, action: actions.Retry) -> None:
         conversation.tell_next_wake(step, prompts.retried(completed=completed))
         if hint:
             conversation.tell_next_wake(step, f"The user's hint: {hint}")
+        if completed:
+            conversation.add_user_message(step, hint)  # The reviewers must know what was asked for.
+    if completed and step.goal.turn:  # It is still summing up, and has been told to change nothing more.
+        step.steer(step.goal.session, f"[goal] The user has reopened the goal: {hint}")
     if action.fresh:
         stalling.start_afresh(step, ASKED_FOR)
     note = _grant_turn(step, free=True)

@@ -47,6 +47,7 @@ class Kind(StrEnum):
     RESULT = "result"  # Of the checks or the measure, between turns.
     FRESH_START = "fresh start"
     TASK = "task"
+    AMENDED = "amended"
     MESSAGE = "message"
     RECOVERY = "recovery"
     PROBLEM = "problem"

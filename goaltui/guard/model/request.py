@@ -9,6 +9,7 @@ from goaltui.guard.model.results import Measure
 @dataclass(frozen=True, kw_only=True)
 class Request:
     objective: str = ""
+    tasks: tuple[str, ...] = ()
     caps: Caps = field(default_factory=Caps)
     unbounded: bool = False
     checks: tuple[str, ...] = ()

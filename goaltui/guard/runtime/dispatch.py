@@ -4,7 +4,7 @@ import asyncio
 
 from goaltui.guard.engine import effects
 from goaltui.guard.engine.events import AssessmentFailed, ClaimFailed
-from goaltui.guard.runtime import notifier, side_calls, worktrees
+from goaltui.guard.runtime import amendments, notifier, side_calls, worktrees
 from goaltui.guard.runtime.assessor import Assessor
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
@@ -102,6 +102,8 @@ class Dispatcher:
                 await worktrees.commit_work(context, goal)
             case effects.Judge():
                 await side_calls.judge(context, goal, effect.round)
+            case effects.AdoptTerms():
+                await amendments.adopt(context, goal, effect.model)
             case effects.Notify():
                 await notifier.notify(goal, effect, context.options(goal))
             case _:

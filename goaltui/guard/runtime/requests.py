@@ -9,13 +9,15 @@ from pydantic import ValidationError
 from goaltui.errors import GoaltuiError
 from goaltui.guard import prompts
 from goaltui.guard.commands import slash, tools
-from goaltui.guard.engine import actions
+from goaltui.guard.engine import actions, vetting
 from goaltui.guard.engine.events import VerdictGiven
 from goaltui.guard.engine.step import Outcome, RefusedError
+from goaltui.guard.model.amendment import Amendment
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor
 from goaltui.guard.model.request import Request
+from goaltui.guard.operations.amending import action_for
 from goaltui.guard.operations.checkpoint_history import snapshots_of, too_large_notice
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
@@ -59,8 +61,20 @@ class Requests:
                 outcome = context.control.enqueue(request, place.directory, origin=place.root)
                 context.follow_store()
                 return views.paragraph(outcome.reply, *warnings)
+            case Amendment():
+                return await self._amend(place, parsed)
             case _:
                 return (await self._act(place, parsed)).reply
+
+    async def _amend(self, place: Place, amendment: Amendment) -> str:
+        context, goal = self._context, self._goal(place)
+        action = await asyncio.to_thread(action_for, amendment, goal, snapshots_of(context.store, goal))
+        catalog = await context.host.catalog(goal.directory, goal.session)
+        with context.store.transaction():  # Terms that the host can't serve change nothing.
+            outcome = context.control.apply(goal.id, action)
+            warnings = vetting.vet(outcome.goal, catalog, context.options(goal))
+        context.follow_store()
+        return views.paragraph(outcome.reply, *(f"Warning: {warning}" for warning in warnings))
 
     async def _warnings(self, place: Place, request: Request) -> list[str]:
         catalog = await self._context.host.catalog(place.directory, place.session)

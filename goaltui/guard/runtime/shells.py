@@ -30,6 +30,7 @@ _MOST_NAMED = 10
 class _Watch:
     """What the guard knows of one goal's shells, until the goal stops."""
 
+    protect: tuple[str, ...]
     closed: list[ClosedFiles]
     execution: Execution  # As the latest shell was started.
     launched: set[str] = field(default_factory=set)  # The sessions that have been given a launcher.
@@ -42,6 +43,11 @@ class _Watch:
         for each in self.closed:
             each.remember()
 
+    def follow_amendment(self, goal: Goal) -> None:
+        if self.protect != goal.rules.protect:
+            self.protect, self.closed = goal.rules.protect, _closed_files(goal)
+            self.remember()
+
 
 class Shells:
     def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
@@ -53,11 +59,12 @@ class Shells:
         """Prepares for a shell call. Returns the program to run in the shell's place, or "" for the shell
         itself, or None if the call must not run."""
         if goal.id not in self._watches:
-            self._watches[goal.id] = _Watch(_closed_files(goal), execution)
+            self._watches[goal.id] = _Watch(goal.rules.protect, _closed_files(goal), execution)
             self._context.spawn(self._forget_once_stopped(goal.id))
         watch = self._watches[goal.id]
         watch.execution = execution
         async with watch.lock:
+            await asyncio.to_thread(watch.follow_amendment, goal)
             # A change made while no shell ran is the user's. So may one be that came before their message.
             watch.running &= {work.id for work in self._context.host.in_flight(goal)}
             if not watch.running or watch.user_messages != goal.conversation.user_messages:
@@ -115,6 +122,7 @@ class Shells:
 
     async def _put_back(self, goal: Goal, watch: _Watch) -> None:
         async with watch.lock:
+            await asyncio.to_thread(watch.follow_amendment, goal)
             changes = await asyncio.to_thread(lambda: [(each, each.changed()) for each in watch.closed])
             if not any(paths for _, paths in changes):
                 return

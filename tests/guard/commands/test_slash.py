@@ -13,6 +13,7 @@ from goaltui.guard.commands.slash import (
 )
 from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.engine.actions import AddTask, Block, Clear, Complete, Pause, Resume, Retry, UpdateTask
+from goaltui.guard.model.amendment import Amendment
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import TaskStatus
 from goaltui.guard.model.request import Request
@@ -24,6 +25,7 @@ MEANINGS = [
     ("view", Show("view")),
     ("history", Show("history")),
     ("pause", Pause()),
+    ("amend Faster --remove-cap for", Amendment(objective="Faster", lifted=("seconds",))),
     ("clear", Clear()),
     ("resume", Resume()),
     ("resume --turns 5", Resume(Caps(turns=5))),

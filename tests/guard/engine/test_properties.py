@@ -7,6 +7,7 @@ from collections import Counter
 from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.engine import actions, effects, events, handlers
+from goaltui.guard.model.amendment import Amendment
 from goaltui.guard.model.budget import Caps, Spend
 from goaltui.guard.model.checks import Baseline, Facts
 from goaltui.guard.model.containment import Containment
@@ -47,6 +48,9 @@ USER_ACTIONS = [
     actions.Complete("some evidence"),
     actions.Say("Hello"),
     actions.Recheck(),
+    actions.Retry("It is still wrong"),
+    actions.Amend(Amendment(objective="Another objective", added={"checks": ("lint",)})),
+    actions.Amend(Amendment(removed={"checks": ("lint",)}, caps=Caps(tokens=6000), model="other/model")),
     actions.Reorder(2),
     actions.UpdateTask("1", TaskStatus.DONE),
 ]

@@ -95,6 +95,10 @@ def end_waiver(step: Step) -> None:
     step.set(budget=replace(step.goal.budget, waived=()))
 
 
+def set_caps(step: Step, caps: Caps) -> None:
+    step.set(budget=replace(step.goal.budget, caps=caps, waived=(), landing=False))
+
+
 def grant(step: Step, allowance: Caps, *, unbounded: bool) -> None:
     caps = Caps() if unbounded else _extended(step.goal, allowance, step.now)
     step.set(budget=replace(step.goal.budget, caps=caps, landing=False))

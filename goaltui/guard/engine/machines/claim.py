@@ -297,6 +297,14 @@ def drop(step: Step) -> None:
         loop.decide_soon(step)
 
 
+def withdraw(step: Step, why: str) -> None:
+    """End the open claim, if there is one, because the terms that it was made on have changed."""
+    if claim := step.goal.open_claim:
+        drop(step)
+        step.log(Kind.NOTE, "the open claim has lapsed")
+        _answer(step, claim, why)
+
+
 def turn_over(step: Step) -> None:
     """Drop the model's own claim, since the tool call that waited for it is gone."""
     proof.set_answer(step, None)

@@ -103,3 +103,9 @@ def compacted(step: Step, event: Compacted) -> None:
     if not step.goal.final:
         step.set(conversation=replace(step.goal.conversation, pinned=prompts.state(step.goal)))
         step.log(Kind.NOTE, "compaction: the goal's state was put back in front of the model")
+
+
+def repin(step: Step) -> None:
+    """Bring the state that is kept in front of the model up to date, if there is any."""
+    if step.goal.conversation.pinned:
+        step.set(conversation=replace(step.goal.conversation, pinned=prompts.state(step.goal)))

@@ -26,6 +26,10 @@ def set_base(step: Step, tree: str, protected: Mapping[str, str]) -> None:
         _add_checkpoint(step, FilesSeen(step.goal.files.base or tree, "start", CheckpointKind.START))
 
 
+def set_protected(step: Step, protected: Mapping[str, str]) -> None:
+    step.set(files=replace(step.goal.files, protected=protected))
+
+
 def forget_base(step: Step) -> None:
     step.set(files=replace(step.goal.files, base=None))
 

@@ -56,6 +56,11 @@ def choose(step: Step) -> None:
         step.log(Kind.MODEL, f"{best} takes over from {earlier}{why}")
 
 
+def forget_fallbacks(step: Step) -> None:
+    """Let the model that the user has just named come first."""
+    step.set(models=replace(step.goal.models, wanted="", resting={}))
+
+
 def _may_switch(step: Step, fault: Fault) -> bool:
     # A provider that declines a request is neither out of quota nor down.
     return bool(step.options.fallback_models and step.goal.models.first) and fault.kind != "content-filter"

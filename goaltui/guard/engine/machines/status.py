@@ -80,6 +80,7 @@ def way_on(step: Step) -> str:
         Status.BUDGET_LIMITED: f"{resume} continues it, with an allowance such as "
         f"{views.allowance(goal, goal.changed)}.",
         Status.STALLED: f"{step.command('retry')} opens a new phase.",
+        Status.COMPLETED: f"{step.command('retry')} sends it back, and {step.command('set')} starts anew.",
         Status.QUEUED: f"It {views.situation(goal, step.now)}.",
     }.get(goal.status, f"{step.command('set')} starts a new one.")
 

@@ -1,5 +1,6 @@
 """The model's plan: the task list, and its next step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from goaltui.guard.engine import inputs
@@ -7,6 +8,8 @@ from goaltui.guard.engine.actions import AddTask, UpdateTask
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.goal import Task
 from goaltui.guard.model.journal import Kind
+
+MOST_PLANNED = 500
 
 
 def add(step: Step, action: AddTask) -> None:
@@ -17,6 +20,20 @@ def add(step: Step, action: AddTask) -> None:
     step.set(tasks=(*goal.tasks, task))
     step.log(Kind.TASK, f"added {task.id}: {title}")
     step.reply = f"Added task {len(step.goal.tasks)} ({task.id}): {title}"
+
+
+def planned(known: Sequence[Task], titles: Sequence[str]) -> tuple[Task, ...]:
+    """Add a plan's tasks to those that are known, less any that are there already."""
+    if len(titles) > MOST_PLANNED:
+        raise inputs.InputError(f"The plan has {len(titles)} open tasks, and the limit is {MOST_PLANNED}.")
+    cleaned = (" ".join(inputs.optional(title, "task's title").split()) for title in titles)
+    taken = {task.title for task in known}
+    new = [title for title in cleaned if title and title not in taken]
+    return (*known, *(Task(f"t{number}", title) for number, title in enumerate(new, len(known) + 1)))
+
+
+def add_planned(step: Step, titles: Sequence[str]) -> None:
+    step.set(tasks=planned(step.goal.tasks, titles))
 
 
 def update(step: Step, action: UpdateTask) -> None:
