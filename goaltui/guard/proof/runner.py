@@ -56,7 +56,9 @@ class Runner:
         """Run a command in the project, for at most that long, and keep nothing."""
         await self.close_view()  # What the command writes would show through an overlay.
         limit = min(filter(None, (seconds, self._execution.timeout)), default=None)
-        return _presentable(await run_tests(command, replace(self._execution, timeout=limit)))
+        return await asyncio.to_thread(
+            _presentable, await run_tests(command, replace(self._execution, timeout=limit))
+        )
 
     async def here(
         self, command: str, tree: str, known: Sequence[Results], *, reuse: bool = True
@@ -97,7 +99,7 @@ class Runner:
             translations=(*self._execution.translations, view.translate),
         )
         files = view.files / self._execution.directory.resolve().relative_to(self._snapshots.root)
-        return _presentable(await run_tests(command, execution, files=files))
+        return await asyncio.to_thread(_presentable, await run_tests(command, execution, files=files))
 
     def _showing(self, tree: str) -> ScratchView:
         if self._view:

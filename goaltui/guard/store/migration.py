@@ -22,7 +22,7 @@ _STATEMENTS = (
     """CREATE TABLE test_runs (
         id INTEGER PRIMARY KEY, goal TEXT NOT NULL, command TEXT NOT NULL, tree TEXT NOT NULL,
         place TEXT NOT NULL, passed INTEGER NOT NULL, failed INTEGER NOT NULL, skipped INTEGER NOT NULL,
-        results TEXT, UNIQUE (goal, command, tree, place))""",
+        results BLOB, UNIQUE (goal, command, tree, place))""",
     "CREATE TABLE findings (goal TEXT NOT NULL, finding TEXT NOT NULL)",
     "CREATE INDEX findings_by_goal ON findings (goal)",
     """CREATE TABLE by_products (

@@ -62,7 +62,7 @@ CREATE TABLE test_runs (
     passed  INTEGER NOT NULL,
     failed  INTEGER NOT NULL,
     skipped INTEGER NOT NULL,
-    results TEXT,                        -- Each test's outcome as JSON. Old runs keep only their counts.
+    results BLOB,                        -- Each test's outcome as JSON, through zlib. Old runs keep only their counts.
     UNIQUE (goal, command, tree, place)
 );
 CREATE TABLE findings (goal TEXT NOT NULL, finding TEXT NOT NULL);

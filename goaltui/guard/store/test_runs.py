@@ -1,6 +1,7 @@
 """The results of the guard's own runs, test by test. They are too large to be rewritten with the goal."""
 
 import os
+import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import StrEnum
@@ -27,11 +28,11 @@ class TestRuns:
 
     def add(self, goal_id: str, command: str, tree: str, place: Place, counts: Counts, results: str) -> None:
         """Record a run, in place of an earlier one of the same command on the same files."""
-        run = self._database.run
+        run, packed = self._database.run, zlib.compress(results.encode(), 1)
         with self._database.transaction():
             run(
                 """INSERT OR REPLACE INTO test_runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                [goal_id, command, tree, place, counts.passed, counts.failed, counts.skipped, results],
+                [goal_id, command, tree, place, counts.passed, counts.failed, counts.skipped, packed],
             )
             run(
                 """UPDATE test_runs SET results = NULL WHERE id IN (
@@ -45,7 +46,7 @@ class TestRuns:
             "SELECT results FROM test_runs WHERE goal = ? AND command = ? AND tree = ? AND place = ?",
             [goal_id, command, tree, place],
         )
-        return rows[0][0] if rows else None
+        return zlib.decompress(rows[0][0]).decode() if rows and rows[0][0] else None
 
     def carry_over(self, goal_id: str, old: str, new: str) -> None:
         """Let the runs on one tree count for another, which differs only in what they wrote."""
