@@ -89,7 +89,7 @@ def _look_before_restore(store: Store, goal: Goal, number: int) -> tuple[History
     history = history_of(store, store.goals.get(goal.id) or goal)
     history.checkpoint(number)
     _refuse_while_at_work(store, goal)
-    return history, history.observe(Period.RESTORING)
+    return history, history.observe_for_restore(number)
 
 
 def _refuse_while_at_work(store: Store, goal: Goal) -> None:

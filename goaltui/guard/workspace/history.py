@@ -4,6 +4,7 @@ Its marks divide time into periods. To leave the idle ones out of a diff or a re
 replayed on the checkpoint that it starts from.
 """
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -95,6 +96,16 @@ class History:
             safety_copy=copy,
             git=repository.read_state(snapshots, self.recorded[-1].git if self.recorded else None),
         )
+
+    def observe_for_restore(self, number: int) -> Mark:
+        """Record the project, with a copy of the checkpoint's files that have since been ignored or grown."""
+        mark, root = self.observe(Period.RESTORING), self.snapshots.root
+        differences = self.snapshots.objects.differences(self.checkpoint(number).tree, mark.tree)
+        missing = [path for path, (_, now) in differences.items() if not now]
+        if mark.safety_copy and (hidden := [path for path in missing if os.path.lexists(root / path)]):
+            wider = replace(mark.safety_copy, paths=(*mark.safety_copy.paths, *hidden))
+            return replace(mark, safety_copy=safety_copy.repeat(self.snapshots, wider))
+        return mark
 
     def own_changes(self, now: str | None = None, *, since: int = 0) -> tuple[str, str]:
         """Return two trees that differ by what the goal did after a checkpoint.

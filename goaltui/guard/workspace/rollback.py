@@ -79,8 +79,11 @@ class Rollback:
 
     def _with_safety_copy(self, files: Restoration) -> Restoration:
         then, now = self._start.safety_copy, self._present.safety_copy
-        if not then or not now:
+        if not now:
             return files
+        if not then:
+            hidden = {path: entry for path, entry in self._entries(now.tree).items() if path in files.target}
+            return replace(files, present={**hidden, **files.present})
         changes = self._others_changes(lambda mark: mark.safety_copy)
         tree, conflicts = self._history.replay(then.tree, changes)
         present, target = self._entries(now.tree), dict(self._entries(tree))

@@ -197,6 +197,14 @@ def test_changes_made_while_it_was_stopped_are_not_the_goals(night):
     }
 
 
+def test_a_file_that_the_model_ignored_or_bloated_comes_back(night):
+    write(night.project, {"hidden": "Mine.", "grown": "Small."})
+    wanted = files(night)
+    damage = "echo hidden > .gitignore; echo x > hidden; head -c 11000000 /dev/zero > grown"
+    restore_and_undo(night, work(night, runs(night, damage)))
+    assert files(night) == wanted
+
+
 def test_an_excluded_file_that_the_model_adds_by_force_is_left_alone(night):
     commit(night.project)
     write(night.project, {".git/info/exclude": "local*", "local.cfg": "mine", "local.o": "built"})
