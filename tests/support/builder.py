@@ -114,7 +114,8 @@ def altered(goal, **values):
         name = {"work": "running", "tree": "latest"}.get(given, given)
         parts = {each.name: getattr(goal, each.name) for each in fields(goal)}
         if name not in parts:
-            owner = next(key for key, part in parts.items() if is_dataclass(part) and name in vars(part))
+            owners = [key for key, part in parts.items() if is_dataclass(part) and name in vars(part)]
+            owner = "budget" if "budget" in owners else owners[0]
             name, value = owner, replace(parts[owner], **{name: value})
         goal = replace(goal, **{name: value})
     return goal
