@@ -10,8 +10,8 @@ from dataclasses import fields
 import pytest
 
 from goaltui.guard.commands.tools import TOOLS
-from goaltui.guard.engine.machines.status import TRANSITIONS
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.moves import TRANSITIONS
 from goaltui.guard.model.options import Options
 from tests.rig.folders import CHECKOUT
 

@@ -12,8 +12,8 @@ from goaltui.guard.commands.flag_parser import split
 from goaltui.guard.commands.flags import goal_flags, resume_of
 from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.engine.actions import Action, Clear, Pause, Retry
-from goaltui.guard.engine.machines.status import Move, allows
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.moves import Move, allows
 from goaltui.guard.store.store import Store
 from goaltui.setup.liveness import live_guards
 

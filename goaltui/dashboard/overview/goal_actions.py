@@ -12,8 +12,8 @@ from goaltui.dashboard.widgets import keys
 from goaltui.dashboard.widgets.feedback import spawn
 from goaltui.dashboard.widgets.summary import title
 from goaltui.dashboard.widgets.view import View
-from goaltui.guard.engine.machines.status import Move, allows
 from goaltui.guard.model.goal import Goal, Status
+from goaltui.guard.model.moves import Move, allows
 from goaltui.guard.wording import views
 
 if TYPE_CHECKING:

@@ -14,12 +14,12 @@ from goaltui.guard.engine.machines import (
     results,
     status,
 )
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.checks import Measuring
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import HostState
 from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.moves import Move
 from goaltui.guard.model.states import Deciding, Held, Hold
 from goaltui.guard.wording import views
 from goaltui.text import counted, duration

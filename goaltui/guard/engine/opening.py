@@ -8,11 +8,11 @@ from goaltui.guard.engine import inputs
 from goaltui.guard.engine.actions import Enqueue, Reorder, Start
 from goaltui.guard.engine.events import Dequeued, KeptWaiting, Prepared
 from goaltui.guard.engine.machines import baseline, budget, conversation, files, loop, status, tasks, worktree
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.budget import Budget, Caps
 from goaltui.guard.model.goal import Goal, Origin, Rules, Status, Workspace
 from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.model.moves import Move, allows
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.request import Request
 from goaltui.guard.model.states import Files, Loop
@@ -184,7 +184,7 @@ def _checks(rules: Rules, options: Options) -> str:
 
 
 def dequeued(step: Step, event: Dequeued) -> None:
-    if status.allows(step.goal, Move.START):
+    if allows(step.goal, Move.START):
         step.set(rules=replace(step.goal.rules, project_checks=event.project_checks))
         status.activate(step, Move.START, "its turn in the queue has come")
         step.set(waiting=None)

@@ -3,11 +3,11 @@
 from goaltui.guard.engine.effects import Judge
 from goaltui.guard.engine.events import Judged, PlateauJudged
 from goaltui.guard.engine.machines import claim, conversation, loop, plateau, progress, provider, status
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Fault
 from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.moves import Move
 from goaltui.guard.model.states import Halt, Hold, Judging
 from goaltui.text import counted, one_line
 

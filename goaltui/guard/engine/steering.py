@@ -18,11 +18,11 @@ from goaltui.guard.engine.machines import (
     tasks,
     worktree,
 )
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.machines.stop import CLOSING_STEPS
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.goal import Goal, Status, TaskStatus
 from goaltui.guard.model.journal import Actor
+from goaltui.guard.model.moves import Move, allows
 from goaltui.guard.model.states import Hold, Sealed
 from goaltui.guard.wording import views
 from goaltui.text import clip, clock_time, one_line
@@ -111,7 +111,7 @@ def retry(step: Step, action: actions.Retry) -> None:
         files.forget_base(step)
         worktree.fall_behind(step, action.catch_up)
         conversation.tell_next_wake(step, prompts.sent_back(hint))
-    elif completed and not hint and status.allows(step.goal, Move.RETRY):
+    elif completed and not hint and allows(step.goal, Move.RETRY):
         raise RefusedError("Can't retry a goal that is completed without a hint. Say what is left to do.")
     else:
         _open_phase(step, Move.RETRY, f"retried: {hint}" if hint else "retried")
@@ -228,7 +228,7 @@ def superseded(step: Step, event: Superseded) -> None:
 
 
 def session_deleted(step: Step, event: SessionDeleted) -> None:
-    if status.allows(step.goal, Move.CLEAR) and not step.goal.replaced:
+    if allows(step.goal, Move.CLEAR) and not step.goal.replaced:
         status.deactivate(step, Move.CLEAR, "its session was deleted")
     claim.drop(step)
     step.effects.clear()  # There is nowhere to show a notice.

@@ -27,11 +27,11 @@ from goaltui.guard.engine.machines import (
     steps,
     stop,
 )
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind, Signals
+from goaltui.guard.model.moves import Move
 from goaltui.guard.model.states import Closing, Halt, Hold, InTurn, Waking
 from goaltui.guard.wording import views
 from goaltui.text import duration, one_line

@@ -16,10 +16,10 @@ from goaltui.guard.engine.machines import (
     results,
     status,
 )
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.host_state import HostState
 from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.moves import Move
 from goaltui.guard.model.states import Halt, InTurn, Judging, Waking
 from goaltui.text import duration
 

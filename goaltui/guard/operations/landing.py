@@ -12,9 +12,9 @@ from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import Retry
 from goaltui.guard.engine.events import Committed, Merged
-from goaltui.guard.engine.machines.status import Move, allows
 from goaltui.guard.engine.step import Outcome
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.moves import Move, allows
 from goaltui.guard.model.placement import CatchUp, Worktree
 from goaltui.guard.operations.checkpoint_history import history_of, snapshots_of
 from goaltui.guard.operations.worktree_removal import Removal

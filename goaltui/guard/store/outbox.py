@@ -1,27 +1,35 @@
 """Effects that were decided and not yet carried out."""
 
 from dataclasses import dataclass
-from typing import get_args
+from functools import cache
+from typing import TYPE_CHECKING, get_args
 
-from goaltui.guard.engine.effects import Effect
 from goaltui.guard.store.codec import decode, encode
 from goaltui.guard.store.database import Database
 
-_KINDS: dict[str, type[Effect]] = {kind.__name__: kind for kind in get_args(Effect)}
+if TYPE_CHECKING:
+    from goaltui.guard.engine.effects import Effect
 
 
 @dataclass(frozen=True)
 class Pending:
     id: int
     goal: str
-    effect: Effect
+    effect: "Effect"
+
+
+@cache
+def _kinds() -> dict[str, type["Effect"]]:
+    from goaltui.guard.engine.effects import Effect  # Those who only read goals start faster without it.
+
+    return {kind.__name__: kind for kind in get_args(Effect)}
 
 
 class Outbox:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, goal_id: str, effect: Effect) -> None:
+    def add(self, goal_id: str, effect: "Effect") -> None:
         self._database.run(
             "INSERT INTO outbox (goal, kind, effect) VALUES (?, ?, ?)",
             [goal_id, type(effect).__name__, encode(effect)],
@@ -34,7 +42,7 @@ class Outbox:
             WHERE owner = ? ORDER BY outbox.id""",
             [host],
         )
-        return [Pending(number, goal, decode(_KINDS[kind], effect)) for number, goal, kind, effect in rows]
+        return [Pending(number, goal, decode(_kinds()[kind], effect)) for number, goal, kind, effect in rows]
 
     def remove(self, pending: Pending) -> None:
         self._database.run("DELETE FROM outbox WHERE id = ?", [pending.id])

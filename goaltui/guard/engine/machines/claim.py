@@ -22,12 +22,12 @@ from goaltui.guard.engine.events import (
 )
 from goaltui.guard.engine.labels import label
 from goaltui.guard.engine.machines import budget, conversation, files, loop, proof, provider, status
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.machines.stop import CLOSING_STEPS
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor, CheckpointKind, Kind
+from goaltui.guard.model.moves import Move
 from goaltui.guard.model.proof import (
     Accepted,
     Checking,

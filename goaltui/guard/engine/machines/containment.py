@@ -2,9 +2,9 @@
 
 from goaltui.guard.engine.events import Probed, SandboxFailed
 from goaltui.guard.engine.machines import loop, status
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.moves import Move
 
 
 def probed(step: Step, event: Probed) -> None:

@@ -12,10 +12,10 @@ from dataclasses import replace
 from goaltui.guard.engine.effects import Assess, Revert
 from goaltui.guard.engine.events import Assessed, AssessmentFailed, AssessmentWanted, FilesSeen, Reverted
 from goaltui.guard.engine.machines import conversation, files, loop, plateau, status
-from goaltui.guard.engine.machines.status import Move
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.journal import CheckpointKind, Kind
+from goaltui.guard.model.moves import Move, allows
 from goaltui.guard.model.results import Assessing, Attempt, Measure, Results, Reverting, Score
 from goaltui.guard.model.states import Hold
 from goaltui.guard.wording import scores
@@ -155,7 +155,7 @@ def _give_up(step: Step, cause: str) -> None:
     )
     if not goal.rules.measure:
         step.log(Kind.PROBLEM, cause)
-    elif status.allows(goal, Move.BLOCK):
+    elif allows(goal, Move.BLOCK):
         status.deactivate(step, Move.BLOCK, cause)
     else:
         cause = f"the best files may not be in place: {cause}"

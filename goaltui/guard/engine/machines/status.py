@@ -1,6 +1,4 @@
-"""The status: which one can follow which, and what each change of it means for the other machines."""
-
-from enum import StrEnum
+"""The status: what each change of it means for the other machines."""
 
 from goaltui.guard.engine.machines import (
     asking,
@@ -18,43 +16,10 @@ from goaltui.guard.engine.machines import (
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.model.moves import TRANSITIONS, Move, allows
 from goaltui.guard.wording import views
 
-
-class Move(StrEnum):
-    START = "start"
-    PAUSE = "pause"
-    RESUME = "resume"
-    BLOCK = "block"
-    EXHAUST = "exhaust"
-    STALL = "stall"
-    RETRY = "retry"
-    COMPLETE = "complete"
-    REOPEN = "reopen"
-    CLEAR = "clear"
-
-
-_RESUMABLE = {Status.PAUSED, Status.BLOCKED, Status.BUDGET_LIMITED}
-_UNFINISHED = {Status.ACTIVE, Status.STALLED, *_RESUMABLE}
-
-TRANSITIONS: dict[Move, tuple[set[Status], Status]] = {
-    Move.START: ({Status.QUEUED}, Status.ACTIVE),
-    Move.PAUSE: ({Status.ACTIVE}, Status.PAUSED),
-    Move.RESUME: (_RESUMABLE, Status.ACTIVE),
-    Move.BLOCK: ({Status.ACTIVE, Status.PAUSED}, Status.BLOCKED),
-    Move.EXHAUST: ({Status.ACTIVE, Status.QUEUED}, Status.BUDGET_LIMITED),
-    Move.STALL: ({Status.ACTIVE}, Status.STALLED),
-    Move.RETRY: ({Status.STALLED, Status.COMPLETED}, Status.ACTIVE),
-    Move.COMPLETE: (_UNFINISHED, Status.COMPLETED),
-    Move.REOPEN: ({Status.COMPLETED, Status.PAUSED, Status.BLOCKED, Status.STALLED}, Status.ACTIVE),
-    Move.CLEAR: ({Status.QUEUED, *_UNFINISHED}, Status.CLEARED),
-}
-
 _WORTH_A_NOTIFICATION = (Status.BLOCKED, Status.BUDGET_LIMITED, Status.COMPLETED, Status.STALLED)
-
-
-def allows(goal: Goal, move: Move) -> bool:
-    return goal.status in TRANSITIONS[move][0] and (not goal.replaced or move is Move.CLEAR)
 
 
 def require(step: Step, move: Move) -> None:
