@@ -16,6 +16,7 @@ from goaltui.guard.commands.flags import from_this_terminal, goal_flags, request
 from goaltui.guard.control import Control
 from goaltui.guard.engine import inputs
 from goaltui.guard.engine.step import Outcome
+from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.model.proof import Label
 from goaltui.guard.model.request import Request
@@ -28,6 +29,7 @@ from goaltui.setup.liveness import why_guard_is_absent
 from goaltui.text import duration, first_line, one_line
 
 UNATTENDED_SECONDS = 300  # Long enough for OpenCode to be restarted or upgraded.
+FIRST_RUN_SECONDS = 2
 
 
 @click.command(cls=VerbatimCommand, options_metavar="OBJECTIVE [FLAGS]")
@@ -77,6 +79,8 @@ def start(arguments: list[str]) -> None:
         if notice := too_large_notice(snapshots_of(store, outcome.goal), limit):
             say(notice)
         if "wait" not in given.values:
+            if problem := _problem_of_checks(control, outcome.goal):
+                say(f"Warning: {problem}. The goal goes on; `goaltui amend` changes its checks.", err=True)
             say("`goaltui` shows it live.")
             return
         try:
@@ -104,6 +108,17 @@ async def _start_on_service(control: Control, request: Request, directory: str, 
         session = await client.create_session(directory, first_line(request.objective, 80))
         await client.set_environment(session, os.environ)
     return control.start(request, directory, session)
+
+
+def _problem_of_checks(control: Control, goal: Goal) -> str:
+    """Wait a moment for the baseline, so that the user hears of a `--check` that can't start."""
+    give_up = time.monotonic() + FIRST_RUN_SECONDS
+    while goal.rules.checks and goal.active and time.monotonic() < give_up:
+        if isinstance(goal.baseline, Baseline):
+            return goal.baseline.unstartable
+        time.sleep(0.05)
+        goal = control.goal(goal.id)
+    return ""
 
 
 def _wait_for(control: Control, goal_id: str) -> Goal:

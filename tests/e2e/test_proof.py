@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from goaltui.guard.model.journal import Kind
-from tests.rig import Reply, call, fail, say, script
-from tests.support.machine import BLOCK, BROKEN, FIX, PASS, TESTS
+from goaltui.guard.wording.views import needs_user
+from tests.rig import Reply, call, fail, say, script, until
+from tests.support.machine import BLOCK, BROKEN, FIX, HANG, PASS, TESTS
 
 CLAIM = call(
     "goal_complete", evidence="I fixed add() in calc.py, and `python -m unittest` passes: 1 test, OK."
@@ -53,6 +54,14 @@ def test_the_guard_finds_the_tests_waits_for_sibling_calls_and_proves_the_claim(
     report = machine.run_cli(f"report {run.goal.id}")
     assert facts in report
     assert "turned green: test_more.py::More::test_add" in report
+
+
+def test_a_check_that_cannot_start_needs_the_user_while_the_goal_goes_on(machine):
+    machine.others = script(HANG)
+    result = machine.run(f"cd {machine.new_project()} && goaltui start Mend it --check 'pytset -q'")
+    goal = machine.store.goals.get(result.stdout.split()[1])
+    assert "`pytset -q` can't start" in until(lambda: needs_user(machine.store.goals.get(goal.id)))
+    assert (result.returncode, goal.active) == (0, True)
 
 
 def test_a_found_command_obeys_the_users_shell_permissions(machine):

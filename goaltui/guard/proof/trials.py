@@ -5,6 +5,7 @@ With the baseline, an honest claim costs at most five runs of a suite.
 
 from dataclasses import replace
 
+from goaltui.guard.model.checks import Standing
 from goaltui.guard.proof.judging import Attempts, Trial, has_new_failure
 from goaltui.guard.proof.recognition import Kind, checks_in
 from goaltui.guard.proof.runner import Runner
@@ -47,7 +48,8 @@ async def try_suite(runner: Runner, baseline: Results, versions: Versions) -> Tr
 
     final = await runner.here(command, versions.final, known)
     trial = Trial(baseline=baseline, final=final, original_tests=original_tests, changed=versions.changed)
-    if _may_have_witness(trial, versions):
+    has_regression = any(each.standing is Standing.BROKEN and not each.original for each in trial.findings)
+    if _may_have_witness(trial, versions) and not has_regression:
         trial = replace(
             trial, original_code=await runner.in_view(command, versions.original_code, [baseline])
         )

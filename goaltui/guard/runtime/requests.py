@@ -1,6 +1,7 @@
 """Answers slash commands and the model's tool calls."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,7 @@ class Requests:
                 return views.paragraph(outcome.reply, *warnings, await self._too_large(outcome.goal))
             case slash.QueueGoal(request):
                 warnings = await self._warnings(place, request)
+                request = await self._with_search_path(place, request)
                 outcome = context.control.enqueue(request, place.directory, origin=place.root)
                 context.follow_store()
                 return views.paragraph(outcome.reply, *warnings)
@@ -154,6 +156,7 @@ class Requests:
         if place.role is not Role.MAIN:
             raise RefusedError("This is a subagent's session. Set the goal in the main one.")
         await self._refuse_beside_rival(place)
+        request = await self._with_search_path(place, request)
         if earlier := context.goal_at(place):
             await self._loop.before_letting_go(earlier.id)
         with context.store.transaction():
@@ -163,6 +166,11 @@ class Requests:
         if (containment := await context.containment(outcome.goal)).known and actor is Actor.USER:
             outcome.reply = views.paragraph(outcome.reply, f"Shells: {containment}")
         return outcome
+
+    async def _with_search_path(self, place: Place, request: Request) -> Request:
+        """Add the session's PATH, by which the project's test command is found. The service's may differ."""
+        shell = await self._context.host.model_shell(place.directory, place.session)
+        return replace(request, search_path=shell.environment.get("PATH", ""))
 
     async def _refuse_beside_rival(self, place: Place) -> None:
         if await self._context.host.has_rival_goal(place.root, place.directory):

@@ -55,7 +55,8 @@ def _proof(facts: Facts) -> str:
         "fail without the change and pass with it",
     )
     if not facts.users_checks:
-        return witnesses or "no test fails without the change"
+        # After a regression, no witness is looked for.
+        return witnesses or ("" if facts.broken else "no test fails without the change")
     first, *others = facts.users_checks
     passed = one_line(first, 120) + (f" (and {len(others)} more) passed" if others else " passed")
     if not facts.files_changed:

@@ -259,7 +259,7 @@ def _refuse(step: Step, claim: OpenClaim, failing: list[Gate]) -> None:
 
 
 def _explained(gate: Gate) -> str:
-    way_out = "If this is right for the goal, claim again and say why in `exceptions`. It can't be verified."
+    way_out = "Only if this is right for the goal, claim again with `exceptions`, and forgo “verified”."
     return views.paragraph(f"- {views.gate_line(gate)}", gate.detail, way_out if gate.objections else "")
 
 

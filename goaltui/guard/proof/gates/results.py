@@ -72,6 +72,8 @@ def integrity_gate(report: Report, protected: Sequence[str]) -> Gate:
         return Gate(GateName.INTEGRITY, GateState.PENDING, "the original tests run once the checks pass")
     if any(trial.inconclusive for trial in report.trials):
         return Gate(GateName.INTEGRITY, GateState.NONE, _UNRUNNABLE)
+    if not report.trials:
+        return Gate(GateName.INTEGRITY, GateState.NONE, "no old tests were run")
     return Gate(GateName.INTEGRITY, GateState.PASS, "no test was weakened")
 
 
@@ -79,7 +81,7 @@ def _objection(name: GateName, lead: str, findings: Sequence[Finding]) -> Gate:
     """Build a refusal that `exceptions`, or a second claim, may get past."""
     lines = list(map(_described, findings))
     shown = [finding for finding in findings if finding.output][:SHOWN_OUTPUTS]
-    outputs = (f"{one_line(finding.test)}: {ending(finding.output)}" for finding in shown)
+    outputs = (f"`{one_line(finding.test)}` failed. {ending(finding.output)}" for finding in shown)
     digests = (hashlib.sha256(line.encode()).hexdigest()[:6] for line in lines[:REMEMBERED_OBJECTIONS])
     detail = "\n".join([lead, bullets(lines), *outputs])
     return Gate(name, GateState.FAIL, first_of(lines), detail, objections=tuple(digests))
