@@ -14,15 +14,14 @@ from fnmatch import fnmatchcase
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from goaltui.guard.safety.denials import NeedsPermit
 from goaltui.guard.safety.placeholders import UNKNOWN, is_unknown, join, show
 from goaltui.guard.safety.touches import Kill
 from goaltui.guard.shell.options import Arguments, split_arguments
 
-if TYPE_CHECKING:
-    import psutil
+T = TypeVar("T")
 
 _SELECTION = re.compile(f"{UNKNOWN}processes:([0-9a-f]+)")
 _REGEX_PIECE = re.compile(r"\[[^\]]*+\][*+?]?|\([^)]*+\)[*+?]?|\\?.[*+?]?", re.DOTALL)
@@ -173,27 +172,28 @@ def processes_outside(sessions: Collection[str], since: float) -> list[Process]:
     """Lists the processes that were not started, from `since` on, by a shell of one of the sessions."""
     import psutil  # Few commands need it, and it is slow to import.
 
-    def is_inside(process: "psutil.Process") -> bool:
+    def ask(question: Callable[[], T]) -> T | None:
+        with suppress(psutil.Error, OSError):  # The process has ended, or the system won't say.
+            return question()
+        return None
+
+    def is_inside(process: psutil.Process | None) -> bool:
+        # The system gives start times to within a second or so.
+        if not (sessions and process) or (ask(process.create_time) or 0) < since - 2:
+            return False
+        mark = (ask(process.environ) or {}).get("OPENCODE_SESSION_ID")
         # A server may overwrite its own environment, so its parents are asked too.
-        with suppress(psutil.Error):
-            # The system gives start times to within a second or so.
-            if sessions and process.create_time() >= since - 2:
-                parent = process.parent()
-                mark = process.environ().get("OPENCODE_SESSION_ID")
-                return mark in sessions or (parent is not None and is_inside(parent))
-        return False
+        return mark in sessions or is_inside(ask(process.parent))
 
-    def ports(process: "psutil.Process") -> list[int]:
-        with suppress(psutil.Error):
-            return [each.laddr.port for each in process.net_connections() if each.laddr]
-        return []
+    def describe(process: psutil.Process) -> Process:
+        words = ask(process.cmdline) or []
+        name = ask(process.name) or Path(*words[:1]).name
+        group = 0 if sys.platform == "win32" else ask(partial(os.getpgid, process.pid)) or 0
 
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):  # It has ended, or is one that the system keeps to itself.
-            facts = process.as_dict(["name", "cmdline", "status"])
-            if facts["status"] != psutil.STATUS_ZOMBIE and not is_inside(process):
-                name, group = facts["name"] or "", 0 if sys.platform == "win32" else os.getpgid(process.pid)
-                line = " ".join(facts["cmdline"] or [name])[:2000]
-                found.append(Process(process.pid, name, line, group, partial(ports, process)))
-    return found
+        def ports() -> list[int]:
+            return [each.laddr.port for each in ask(process.net_connections) or () if each.laddr]
+
+        return Process(process.pid, name, " ".join(words or [name])[:2000], group, ports)
+
+    running = (each for each in psutil.process_iter() if ask(each.status) != psutil.STATUS_ZOMBIE)
+    return [describe(each) for each in running if not is_inside(each)]
