@@ -5,11 +5,13 @@ cue, and none backtracks.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 MASK = "[masked]"
 _SHORTEST_KNOWN = 8
+_SHORTEST_LEARNED = 16
 _known: set[str] = set()
+_learned: set[str] = set()
 
 _KEY_SHAPES = {
     "sk-": r"(?=[a-zA-Z_-]*+\d)[\w-]{20,}+",
@@ -83,6 +85,14 @@ def keep_secret(password: str) -> None:
         _known.add(password)
 
 
+def learn_secrets(environment: Mapping[str, str]) -> None:
+    """Have `mask` hide the values of variables such as API_KEY even where they stand without their name."""
+    for name, value in environment.items():
+        looks_random = len(value) >= _SHORTEST_LEARNED and any(map(str.isdigit, value))
+        if looks_random and mask(f"{name}={value}") == f"{name}={MASK}":
+            _learned.add(value)
+
+
 def mask_known(text: str) -> str:
     """Hide only what `keep_secret` was given."""
     for password in tuple(_known):
@@ -91,7 +101,8 @@ def mask_known(text: str) -> str:
 
 
 def mask(text: str) -> str:
-    text = mask_known(text)
+    for secret in (*_known, *_learned):
+        text = text.replace(secret, MASK)
     pieces, done = [], 0
     for start, end in sorted(_secrets(text)):
         if start >= done:

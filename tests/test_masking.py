@@ -1,7 +1,7 @@
 import pytest
 
 from goaltui.guard.wording import ledger
-from goaltui.masking import MASK, mask
+from goaltui.masking import MASK, learn_secrets, mask
 
 SECRET = "Zx81mQp4Lr7TtY2w"
 
@@ -71,3 +71,15 @@ def test_a_digest_ignores_times_but_not_counts():
 
     assert digest("12:00:01 3 passed in 0.21s") == digest("12:07:45 3 passed in 11.5s")
     assert digest("3 passed in 0.21s") != digest("4 passed in 0.21s")
+
+
+def test_a_secret_from_the_environment_is_hidden_without_its_name(monkeypatch):
+    monkeypatch.setattr("goaltui.masking._learned", set())
+    harmless = {
+        "BUILD_ID": "20300501-0123456789",
+        "DB_PASSWORD": "postgres",
+        "SSH_KEY_PATH": "/home/me/.ssh/id_ed25519",
+    }
+    learn_secrets({"ACME_API_KEY": SECRET, **harmless})
+    rest = " ".join(harmless.values())
+    assert mask(f"{SECRET} {rest}") == f"{MASK} {rest}"

@@ -79,6 +79,7 @@ def _record(goal: Goal, unguarded: str, now: float) -> dict[str, object]:
         "changed": goal.changed,
         "number": goal.rules.measure
         and asdict(goal.rules.measure) | {"score": goal.results.score and asdict(goal.results.score)},
+        "model": goal.models.current or goal.rules.model,
         "caps": asdict(goal.caps),
         "gates": [{"name": g.name, "state": g.state, "summary": g.summary} for g in views.gates(goal)],
         "checks": goal.checks,

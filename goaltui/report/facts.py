@@ -82,6 +82,7 @@ class Report:
     tokens: int
     cached_tokens: int
     cost: float
+    models: dict[str, int]  # How often each was called in the goal's own session.
     seconds: dict[TimeCategory, float]
     observed: Observed
     claimed: Claimed
@@ -115,6 +116,7 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         tokens=goal.spend.tokens,
         cached_tokens=goal.spend.cached,
         cost=goal.spend.cost,
+        models=dict(goal.models.calls),
         seconds=_time_spent(store.timeline.of(goal.id), known_until),
         observed=_observed(store, goal, now),
         claimed=Claimed(

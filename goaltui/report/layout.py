@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from goaltui.guard.model.checks import Standing
-from goaltui.guard.model.goal import TaskStatus
+from goaltui.guard.model.goal import Status, TaskStatus
 from goaltui.guard.wording import glance, scores, views
 from goaltui.guard.wording.facts import finding_line
 from goaltui.guard.workspace.snapshots import Change
@@ -22,6 +22,7 @@ def markdown(report: Report) -> str:
         f"# {_text(first_line(report.objective, 100))}",
         f"**{_outcome(report).capitalize()}**: {_text(report.reason, 600)}",
         *([f"**{_text(since, 600)}**"] if (since := glance.changed_since(report.changed_since)) else []),
+        *_handover(report),
         _bullets(_summary(report)),
         *_part("Observed by the guard", _observed(report.observed, report.id)),
         *_part("Claimed, in the model's or your words", _claimed(report.claimed)),
@@ -42,6 +43,11 @@ def _outcome(report: Report) -> str:
     return report.status.replace("_", " ") + (f", {report.label}" if report.label else "")
 
 
+def _handover(report: Report) -> Iterator[str]:
+    if report.status is Status.BUDGET_LIMITED and report.claimed.next_step:
+        yield f"**Left to do**, in the model's words: {_text(report.claimed.next_step, 1000)}"
+
+
 def _summary(report: Report) -> Iterator[str]:
     yield f"Goal `{report.id}` in {_text(report.project)}" + (
         f", on the branch {_text(report.branch)}" if report.branch else ""
@@ -58,6 +64,9 @@ def _summary(report: Report) -> Iterator[str]:
     tokens = f"{compact(report.tokens)} tokens{cached}"
     steps = f" ({counted(report.steps, 'model step')})" if report.steps else ""
     yield f"Used: {counted(report.turns, 'turn')}{steps}, {tokens}, ${report.cost:.2f}"
+    if report.models:
+        calls = (f"{_text(model)} ({counted(count, 'call')})" for model, count in report.models.items())
+        yield f"Models: {', '.join(calls)}"
     yield f"Caps: {report.caps}"
     if report.next_command:
         yield f"To go on: `{report.next_command}`"

@@ -72,7 +72,7 @@ class Loop:
             return Clearance()
         async with context.lock_for(goal.id):
             context.own(goal)
-            goal = safeguards.check_folders(context, await self.prepare(goal.id))
+            goal = await self.prepare(goal.id)
             priced = await self._is_priced(goal, model)
             if user_message:
                 await self.before_letting_go(goal.id)
@@ -128,9 +128,9 @@ class Loop:
     async def tick(self, goal_id: str) -> None:
         context = self._context
         async with context.lock_for(goal_id):
-            goal = safeguards.check_folders(context, await self.prepare(goal_id))
-            if goal.breakdown:
-                goal = await safeguards.try_again(context, self._checkpoints, goal)
+            goal = await self.prepare(goal_id)
+            if goal.breakdown and await safeguards.try_again(context, self._checkpoints, goal):
+                goal = await self.prepare(goal_id)
             # The turn may be over without an event having said so.
             recorded = goal.turn and goal.turn.looks_over and await self._checkpoints.record_turn_end(goal)
             host = await self._survey(goal, thorough=True) if goal.watched else None
@@ -147,6 +147,7 @@ class Loop:
 
     async def prepare(self, goal_id: str) -> Goal:
         """Record what must be known before a goal works, or works again. Call it under the goal's lock."""
+        safeguards.check_folders(self._context, self._context.control.goal(goal_id))
         goal = await self._measure_start(goal_id)
         try:
             if goal.prepared:
@@ -159,7 +160,7 @@ class Loop:
         """Measure the starting point of a goal that has yet to have one."""
         context, host = self._context, self._context.host
         goal = context.control.goal(goal_id)
-        if goal.prepared or not goal.active:
+        if goal.prepared or goal.breakdown or not goal.active:
             return goal
         await context.containment(goal)
         try:

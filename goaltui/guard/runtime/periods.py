@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 
+from goaltui.guard.engine.effects import Notify
 from goaltui.guard.engine.events import FilesSeen
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind, Kind
@@ -10,10 +11,12 @@ from goaltui.guard.model.marks import Mark, Period
 from goaltui.guard.operations.checkpoint_history import history_of, record_mark
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
+from goaltui.guard.runtime.notifier import notify
 from goaltui.guard.workspace import users_work
 from goaltui.guard.workspace.snapshots import SnapshotError
 from goaltui.text import some_of
 
+_END_ATTEMPTS = 17  # With pauses that double, they span most of a day.
 _ADVICE = (
     "That work is not yours. Unless the objective asks for this, put it back as it was, and leave it out of "
     "your commits. The user and the reviewers are told what remains so."
@@ -76,7 +79,21 @@ class Periods:
     def _end_if_stopped(self, goal: Goal) -> None:
         if not goal.at_work and goal.id in self._working:
             del self._working[goal.id]
-            self._context.spawn(self._end(goal.id), goal)
+            self._context.spawn(self._end_when_possible(goal), goal)
+
+    async def _end_when_possible(self, goal: Goal) -> None:
+        """Until this mark is made, the goal's last changes may be in no checkpoint."""
+        context = self._context
+        for attempt in range(_END_ATTEMPTS):
+            try:
+                await context.once_store_works(lambda: self._end(goal.id))
+                return
+            except SnapshotError as error:
+                if attempt == 1:
+                    problem = f"the goal's last changes can't be recorded yet: {error}"
+                    context.log(Kind.PROBLEM, problem, goal)
+                    context.spawn(notify(goal, Notify("needs_you", problem), context.options(goal)), goal)
+                await asyncio.sleep(2**attempt)
 
     async def _end(self, goal_id: str) -> None:
         context = self._context

@@ -9,6 +9,7 @@ from goaltui.disk_space import shortage
 from goaltui.guard.engine.effects import Notify
 from goaltui.guard.engine.events import BrokeDown, Repaired, StoreRepaired
 from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.marks import Period
 from goaltui.guard.operations.health import folder_fault
 from goaltui.guard.runtime import notifier
 from goaltui.guard.runtime.checkpointer import Checkpointer
@@ -23,18 +24,26 @@ QUIET_SECONDS = 15 * 60  # A store that keeps failing and recovering is reported
 
 def check_folders(context: Context, goal: Goal) -> Goal:
     """Stop an active goal's work if its folders can't be used. This is cheap enough for every step."""
-    if goal.active and not goal.breakdown and (cause := folder_fault(goal, context.store.folder)):
+    if goal.active and not goal.breakdown and (cause := _fault(context, goal)):
         return context.apply(goal.id, BrokeDown(cause)).goal
     return goal
 
 
-async def try_again(context: Context, checkpoints: Checkpointer, goal: Goal) -> Goal:
-    """End a goal's breakdown if its folders can be used and a checkpoint can be taken."""
-    if cause := folder_fault(goal, context.store.folder):
+async def try_again(context: Context, checkpoints: Checkpointer, goal: Goal) -> bool:
+    """End a goal's breakdown if its folders can be used and a checkpoint can be taken. Tell if so."""
+    if cause := _fault(context, goal):
         context.apply(goal.id, BrokeDown(cause))
-    elif not goal.prepared or await checkpoints.fingerprint(goal):
-        context.apply(goal.id, Repaired())
-    return context.control.goal(goal.id)
+        return False
+    is_marked = context.store.marks.period(goal.id) is Period.WORKING
+    if goal.prepared and not (is_marked and await checkpoints.fingerprint(goal)):
+        return False
+    context.apply(goal.id, Repaired())
+    return True
+
+
+def _fault(context: Context, goal: Goal) -> str:
+    # A goal that has yet to start may still be given its folder, as a worktree.
+    return folder_fault(goal, context.store.folder) if goal.prepared else shortage(context.store.folder)
 
 
 class StoreRepair:

@@ -15,6 +15,7 @@ from goaltui.guard.model.catalog import Catalog
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import HostState, Work
 from goaltui.guard.runtime.host import Ending, HostError, ModelShell, Place, SessionGoneError
+from goaltui.masking import learn_secrets
 from goaltui.opencode.bridge import reviews, surveyor, wire
 from goaltui.opencode.bridge.plugin import PluginApi
 from goaltui.opencode.bridge.tracker import Tree
@@ -133,6 +134,7 @@ class OpenCodeHost:
         )
         if not variables.get("PATH", "").startswith(search_path):
             variables["PATH"] = os.pathsep.join(filter(None, (search_path, variables.get("PATH"))))
+        learn_secrets(variables)
         return ModelShell(self.shell, variables)
 
     async def carry_out(self, goal: Goal, effect: effects.HostEffect) -> None:
