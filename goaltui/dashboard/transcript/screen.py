@@ -52,11 +52,7 @@ class Transcript(View):
         spawn(self, self._follow_sessions, group="watch sessions")
 
     def catch_up(self) -> None:
-        goal = self.board.goals.get(self.goal.id, self.goal)
-        if goal.session != self.goal.session:
-            self._sessions |= {self.goal.session: "Earlier", goal.session: "Main"}
-            self._open(goal.session)
-        self.goal, pane = goal, self.pane
+        goal, pane = self.board.goals.get(self.goal.id, self.goal), self.pane
         pane.notice = self._trouble or ("Nothing has been said yet." if pane.window.loaded else "Loading…")
         mode = (
             "not live: OpenCode doesn't answer" if self._trouble else "f follows" if pane.cursor else "live"

@@ -177,3 +177,23 @@ async def test_a_failure_of_opencode_is_shown(opened, store, link):
         await ui.sees("Drop it")
         await ui.press("enter")
         await ui.sees("HTTP 500")
+
+
+async def test_amending_shows_the_terms_and_keeps_a_slip_for_mending(opened, store):
+    async with opened(NARROW) as ui:
+        await ui.press("A")
+        assert "migrations/**" in ui.text
+        await ui.submit("--turns 60 --remove-protect migrations/*")
+        assert "no protected path" in ui.text
+        await ui.submit("*")
+    goal = store.goals.get("billing")
+    assert (goal.caps.turns, goal.rules.protect) == (60, ())
+
+
+async def test_a_message_reopens_a_completed_goal(opened, store):
+    async with opened() as ui:
+        await ui.select("login")
+        await ui.press("m")
+        await ui.submit("It still fails on Fridays")
+    goal = store.goals.get("login")
+    assert (goal.status, goal.label, goal.phase) == (Status.ACTIVE, None, 2)
