@@ -42,7 +42,10 @@ def _start_goals(
     main = start("shop", projects.SHOP, story.mend_totals(second), totals)
     start("site", projects.SITE, story.skip_the_test(), "Fix the flaky login test")
     start(
-        "search", projects.SEARCH, story.rebuild_index(folder / "reindex.out"), "Rebuild the index --for 8h"
+        "search",
+        projects.SEARCH,
+        story.rebuild_index(folder / "reindex.out"),
+        "Rebuild the index --for 8h --no-check",
     )
     fewer = f'Cut the order queries --minimize "{story.PYTHON} queries.py" --target 6'
     start("admin", projects.ADMIN, story.cut_queries(), fewer)
@@ -58,7 +61,7 @@ async def staged(
 
     The story's pace is set by the length of its `second`, and its question waits for `patience` real ones.
     """
-    options = Options(ask_timeout_sec=patience)
+    options = Options(ask_timeout_sec=patience, checks=(story.TESTS,))
     with Store(folder / "state", wal_checkpoints=True) as guards, Store(guards.folder) as dashboards:
         control = Control(guards, lambda directory: options)
         host = SimulatedHost(control)

@@ -17,7 +17,7 @@ TWO_COLUMNS_FROM = 96
 _STANDINGS = {
     Standing.NEEDS_YOU: "it asks, is blocked, stalled or out of budget",
     Standing.UNVERIFIED: "forced, or something still fails",
-    Standing.REVIEWED: "reviewers passed it, but no check proves it",
+    Standing.REVIEWED: "accepted, but no test proves it",
     Standing.VERIFIED: "every gate passed on the final files",
 }
 _GATES = {

@@ -11,7 +11,7 @@ from goaltui.dashboard.state.records import GoalRecords
 from goaltui.dashboard.widgets import styles, summary
 from goaltui.dashboard.widgets.styles import BLANK, LABEL_WIDTH, MUTED, WARN, line
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.wording import glance, views
+from goaltui.guard.wording import glance, scores, views
 from goaltui.text import clock_time, counted, one_line
 
 TAIL_ROWS = 3
@@ -130,7 +130,8 @@ def _set_up(goal: Goal, width: int) -> list[Content]:
     facts = {
         "Folder": styles.folder(goal.directory),
         "Branch": views.branch(goal.worktree),
-        "Checks": "\n".join(map(one_line, rules.all_checks)),
+        "Checks": "\n".join(map(one_line, goal.checks)),
+        "Number": scores.aim(rules.measure) if rules.measure else "",
         "Models": views.models_used(goal) or rules.model,
         "Agent": rules.agent,
         "Reviewers": ", ".join(rules.reviewers) or "none",

@@ -49,8 +49,9 @@ def results(records: GoalRecords, width: int) -> list[Content]:
 
 
 def gates(goal: Goal, now: float, width: int) -> list[Content]:
-    if not goal.proof.gates and not goal.proof.runs:
-        return [gate_strip(goal, width), line(("They run when the goal is claimed to be done.", MUTED))]
+    if not goal.proof.gates:
+        later = line(("They run when the goal is claimed to be done.", MUTED))
+        return [gate_strip(goal, width), later, *(_run(run, goal, now, width)[0] for run in goal.proof.runs)]
     rows = []
     for gate in views.gates(goal):
         mark, tone = GATE_LOOKS[gate.state]
@@ -86,7 +87,7 @@ def _without_middle(text: str, width: int) -> str:
 
 def _last_lines(output: str, count: int) -> list[str]:
     """Takes the last lines of output, leaving out blank ones and the rules that test runners draw."""
-    return [text for text in output[-4000:].splitlines() if text.strip(" \t-=_─")][-count:]
+    return [text.strip("=") for text in output[-4000:].splitlines() if text.strip(" \t-=_─")][-count:]
 
 
 def _staleness(tree: str | None, goal: Goal) -> Content:

@@ -35,16 +35,17 @@ class ChartPane(Page):
         return len(shown.points) - 1 if self._chosen is None else min(self._chosen, len(shown.points) - 1)
 
     def _chart(self, shown: Trend) -> trend.Chart:
-        return trend.Chart(shown, self._index(shown), self.columns - 1, self.size.height - 1)
+        return trend.Chart(shown, self._index(shown), self.columns - 1, self.size.height - 2)
 
     def _view(self, width: int) -> list[Content]:
         if not self.trend:
             return []
         point, now = self.trend.points[self._index(self.trend)], self._board.now
         where = "" if point.checkpoint is None else f" · checkpoint {point.checkpoint}"
-        facts = line((f"{clock_time(point.time, now)}{where}", MUTED))
-        said = line((scores.number(point.value), styles.KEY), " ", one_line(point.note))
-        return [*self._chart(self.trend).rows(now), styles.spread(said, facts, width)]
+        heading = line(
+            (scores.number(point.value), styles.KEY), (f"  {clock_time(point.time, now)}{where}", MUTED)
+        )
+        return [*self._chart(self.trend).rows(now), heading, line(one_line(point.note))]
 
     def action_step(self, by: int) -> None:
         if self.trend:
@@ -110,9 +111,7 @@ class ProofScreen(View):
             if group := [each for each in findings if each.standing is standing]:
                 items.append(Item(None, partial(_heading, standing.upper(), len(group), tone)))
                 items += [Item(each, partial(_row, each)) for each in group]
-        nothing = (
-            "No test stands otherwise than at the start." if goal.proof.runs else "No tests have run yet."
-        )
+        nothing = "Every test stands as it did at the start." if goal.proof.runs else "No tests have run yet."
         self.tests.placeholder = lambda width: styles.wrapped(nothing, width, MUTED)
         self.tests.show(items)
         self.tests.set_title(f"Proof: {summary.title(goal)}", "against the goal's start")

@@ -24,7 +24,7 @@ class Report(View):
     def __init__(self, board: Board, goal: Goal) -> None:
         super().__init__(board, goal.workspace.root)
         self.goal = goal
-        self.document = Markdown(open_links=False)
+        self.document = Markdown("Gathering the report…", open_links=False)
 
     def body(self) -> ComposeResult:
         sheet = Sheet(self.document, id="report", classes="pane")

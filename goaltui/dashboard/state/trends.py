@@ -30,8 +30,10 @@ class Trend:
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
+        """The ends of the axis. It starts at 0, unless that would flatten the differences."""
         values = [point.value for point in self.points]
-        return min(values), max(values)
+        low, high = min(values), max(values)
+        return 0.0 if 0 <= low <= high / 2 else low, high
 
 
 def read_trend(store: Store, goal: Goal) -> Trend | None:
@@ -63,7 +65,7 @@ def _passing_tests(store: Store, goal: Goal, checkpoints: Sequence[Checkpoint]) 
     start = goal.baseline.tree if isinstance(goal.baseline, Baseline) else None
     for each in checkpoints:
         if found := counts.get(start if start and each.kind is CheckpointKind.START else each.tree):
-            note = "passing" + "".join(
+            note = f"{found.passed} passing" + "".join(
                 f", {number} {word}"
                 for number, word in ((found.failed, "failing"), (found.skipped, "skipped"))
                 if number

@@ -89,8 +89,8 @@ class KeyBar(Page, can_focus=False):
             if each.show
         }
         right = hints.pop("app.help", BLANK)
-        if width >= 80:
-            right += hints.pop("app.quit", BLANK)
+        leaving = hints.pop("app.quit", BLANK)
+        right += leaving if width >= 80 else BLANK
         left = BLANK
         for hint in hints.values():
             if left.cell_length + hint.cell_length + right.cell_length > width:
