@@ -78,13 +78,16 @@ class Git:
             with self._spawn(arguments, errors) as process, ThreadPoolExecutor(1) as pool:
                 assert process.stdin
                 assert process.stdout
-                sent = pool.submit(_send, feed, process.stdin)
+                sent = pool.submit(_send, feed, process.stdin) if feed else None
+                if not sent:
+                    process.stdin.close()
                 try:
                     yield process.stdout, errors
                 finally:
                     if abandoned := bool(process.stdout.read(1)):
                         process.kill()
-            sent.result()
+            if sent:
+                sent.result()
             if process.returncode and not abandoned:
                 errors.seek(0)
                 message = os.fsdecode(errors.read()).strip()[-500:]

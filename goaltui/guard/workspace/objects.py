@@ -16,6 +16,7 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _MAX_PACKS = 100
 _HEAD = b"ref: refs/heads/none\n"
 
+Inventory = Mapping[str, Sequence[int]]
 Kind = Literal["added", "modified", "deleted"]
 _KINDS: dict[str, Kind] = {"A": "added", "D": "deleted"}
 
@@ -74,19 +75,17 @@ class Objects:
     def add_pack(self, chunks: Iterable[bytes]) -> None:
         self._git.run("index-pack", "--stdin", feed=chunks)
 
-    def size(self) -> int:
+    def size(self, inventory: Inventory | None = None) -> int:
         """Return the bytes that the store takes. A pack that is shared with the user's git takes none."""
-        return sum(status.st_size for status in self._files().values() if status.st_nlink == 1)
+        return sum(size for size, time in (inventory or self.inventory()).values() if time)
 
-    def inventory(self) -> dict[str, tuple[int, int]]:
+    def inventory(self) -> Inventory:
         """Return each stored file's size and time. A shared one has no time, as the user's git sets it."""
-        return {
-            name: (status.st_size, status.st_mtime_ns if status.st_nlink == 1 else 0)
-            for name, status in sorted(self._files().items())
-            if name.startswith("pack-")
-        }
+        with os.scandir(self.packs) as files:
+            statuses = {file.name: os.stat(file) for file in files}  # noqa: PTH116
+        return {name: (s.st_size, s.st_mtime_ns if s.st_nlink == 1 else 0) for name, s in statuses.items()}
 
-    def changed_since(self, inventory: Mapping[str, Sequence[int]]) -> list[str]:
+    def changed_since(self, inventory: Inventory) -> list[str]:
         present = self.inventory()
         return [
             name
@@ -113,9 +112,6 @@ class Objects:
             return self.folder.is_dir() and bool(self._git.run("rev-list", "--objects", "--quiet", tree))
         except GitError:
             return False
-
-    def _files(self) -> dict[str, os.stat_result]:
-        return {file.name: file.stat() for file in self.packs.iterdir()}
 
     def retain(self, trees: Collection[str]) -> None:
         """Drop everything that these trees don't need, the leavings of killed processes included."""

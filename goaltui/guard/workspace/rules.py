@@ -12,6 +12,7 @@ MAX_UNTRACKED_BYTES = 10 * 2**20
 MAX_TRACKED_BYTES = 250 * 2**20
 MAX_NEW_UNTRACKED_BYTES = 200 * 2**20  # In one snapshot.
 MIN_BULK_BYTES = 32 * 2**10  # A smaller file may be source code, and is never left out as bulk.
+SURE_BULK_BYTES = 2**20  # Once there is too much, all files of this size are.
 MAX_PROJECT_BYTES = 10 * 2**30
 MAX_PROJECT_FILES = 500_000
 

@@ -124,12 +124,17 @@ class Scan:
         return Reason.BULK if path in self.memory.bulk else None
 
     def _leave_out_bulk(self) -> None:
-        """Leave out the largest new untracked files, until the rest can be stored within seconds."""
+        """Leave out the largest new untracked files, if there are too many to store within seconds."""
         new = (self._to_read.keys() & self._untracked) - self.memory.signatures.keys()
+        sizes = sorted((self._to_read[path].st_size, path) for path in new)
+        if sum(size for size, _ in sizes) <= rules.MAX_NEW_UNTRACKED_BYTES:
+            return
         total = 0
-        for size, path in sorted((self._to_read[path].st_size, path) for path in new):
+        for size, path in sizes:
             total += size
-            if total > rules.MAX_NEW_UNTRACKED_BYTES and size >= rules.MIN_BULK_BYTES:
+            if size >= (
+                rules.MIN_BULK_BYTES if total > rules.MAX_NEW_UNTRACKED_BYTES else rules.SURE_BULK_BYTES
+            ):
                 del self._to_read[path]
                 self.left_out[path] = Reason.BULK
                 self.memory.bulk.add(path)

@@ -205,8 +205,9 @@ class Snapshots:
                 self.objects.create()
                 self._forget_what_is_damaged(known)
                 yield known
-                self.size = self.objects.size()
-                files = json.dumps(self.objects.inventory()).encode()
+                inventory = self.objects.inventory()
+                self.size = self.objects.size(inventory)
+                files = json.dumps(inventory).encode()
                 known.memorize(_PACKS, {"files": files, "generation": self.generation})
         except (OSError, sqlite3.Error) as error:
             if getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
