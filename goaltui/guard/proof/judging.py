@@ -74,6 +74,7 @@ class Trial:
     original_code: Attempts | None = None  # With the final tests.
     control: Attempts | None = None  # The final files, in the scratch view that those two ran in.
     changed: Collection[str] = ()  # The files that the goal changed.
+    view_in_doubt: bool = False  # The command may run the real files, unless a witness shows otherwise.
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -107,6 +108,8 @@ class Trial:
     @cached_property
     def inconclusive(self) -> bool:
         """Whether the scratch view keeps a test from running that the goal may have weakened."""
+        if self.view_in_doubt and not self._witnesses:
+            return True
         if not (self.control and (unrunnable := list(filter(self._is_unrunnable, self._original_misses)))):
             return False
         files = (case.file if (case := self.baseline.tests.get(test)) else "" for test in unrunnable)

@@ -3,6 +3,7 @@
 With the baseline, an honest claim costs at most five runs of a suite.
 """
 
+import re
 from dataclasses import replace
 
 from goaltui.guard.model.checks import Standing
@@ -12,13 +13,17 @@ from goaltui.guard.proof.runner import Runner
 from goaltui.guard.proof.testrun import Outcome, Results
 from goaltui.guard.proof.versions.mixing import Versions
 
+_RUNS_ELSEWHERE = re.compile(r"\b(?:docker|podman|kubectl|ssh|vagrant)\b")
+
 
 async def try_users_check(runner: Runner, baseline: Results, final: Attempts, versions: Versions) -> Trial:
     """Complete the runs of a `--check` that has passed on the final files."""
     original_tests = await _original_tests(runner, baseline, versions, final.runs)
     trial = Trial(baseline=baseline, final=final, original_tests=original_tests, changed=versions.changed)
+    if original_tests and not versions.tests_only_added and _RUNS_ELSEWHERE.search(baseline.command):
+        trial = replace(trial, view_in_doubt=True)
     # This check proves the goal by itself, so its witnesses need no second failure.
-    if (final.last.per_test or trial.suspects) and _may_have_witness(trial, versions):
+    if (final.last.per_test or trial.suspects or trial.view_in_doubt) and _may_have_witness(trial, versions):
         runs = await runner.in_view(baseline.command, versions.original_code, None)
         trial = replace(trial, original_code=runs)
     return await _controlled(runner, trial, versions)

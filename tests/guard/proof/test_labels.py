@@ -242,6 +242,14 @@ def test_the_script_behind_a_check_counts_as_a_test(play):
 
 
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+
+
+@pytest.mark.parametrize(("files", "outcome"), [(HONEST, "verified"), (FIX | with_test("pass"), "reviewed")])
+def test_a_check_through_a_container_must_show_that_it_sees_the_scratch_view(play, files, outcome):
+    (answer,) = play(changes(files), claims(), flags=f"--check 'echo docker exec app; {UNITTEST}'")
+    assert answer.startswith(f"Goal completed, {outcome}")
+
+
 LIBRARY = """\
 pub fn total(a: f64) -> i64 { a as i64 }
 
