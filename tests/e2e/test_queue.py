@@ -49,7 +49,9 @@ def test_three_queued_goals_their_report_and_a_restore(version, receiver):
         machine.configure(
             notifyCommand=f"cat >> {inbox}", notifyUrl=f"http://127.0.0.1:{receiver.server_port}/"
         )
-        machine.others = lambda turn: next(play for name, play in plays.items() if name in turn.text)(turn)
+        machine.others = lambda turn: next(
+            play for name, play in plays.items() if f"Objective: {name}" in turn.text
+        )(turn)
         for name, text in BROKEN.items():
             (machine.project / name).write_text(text)
         machine.start()

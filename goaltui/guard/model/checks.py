@@ -68,4 +68,4 @@ class Baseline:
     failing: tuple[str, ...] = ()  # The first few tests that failed.
     failures: int = 0
     unstartable: str = ""  # Why a check of the user's could not start, until they have heard.
-    postponed: tuple[str, ...] = ()  # Checks that are too slow to wait for.
+    postponed: tuple[str, ...] = ()  # Checks that were not waited for.

@@ -64,14 +64,18 @@ class Checker:
         """Run the checks before the work begins. What this leaves out is run at the first claim."""
         if await to_thread(self.snapshots.take) != self.original:
             return Baseline(suites=suites), ()
-        runs, postponed, left = [], [], float(BASELINE_SECONDS)
-        for command in dict.fromkeys([*self._required, *suites]):
-            results = await self._runner.once(command, seconds=left) if left > 0 else None
-            left -= results.finished.seconds if results else 0
-            if results and (results.finished.exit is not None or left > 0):
+        commands = list(dict.fromkeys([*self._required, *suites]))
+        runs, unstartable, left = [], "", float(BASELINE_SECONDS)
+        for command in commands:
+            results = await self._runner.once(command, seconds=left)
+            left -= results.finished.seconds
+            if results.finished.exit is not None or left > 0:
                 runs.append(results)
-            else:
-                postponed.append(command)
+            if command in self.goal.rules.checks and selection.could_not_start(results):
+                unstartable = _cause(results)
+                break  # The user must hear of this while they are still there.
+            if left <= 0:
+                break
         tree = await to_thread(self.snapshots.take)
         await to_thread(self.snapshots.keep, self.goal.id, tree)
         moved = await self._learn_by_products(self.original, tree, suspected=())
@@ -85,12 +89,8 @@ class Checker:
             tree=tree,
             failing=tuple(failing[:NAMED_FAILURES]),
             failures=len(failing),
-            unstartable="; ".join(
-                _cause(run)
-                for run in runs
-                if run.command in self.goal.rules.checks and selection.could_not_start(run)
-            ),
-            postponed=tuple(postponed),
+            unstartable=unstartable,
+            postponed=tuple(commands[len(runs) :]),
         )
         return baseline, tuple(self._summary(run, self.original) for run in runs)
 

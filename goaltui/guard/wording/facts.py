@@ -31,7 +31,7 @@ def baseline_line(baseline: Baseline, runs: Sequence[CheckRun]) -> str:
     """Sum up the baseline for the log."""
     parts = [
         *(f"{one_line(run.command, 120)} {run.problem or f'exited {run.exit}'}" for run in runs),
-        *(f"{one_line(command, 120)} is too slow to wait for" for command in baseline.postponed),
+        *(f"{one_line(command, 120)} is left to the first claim" for command in baseline.postponed),
         baseline.failures and f"{counted(baseline.failures, 'test')} failed",
     ]
     return f"baseline: {'; '.join(part for part in parts if part) or 'nothing was run'}"

@@ -63,8 +63,8 @@ def test_a_suite_of_the_models_that_does_not_work_or_lies_elsewhere_costs_nothin
 
 
 def test_a_check_that_cannot_start_needs_the_user_at_once_and_the_goal_goes_on(night):
-    night.start(works, flags="--check 'no-such-runner -q'")
-    night.wait_for(Kind.WAKE, times=2)
+    night.start(works, flags="--check 'no-such-runner -q' --check 'sleep 600'")
+    night.wait_for(Kind.WAKE)
     assert "`no-such-runner -q` can't start" in views.needs_user(night.goal)
     assert "not found" in night.session.notices[1]
     night.type("It will be there soon.")
