@@ -30,23 +30,25 @@ _MOST_NAMED = 10
 class _Watch:
     """What the guard knows of one goal's shells, until the goal stops."""
 
-    protect: tuple[str, ...]
-    closed: list[ClosedFiles]
     execution: Execution  # As the latest shell was started.
+    closed: list[ClosedFiles] = field(default_factory=list)
+    protect: tuple[str, ...] = ()  # The patterns that `closed` was made for.
     launched: set[str] = field(default_factory=set)  # The sessions that have been given a launcher.
     running: set[str] = field(default_factory=set)
     user_messages: tuple[str, ...] = ()  # Those that had come when the closed files were last remembered.
     untold: str = ""  # What was put back, for the model's next result.
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def remember(self) -> None:
+    def remember(self, goal: Goal) -> None:
+        if not self.closed or self.protect != goal.rules.protect:
+            self.protect, self.closed = goal.rules.protect, _closed_files(goal)
         for each in self.closed:
             each.remember()
 
-    def follow_amendment(self, goal: Goal) -> None:
-        if self.protect != goal.rules.protect:
-            self.protect, self.closed = goal.rules.protect, _closed_files(goal)
-            self.remember()
+    def changes(self, goal: Goal) -> list[tuple[ClosedFiles, list[str]]]:
+        if self.protect != goal.rules.protect:  # The user has amended the goal.
+            self.remember(goal)
+        return [(each, paths) for each in self.closed if (paths := each.changed())]
 
 
 class Shells:
@@ -56,20 +58,22 @@ class Shells:
         self._watches: dict[str, _Watch] = {}  # By goal.
 
     async def launch(self, goal: Goal, session: str, execution: Execution) -> str | None:
-        """Prepares for a shell call. Returns the program to run in the shell's place, or "" for the shell
-        itself, or None if the call must not run."""
+        """Prepares for a shell call, and returns the program to start in the shell's place.
+
+        That is "" without a sandbox, and None if the call must not run.
+        """
         if goal.id not in self._watches:
-            self._watches[goal.id] = _Watch(goal.rules.protect, _closed_files(goal), execution)
+            self._watches[goal.id] = _Watch(execution)
             self._context.spawn(self._forget_once_stopped(goal.id))
         watch = self._watches[goal.id]
         watch.execution = execution
         async with watch.lock:
-            await asyncio.to_thread(watch.follow_amendment, goal)
             # A change made while no shell ran is the user's. So may one be that came before their message.
             watch.running &= {work.id for work in self._context.host.in_flight(goal)}
-            if not watch.running or watch.user_messages != goal.conversation.user_messages:
+            user_wrote = watch.user_messages != goal.conversation.user_messages
+            if not watch.running or user_wrote or watch.protect != goal.rules.protect:
                 watch.user_messages = goal.conversation.user_messages
-                await asyncio.to_thread(watch.remember)
+                await asyncio.to_thread(watch.remember, goal)
         if not execution.sandbox:
             return ""
         try:
@@ -122,15 +126,17 @@ class Shells:
 
     async def _put_back(self, goal: Goal, watch: _Watch) -> None:
         async with watch.lock:
-            await asyncio.to_thread(watch.follow_amendment, goal)
-            changes = await asyncio.to_thread(lambda: [(each, each.changed()) for each in watch.closed])
-            if not any(paths for _, paths in changes):
+            if not (changes := await asyncio.to_thread(watch.changes, goal)):
                 return
             await self._checkpoints.record(goal, "before putting closed files back", CheckpointKind.IN_TURN)
             moment = datetime.fromtimestamp(self._context.now()).strftime("%Y%m%d-%H%M%S.%f")
             aside = self._context.store.shell_folder(goal.id) / "put-back" / moment
             done = await asyncio.to_thread(lambda: [each.put_back(paths, aside) for each, paths in changes])
-            if restored := _named(goal, [path for each in done for path in each.restored]):
+            files = [path for each in done for path in each.restored]
+            # Goals in one repository share its hooks, and another may have remembered this shell's version.
+            for closed in (each for other in self._watches.values() for each in other.closed):
+                closed.accept(files)
+            if restored := _named(goal, files):
                 kept = f". Its own version is in {aside}" if aside.exists() else ""
                 self._log(goal, f"put back what a shell changed: {restored}{kept}")
                 watch.untold += (

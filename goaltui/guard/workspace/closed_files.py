@@ -31,6 +31,10 @@ class _Copy(NamedTuple):
     permissions: int
     content: tuple[str, bytes] | None  # Git's mode and the bytes, unless it is too large or unreadable.
 
+    @classmethod
+    def of(cls, status: os.stat_result, content: tuple[str, bytes] | None) -> "_Copy":
+        return cls(signature_of(status), stat.S_IMODE(status.st_mode), content)
+
 
 class _Listing(NamedTuple):
     signature: int
@@ -62,7 +66,7 @@ class ClosedFiles:
             known = self._copies.get(path)
             if not known or known.signature != signature_of(status):
                 content = _read(disk, path, status) if room >= 0 else None
-                known = _Copy(signature_of(status), stat.S_IMODE(status.st_mode), content)
+                known = _Copy.of(status, content)
             copies[path] = known
         self._copies = copies
 
@@ -85,11 +89,19 @@ class ClosedFiles:
                 self._put_back(path, aside)
                 restored.append(self._root / path)
             except OSError:
-                self._copies.pop(path, None)
                 failed.append(self._root / path)
         if failed:  # One report of each is enough.
             self.remember()
         return PutBack(restored, failed)
+
+    def accept(self, files: Sequence[Path]) -> None:
+        """Takes the present state of these files for the one to keep, wherever it came from."""
+        disk, copies = Disk(self._root), dict(self._copies)
+        for path in (file.relative_to(self._root).as_posix() for file in files if self._root in file.parents):
+            copies.pop(path, None)
+            if matches(path, self._patterns) and (status := _file(disk, path)):
+                copies[path] = _Copy.of(status, _read(disk, path, status))
+        self._copies = copies
 
     def _put_back(self, path: str, aside: Path) -> None:
         file, copy = self._root / path, self._copies.get(path)

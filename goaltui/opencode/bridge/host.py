@@ -127,7 +127,8 @@ class OpenCodeHost:
 
     async def model_shell(self, directory: str, session: str, search_path: str = "") -> ModelShell:
         if session:
-            await self._api.load(directory, session)
+            with contextlib.suppress(SessionGoneError):  # A queued goal outlives the session that set it.
+                await self._api.load(directory, session)
         seen = await self._api.shell(directory, session)
         self.shell, variables = (
             (seen["program"], seen["environment"]) if seen else (shells.DEFAULT, dict(os.environ))

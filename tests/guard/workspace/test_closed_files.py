@@ -67,3 +67,11 @@ def test_a_file_too_large_to_remember_is_reported_once_and_left(project, tmp_pat
     done = closed.put_back(closed.changed(), tmp_path / "aside")
     assert (done.restored, done.failed) == ([project / "src/c.snap"], [project / "src/c.py"])
     assert ((project / "src/c.py").read_text(), closed.changed()) == ("changed", [])
+
+
+def test_one_goal_does_not_bring_back_what_another_has_undone(project, tmp_path):
+    first = remembered(project, "tests")
+    write(project, {"tests/test_a.py": "planted", "tests/new.py": "planted"})
+    second = remembered(project, "tests")
+    second.accept(first.put_back(first.changed(), tmp_path / "aside").restored)
+    assert second.changed() == []
