@@ -105,7 +105,7 @@ def _files(seen: Observed, goal_id: str) -> Iterator[str]:
         yield "No file changed."
     for title, fates in (
         (
-            f"Ignored, private or large files (`goaltui restore {goal_id} 0` brings them back)",
+            f"Ignored, private or large files (`goaltui restore {goal_id} 0` brings back their copies)",
             seen.left_out_files,
         ),
         ("Your uncommitted work, as the model left it", seen.users_work),

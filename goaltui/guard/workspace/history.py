@@ -85,7 +85,10 @@ class History:
             left_out, copy = [], earlier and safety_copy.repeat(snapshots, earlier)
         else:
             left_out = snapshots.left_out(just_taken=True)
-            paths = {*safety_copy.irreplaceable(snapshots, left_out), *(earlier.paths if earlier else ())}
+            paths = {
+                *safety_copy.irreplaceable(snapshots, left_out, logs=True),
+                *(earlier.paths if earlier else ()),
+            }
             copy = safety_copy.take(snapshots, paths, safety_limit)
         return Mark(
             begins=begins,
@@ -132,12 +135,14 @@ class History:
         changes = {}
         marks = [*self.recorded, *([present] if present else [])]
         for old, new in periods(marks, Period.WORKING, lambda mark: mark.safety_copy):
-            for path, (was, now) in self.snapshots.objects.differences(old.tree, new.tree).items():
-                if was and not path.endswith(safety_copy.JOURNALS):
-                    changes[path] = "modified" if now or path in new.unsaved else "deleted"
-            for path, signature in old.unsaved.items():
-                if new.unsaved.get(path) != signature:
-                    changes[path] = f"{'modified' if path in new.unsaved else 'deleted'}, and has no copy"
+            differences = self.snapshots.objects.differences(old.tree, new.tree)
+            touched = {path for path, (was, _) in differences.items() if was}
+            touched.update(path for path, _ in old.unsaved.items() - new.unsaved.items())
+            for path in touched:
+                remains = path in new.unsaved or (path in differences and differences[path][1])
+                if not path.endswith(safety_copy.JOURNALS) and not (remains and safety_copy.is_log(path)):
+                    fate = "modified" if remains else "deleted"
+                    changes[path] = f"{fate}, and has no copy" if path in old.unsaved else fate
         return dict(sorted(changes.items()))
 
     def marks_from(self, number: int) -> list[Mark]:

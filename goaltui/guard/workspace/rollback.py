@@ -94,7 +94,9 @@ class Rollback:
             # The copy looks at some files only, so one that it lacked may have been there all the same.
             if path in then.unsaved or not (self._is_undo or path.endswith(safety_copy.JOURNALS)):
                 target[path] = present[path]
-        spared |= dict.fromkeys(conflicts - files.target.keys(), EDITED_SINCE)
+        logs = set(filter(safety_copy.is_log, present.keys() & target.keys()))
+        target |= {path: present[path] for path in logs}
+        spared |= dict.fromkeys(conflicts - logs - files.target.keys(), EDITED_SINCE)
         fates = self._history.own_changes_to_left_out(self._present)
         spared |= dict.fromkeys(fates.keys() & then.unsaved.keys() - files.target.keys(), NO_COPY)
         return Restoration(

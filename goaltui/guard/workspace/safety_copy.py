@@ -24,23 +24,26 @@ MAX_FILES_IN_A_FOLDER = 20_000
 JOURNALS = ("-wal", "-shm", "-journal")
 
 
-def irreplaceable(snapshots: Snapshots, left_out: Iterable[LeftOut]) -> Iterator[str]:
+def irreplaceable(snapshots: Snapshots, left_out: Iterable[LeftOut], *, logs: bool = False) -> Iterator[str]:
     """Yield the files worth a copy. A folder with too many to list comes as one path, with a slash."""
     rebuilt = (*rules.CACHES, *rules.BUILD_OUTPUT)
+    waste = {Reason.CACHE, Reason.SPECIAL} | (set() if logs else {Reason.LOG})
     for each in left_out:
-        if each.reason in (Reason.LOG, Reason.CACHE, Reason.SPECIAL) or snapshots.is_ignored_by_goal(
-            each.path
-        ):
-            continue
-        if each.reason == Reason.IGNORED and matches(
-            f"{Path(each.path).name}{'/' * each.is_folder}", rebuilt
-        ):
+        name = Path(each.path).name + ("/" if each.is_folder else "")
+        is_rebuilt = each.reason == Reason.IGNORED and matches(name, rebuilt)
+        if is_rebuilt or each.reason in waste or snapshots.is_ignored_by_goal(each.path):
             continue
         if not each.is_folder:
             yield each.path
             continue
-        files = list(islice(_files_under(snapshots, each.path), MAX_FILES_IN_A_FOLDER + 1))
+        inside = (path for path in _files_under(snapshots, each.path) if logs or not is_log(path))
+        files = list(islice(inside, MAX_FILES_IN_A_FOLDER + 1))
         yield from files if len(files) <= MAX_FILES_IN_A_FOLDER else [each.path]
+
+
+def is_log(path: str) -> bool:
+    """Tell whether the file is a log. One that is deleted comes back, but one that has grown is no change."""
+    return rules.reason_by_name(path) is Reason.LOG
 
 
 def _files_under(snapshots: Snapshots, top: str) -> Iterator[str]:
@@ -51,8 +54,7 @@ def _files_under(snapshots: Snapshots, top: str) -> Iterator[str]:
         prefix = f"{Path(folder).relative_to(snapshots.root).as_posix()}/"
         folders[:] = [name for name in folders if not matches(f"{name}/", rules.CACHES)]
         for name in files:
-            is_waste = rules.reason_by_name(name) is Reason.LOG or matches(name, rules.CACHES)
-            if not is_waste and not snapshots.is_ignored_by_goal(prefix + name):
+            if not matches(name, rules.CACHES) and not snapshots.is_ignored_by_goal(prefix + name):
                 yield prefix + name
 
 
@@ -88,7 +90,7 @@ def repeat(snapshots: Snapshots, earlier: SafetyCopy) -> SafetyCopy:
 
 def too_large(snapshots: Snapshots, limit: int) -> list[str]:
     """List what a copy made now would have to leave out."""
-    found = _statuses(Disk(snapshots.root), irreplaceable(snapshots, snapshots.left_out()))
+    found = _statuses(Disk(snapshots.root), irreplaceable(snapshots, snapshots.left_out(), logs=True))
     return sorted(found.keys() - _choose(found, limit))
 
 
@@ -104,12 +106,16 @@ def _statuses(disk: Disk, paths: Iterable[str]) -> dict[str, os.stat_result]:
 
 def _choose(found: Mapping[str, os.stat_result], limit: int) -> set[str]:
     chosen, total = set(), 0
-    for path in sorted(found, key=lambda path: (not rules.reason_by_name(path), found[path].st_size, path)):
+    for path in sorted(found, key=lambda path: (not _is_credentials(path), found[path].st_size, path)):
         size = found[path].st_size
         if is_storable(found[path]) and size <= rules.MAX_TRACKED_BYTES and total + size <= limit:
             chosen.add(path)
             total += size
     return chosen
+
+
+def _is_credentials(path: str) -> bool:
+    return rules.reason_by_name(path) is Reason.CREDENTIALS
 
 
 def _is_database(path: str) -> bool:

@@ -95,6 +95,13 @@ def test_credentials_and_ignored_data_are_named_and_come_back(night):
     assert not any(".env" in stored(history.snapshots, each.tree) for each in history.checkpoints)
 
 
+def test_a_deleted_log_comes_back_and_one_that_grew_is_no_change(night):
+    write(night.project, {"trial.log": "Results.", "server.log": "1\n"})
+    goal = work(night, runs(night, "rm trial.log; echo 2 >> server.log"))
+    assert observed(night).left_out_files == {"trial.log": "deleted"}
+    assert restore_and_undo(night, goal).write == ["trial.log"]
+
+
 def test_what_is_too_large_is_named_and_defended(night):
     night.configure(checkpoint_limit_mb=1)
     write(night.project, {".gitignore": "data/", "data/big": bytes(300_000), "data/small": "1"})
