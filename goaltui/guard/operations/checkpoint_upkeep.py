@@ -45,6 +45,10 @@ def thin_out(store: Store, goal: Goal, limit: int) -> int:
     _pin_what_is_needed(store, goals)
     dropped = 0
     while True:
+        # This may be enough, as after `git gc` has left us alone with a pack that we shared.
+        snapshots.collect(_GRACE_SECONDS)
+        if snapshots.size <= limit * _THIN_TO:
+            return dropped
         before = dropped
         for each in goals:
             with store.transaction():
@@ -53,8 +57,7 @@ def thin_out(store: Store, goal: Goal, limit: int) -> int:
                 unneeded = {checkpoint.tree for checkpoint in checkpoints} - _needed(store, each)
             snapshots.release(each.id, unneeded)
             dropped += len(checkpoints)
-        snapshots.collect(_GRACE_SECONDS)
-        if snapshots.objects.size() <= limit * _THIN_TO or dropped == before:
+        if dropped == before:
             return dropped
 
 
