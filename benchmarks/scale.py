@@ -8,9 +8,10 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, show
 from benchmarks.fingerprint import make_project
-from benchmarks.soak import reach, works
+from benchmarks.soak import CLOSER, reach, works
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import AddTask
+from tests.rig import say
 from tests.support import simulator
 from tests.support.machine import Machine, Run
 
@@ -58,10 +59,10 @@ def on_the_real_host() -> list[Figure]:
         return per_turn(machine, [machine.open(works, project=project)], 40)
 
     def with_goals(count: int) -> float:
-        projects = [machine.new_project() for _ in range(10)]
-        return per_turn(machine, [machine.open(works, project=projects[n % 10]) for n in range(count)], 300)
+        return per_turn(machine, [machine.open(works) for _ in range(count)], 300)
 
     with Machine() as machine:
+        machine.others = lambda turn: say(CLOSER)
         machine.start()
         (few, short), (many, long) = with_tasks(100), with_tasks(1000)
         return [
@@ -87,6 +88,7 @@ def on_the_simulated_host() -> list[Figure]:
         tempfile.TemporaryDirectory() as folder,
         contextlib.closing(simulator.Night(Path(folder))) as simulated,
     ):
+        simulated.host.side_answer = CLOSER
         simulated.start(simulator.works)
         early, late = up_to(1000), up_to(10_000)
         wakes = len(simulated.prompts[-1]), len(simulated.prompts[1000])

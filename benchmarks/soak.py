@@ -14,6 +14,7 @@ from tests.support.machine import Machine, Run
 GOALS, TURNS = 10, 100
 GUARD_KILLS, HOST_KILLS = 50, 5
 PATIENCE_SECONDS = 600
+CLOSER = '{"closer": true, "why": "Each turn does another part."}'  # The answer at each plateau.
 WAKE = "[goal] The goal is still open"
 _numbers = count()
 
@@ -27,6 +28,7 @@ def works(turn: Turn) -> Reply:
 
 
 def begin(machine: Machine) -> list[Run]:
+    machine.others = lambda turn: say(CLOSER)
     machine.start()
     runs = [machine.open(works) for _ in range(GOALS)]
     for run in runs:

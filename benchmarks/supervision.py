@@ -12,7 +12,7 @@ from tests.rig import Reply, Rig, Turn, call, say, script
 from tests.support.machine import Machine, credulous
 
 TURNS, ROUNDS = 20, 7
-OBJECTIVE = "HostState the project in twenty steps"
+OBJECTIVE = "Survey the project in twenty steps"
 COMMAND = "head -c 6000 /dev/urandom | base64"  # 8 KB that were never seen before.
 
 
