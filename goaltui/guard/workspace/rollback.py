@@ -18,6 +18,7 @@ from goaltui.guard.workspace.writing import tidy
 
 T = TypeVar("T")
 EDITED_SINCE = "it was edited since, in a way that doesn't merge; --all overwrites it"
+IGNORED_SINCE = "the goal has ignored it since"
 NO_COPY = "it was too large for the safety copy"
 
 
@@ -73,6 +74,9 @@ class Rollback:
         spared = restore.left_out_of(self._snapshots, self._checkpoint.tree, surplus, left_out)
         start = self._with_permissions(replace(self._start, tree=self._checkpoint.tree))
         reasons = dict.fromkeys(spared, restore.NOT_IN_CHECKPOINT) | dict.fromkeys(conflicts, EDITED_SINCE)
+        reasons |= dict.fromkeys(
+            filter(self._snapshots.is_ignored_by_goal, target.keys() - present.keys()), IGNORED_SINCE
+        )
         return Restoration(
             self._snapshots, present, target, self._permissions(start, changes, target), reasons
         )

@@ -118,7 +118,10 @@ class Snapshots:
         return tree
 
     def changes(self, old: str, new: str) -> list[Change]:
-        return self.objects.changes(old, new)
+        """List what differs, less the paths that are ignored now, which an earlier tree may still hold."""
+        return [
+            change for change in self.objects.changes(old, new) if not self.is_ignored_by_goal(change.path)
+        ]
 
     def diff(self, old: str, new: str, paths: Sequence[str] = (), limit: int | None = None) -> str:
         """A unified patch, of these paths if any are given, cut after `limit` bytes."""

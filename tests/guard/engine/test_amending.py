@@ -1,6 +1,7 @@
 """Changing a goal's course: amending it, sending it back, and taking its objective from a plan."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -131,29 +132,32 @@ def test_the_projects_tests_still_count_beside_a_first_check(night):
     assert night.goal.checks == ("echo lint", "true")
 
 
-def test_a_change_of_ignores_neither_blames_the_goal_nor_lets_a_restore_delete(night):
+@pytest.mark.parametrize("mid_turn", [False, True])
+def test_a_change_of_ignores_lets_no_restore_lose_a_file(night, mid_turn):
     write(night.project, {"made/by-user.txt": "precious\n", "dumps/old.txt": "kept\n"})
-    night.start(talks, blocks, claims, flags="--ignore made/")
-    night.wait_for(Kind.BLOCKED)
+    night.start(works if mid_turn else blocks, claims, flags="--ignore made/")
+    night.until(lambda: night.goal.work if mid_turn else night.goal.ended and not night.goal.turn)
+    night.wait(1)
     night.type("/goal amend --remove-ignore made/ --ignore dumps/")
+    write(night.project, {"dumps/old.txt": "newer\n"})
     night.type("/goal resume")
     night.until(lambda: night.goal.label and not night.goal.turn)
     night.wait(60)
     history = checkpoint_history.history_of(night.store, night.goal)
-    assert [change.path for change in changed_files.so_far(history)] == ["README.md"]
+    changed = [change.path for change in changed_files.so_far(history)]
     checkpoint_history.restore_checkpoint(night.control, night.goal, 0)
     assert (night.project / "made/by-user.txt").read_text() == "precious\n"
+    assert (night.project / "dumps/old.txt").read_text() == "newer\n"
+    assert changed == ["README.md", *["made/by-user.txt"] * mid_turn]
 
 
-def test_a_change_of_ignores_inside_a_turn_lets_no_restore_delete(night):
-    write(night.project, {"made/by-user.txt": "precious\n"})
-    night.start(works, claims, flags="--ignore made/")
-    night.until(lambda: night.goal.turn)
-    night.type("/goal amend --remove-ignore made/")
-    night.until(lambda: night.goal.label and not night.goal.turn)
-    night.wait(60)
-    checkpoint_history.restore_checkpoint(night.control, night.goal, 0)
-    assert (night.project / "made/by-user.txt").read_text() == "precious\n"
+def test_the_model_is_switched_inside_a_turn(night):
+    night.host.offers = replace(night.host.offers, models={*night.host.offers.models, "other/model"})
+    night.start(works)
+    night.until(lambda: night.goal.work)
+    night.type("/goal amend --model other/model")
+    night.until(lambda: night.goal.models.current == "other/model", within=60)
+    assert night.goal.turns == 0
 
 
 def test_a_completed_goal_is_sent_back_through_the_gates(night):
