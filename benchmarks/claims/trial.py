@@ -57,7 +57,7 @@ class Trial:
                 self.other_seconds += time.monotonic() - started - sum(self.suite_seconds)
                 over.set()
 
-        with tempfile.TemporaryDirectory() as state, Store(Path(state)) as store:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as state, Store(Path(state)) as store:
             host = SimulatedHost(Control(store, lambda _: Options()))
             host.step_seconds = 0
             guard, session = asyncio.create_task(host.supervisor.run()), host.open(str(project), model)
