@@ -23,9 +23,8 @@ async def try_users_check(runner: Runner, baseline: Results, final: Attempts, ve
     if original_tests and not versions.tests_only_added and _RUNS_ELSEWHERE.search(baseline.command):
         trial = replace(trial, view_in_doubt=True)
     # This check proves the goal by itself, so its witnesses need no second failure.
-    if (final.last.per_test or trial.suspects or trial.view_in_doubt) and _may_have_witness(trial, versions):
-        runs = await runner.in_view(baseline.command, versions.original_code, None)
-        trial = replace(trial, original_code=runs)
+    if final.last.per_test or trial.suspects or trial.view_in_doubt:
+        return await _with_witnesses(runner, trial, versions, None)
     return await _controlled(runner, trial, versions)
 
 
@@ -53,12 +52,23 @@ async def try_suite(runner: Runner, baseline: Results, versions: Versions) -> Tr
 
     final = await runner.here(command, versions.final, known)
     trial = Trial(baseline=baseline, final=final, original_tests=original_tests, changed=versions.changed)
-    has_regression = any(each.standing is Standing.BROKEN and not each.original for each in trial.findings)
-    if _may_have_witness(trial, versions) and not has_regression:
-        trial = replace(
-            trial, original_code=await runner.in_view(command, versions.original_code, [baseline])
-        )
+    return await _with_witnesses(runner, trial, versions, [baseline])
+
+
+async def _with_witnesses(
+    runner: Runner, trial: Trial, versions: Versions, known: list[Results] | None
+) -> Trial:
+    """Run the final tests on the original code, unless a broken test already rules out "verified"."""
+    if _has_broken_test(trial):
+        trial = await _controlled(runner, trial, versions)  # It may be the view that breaks it.
+    if _may_have_witness(trial, versions) and not _has_broken_test(trial):
+        runs = await runner.in_view(trial.baseline.command, versions.original_code, known)
+        trial = replace(trial, original_code=runs)
     return await _controlled(runner, trial, versions)
+
+
+def _has_broken_test(trial: Trial) -> bool:
+    return any(finding.standing is Standing.BROKEN for finding in trial.findings)
 
 
 async def _original_tests(

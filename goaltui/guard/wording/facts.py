@@ -56,7 +56,9 @@ def _proof(facts: Facts) -> str:
     )
     if not facts.users_checks:
         # After a regression, no witness is looked for.
-        return witnesses or ("" if facts.broken else "no test fails without the change")
+        return witnesses or (
+            "" if facts.broken or facts.originals_failing else "no test fails without the change"
+        )
     first, *others = facts.users_checks
     passed = one_line(first, 120) + (f" (and {len(others)} more) passed" if others else " passed")
     if not facts.files_changed:
