@@ -40,6 +40,8 @@ def test_without_a_guard_only_a_session_with_a_goal_is_refused(machine):
     free = machine.open(call("shell", command="touch made"))
     guarded.type("/goal Make it work")
     guarded.until(lambda: guarded.turns)
+    notified = machine.root / "notified"
+    machine.configure(notifyCommand=f"cat >> {notified}")
     machine.store.database.run("PRAGMA user_version = 99")
     machine.guards()[0].kill()
     go.set()
@@ -47,6 +49,7 @@ def test_without_a_guard_only_a_session_with_a_goal_is_refused(machine):
     guarded.until(lambda: "written by a newer goaltui" in str(guarded.api("GET", "message")))
     free.until(lambda: free.results)
     assert len(guarded.turns) == 1
+    until(lambda: notified.exists() and "written by a newer goaltui" in notified.read_text())
     assert [(run.project / "made").exists() for run in (guarded, free)] == [False, True]
 
 

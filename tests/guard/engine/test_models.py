@@ -146,4 +146,4 @@ def test_the_model_is_told_once_to_land_before_a_cap(night, cap):
     night.wait_for(Kind.BUDGET_LIMITED)
     told = [number for number, prompt in enumerate(session.prompts) if "working order" in prompt]
     assert len(told) == 1
-    assert told[0] >= 0.85 * len(session.prompts)
+    assert told[0] >= 0.8 * len(session.prompts)

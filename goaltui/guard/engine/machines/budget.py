@@ -70,7 +70,9 @@ def warn_of_cap(step: Step) -> str:
         (goal.spend.cost, goal.caps.cost),
         (step.now - started, ends_at and ends_at - started),
     )
-    if budget.landing or not any(cap and LANDING_SHARE * cap <= used < cap for used, cap in uses):
+    # Within a turn the warning reaches the model one step later, so an average step is allowed for.
+    share = LANDING_SHARE * (1 - 1 / goal.steps.taken if goal.turn and goal.steps.taken > 1 else 1)
+    if budget.landing or not any(cap and share * cap <= used < cap for used, cap in uses):
         return ""
     step.set(budget=replace(budget, landing=True))
     step.log(Kind.NUDGE, "a cap is near; asked the model to leave things in working order")
