@@ -67,13 +67,19 @@ def examine(directory: Path, open_store: Callable[[], AbstractContextManager[Sto
     yield from _disks(directory)
     try:
         with open_store() as store:
-            stored = [_store(store), *_guards(store), *_goals(store), *_options(store)]
+            store.database.check()
     except GoaltuiError as error:
-        stored = [Finding(Level.FAIL, "store", str(error))]
-    # A guard without a store can't report, so it isn't waited for then.
-    store_works = stored[0].level is Level.OK and not shortage(paths.state_folder())
-    yield from asyncio.run(_service(str(directory), try_bridge=bool(installed) and store_works))
-    yield from stored
+        # A guard without a store can't report, so it isn't waited for.
+        yield from asyncio.run(_service(str(directory), try_bridge=False))
+        yield Finding(Level.FAIL, "store", str(error))
+        return
+    has_room = not shortage(paths.state_folder())
+    yield from asyncio.run(_service(str(directory), try_bridge=bool(installed) and has_room))
+    try:
+        with open_store() as store:  # The guard may have made it meanwhile.
+            yield from (_store(store), *_guards(store), *_goals(store), *_options(store))
+    except GoaltuiError as error:
+        yield Finding(Level.FAIL, "store", str(error))
 
 
 def _host() -> Finding:
@@ -183,7 +189,6 @@ def _options(store: Store) -> list[Finding]:
 
 
 def _store(store: Store) -> Finding:
-    store.database.check()
     return Finding(Level.OK, "store", f"{counted(len(store.goals.all()), 'goal')} in {store.database.path}")
 
 

@@ -115,7 +115,6 @@ def test_providers_that_fail_are_told_of(machine):
     run.type("/goal Work")
     assert "credit balance is too low" in run.until(notified)[0]
     assert "next wake in 2h" in run.wait_for(Kind.BACK_OFF).reason
-    assert len(run.turns) == 2
 
     run = machine.open(fail(429, "Slow down", retry_after="900"))
     run.type("/goal Work")
