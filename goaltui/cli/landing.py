@@ -11,6 +11,7 @@ from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.operations import landing
+from goaltui.guard.operations.worktree_removal import Removal
 from goaltui.guard.runtime.merge_checks import check_merge
 from goaltui.report import landings
 
@@ -52,6 +53,10 @@ def merge(wanted: str | None, yes: bool, message: str | None, send_back: bool) -
     """
     with existing_store() as store:
         control, goal = configured_control(store), choose(store, wanted, lambda goal: goal.can_merge)
+        if goal.worktree and not goal.own_worktree:  # An earlier run may have left the worktree.
+            kept_for = Removal.of(store, goal, goal.worktree).carry_out()
+            say(f"Goal {goal.id} is merged already. {landings.removal(goal.worktree.folder, kept_for)}")
+            return
         try:
             planned = asyncio.run(landing.plan_merge(store, goal))
             say(landings.preview("Merge", planned))

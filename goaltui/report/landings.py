@@ -20,11 +20,17 @@ def preview(verb: str, landing: Landing) -> str:
 
 
 def merged(landing: Landing, commit: str, kept_for: list[str]) -> str:
-    plan, folder = landing.plan, landing.goal.workspace.root
-    return views.paragraph(
+    plan = landing.plan
+    done = (
         f"Merged as {commit[:10]} on {plan.branch}."
         if plan.committed
-        else f"{plan.branch} has it all already.",
-        views.section(f"The worktree {folder} stays, for", views.at_most(_LISTED, [*map(one_line, kept_for)]))
-        or "Its worktree and branch are removed.",
+        else f"{plan.branch} has it all already."
     )
+    return f"{done} {removal(landing.goal.workspace.root, kept_for)}"
+
+
+def removal(folder: str, kept_for: list[str]) -> str:
+    if not kept_for:
+        return "Its worktree and branch are removed."
+    title = f"Its worktree, {folder}, stays for what is nowhere else"
+    return views.section(title, map(one_line, views.at_most(_LISTED, kept_for)))

@@ -4,6 +4,7 @@ Planning changes nothing. A merge then writes the files, the index and the branc
 the worktree last. Each step is atomic and may be repeated, so after a kill a second run ends the job.
 """
 
+import re
 from asyncio import to_thread
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +31,7 @@ from goaltui.text import first_line, one_line, plain
 _SUBJECT_CHARS = 72
 _OBJECTIVE_CHARS = 4000
 _NAMED = 20
+_MARKER = re.compile(rb"(?m)^<<<<<<< ours\r?$")
 
 
 class LandingError(GoaltuiError):
@@ -131,6 +133,8 @@ async def plan_merge(store: Store, goal: Goal) -> Landing:
         merged, conflicts = merging.merge(project, worktree.base, present, result)
         if conflicts:
             raise SendBackError(_listed("These files conflict with changes in the project", conflicts))
+        if goal.phase > 1 and (marked := _with_markers(project, worktree.base, result)):
+            raise SendBackError(_listed("These files still have the markers of a conflict", marked))
         if plan.entangled:
             raise LandingError(
                 f"{_listed('The goal built on uncommitted work of yours in', plan.entangled)}\n"
@@ -242,6 +246,13 @@ def _files_of(worktree: Worktree, snapshots: Snapshots) -> str:
             "and `goaltui diff` prints all the changes."
         )
     return snapshots.take()
+
+
+def _with_markers(snapshots: Snapshots, before: str, after: str) -> list[str]:
+    """List the changed files in which a conflict that we marked has not been resolved."""
+    files = {path: new for path, (_, new) in snapshots.objects.differences(before, after).items() if new}
+    contents = zip(files, snapshots.objects.contents(files.values()), strict=True)
+    return [path for path, content in contents if _MARKER.search(content)]
 
 
 def _required(message: str) -> str:

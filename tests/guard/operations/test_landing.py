@@ -15,6 +15,7 @@ from goaltui.guard.workspace import restore
 from goaltui.guard.workspace.git import Git
 from tests.support.builder import ODD_NAMES, commit, git, picture, write
 from tests.support.environments import sh
+from tests.support.simulator import blocks
 
 LINES = "".join(f"{number}\n" for number in range(1, 21))
 
@@ -164,6 +165,19 @@ def test_a_merge_that_does_not_fit_changes_nothing(night, users, problem):
     with pytest.raises(landing.LandingError, match=problem):
         merge(night, goal)
     assert state(night.project) == before
+
+
+def test_a_conflict_that_was_sent_back_does_not_merge_unresolved(night):
+    commit(night.project, {"a": "1\n"})
+    goal = finish(night, lambda folder: write(folder, {"a": "2\n", "b": "2\n"}))
+    commit(night.project, {"a": "3\n", "c": "3\n"})
+    night.session.model = blocks
+    night.do(landing.send_back(night.control, goal, "A conflict"))
+    night.wait_for(Kind.BLOCKED, "The test is over")
+    night.until(lambda: not night.goal.turn)
+    assert sh(goal.worktree.folder, "git status --short; cat c").split() == ["M", "a", "??", "b", "3"]
+    with pytest.raises(landing.SendBackError, match="still have the markers"):
+        merge(night, goal)
 
 
 def test_a_merge_waits_for_git_and_for_goals_and_notices_late_edits(night):
