@@ -99,7 +99,7 @@ class Objects:
         try:
             self._git.run("verify-pack", str(pack))
         except GitError:
-            pack.with_suffix(".idx").unlink(missing_ok=True)
+            _delete(pack.with_suffix(".idx"))
             try:
                 self._git.run("index-pack", str(pack))
             except GitError:  # Git would not replace it with a sound pack of the same name.
@@ -128,9 +128,7 @@ class Objects:
         # An index goes before its pack, so that git never counts on a pack that is gone.
         for file in sorted([*old, *strays], key=lambda file: file.suffix != ".idx"):
             if file.stem not in kept:
-                if os.name == "nt":  # Windows deletes no read-only file.
-                    file.chmod(0o600)
-                file.unlink()
+                _delete(file)
 
     def entries(self, tree: str) -> dict[str, Entry]:
         lines = split_paths(self._query(["ls-tree", "-r", "-z"], [tree]))
@@ -207,3 +205,10 @@ def _import_script(base: str, edits: Iterable[Edit]) -> Iterator[bytes]:
             yield b'D "%s"\n' % path
     # Ask for the tree, then abandon the branch so that no ref is written.
     yield b'ls ""\n\nreset refs/heads/none\n\ndone\n'
+
+
+def _delete(file: Path) -> None:
+    with suppress(FileNotFoundError):
+        if os.name == "nt":  # Windows deletes no read-only file.
+            file.chmod(0o600)
+        file.unlink()
