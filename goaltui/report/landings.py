@@ -8,14 +8,13 @@ from goaltui.text import one_line
 _LISTED = 100
 
 
-def preview(verb: str, landing: Landing) -> str:
-    goal, plan, changes = landing.goal, landing.plan, landing.changes
+def preview(verb: str, landing: Landing, most: int = _LISTED) -> str:
+    goal, plan = landing.goal, landing.plan
+    changes = sorted(landing.changes, key=lambda change: -change.added - change.removed)
     return views.paragraph(
         f"{verb} goal {goal.id} ({views.status_word(goal)}) on {plan.branch}, in {landing.snapshots.root}",
-        views.section(changed(changes), views.at_most(_LISTED, [change_line(each) for each in changes])),
-        views.section(
-            "Left uncommitted, in repositories inside this one", views.at_most(_LISTED, plan.nested)
-        ),
+        views.section(changed(changes), views.at_most(most, [change_line(each) for each in changes])),
+        views.section("Left uncommitted, in repositories inside this one", views.at_most(most, plan.nested)),
     )
 
 

@@ -17,6 +17,7 @@ from goaltui.guard.runtime.merge_checks import check_merge
 from goaltui.report import landings
 
 T = TypeVar("T")
+_LISTED = 8  # Files, so that the preview fits above the message.
 
 
 async def commit(view: View, goal: Goal) -> None:
@@ -53,7 +54,7 @@ async def merge(view: View, goal: Goal) -> None:
 def _preview(
     view: View, verb: str, planned: landing.Landing, checked: str, then: Callable[[str], Awaitable[None]]
 ) -> None:
-    body = f"{landings.preview(verb, planned)}\n{checked}".strip()
+    body = f"{checked}\n{landings.preview(verb, planned, _LISTED)}".strip()
     dialog = Prompt(f"{verb}: {title(planned.goal)}", body, then)
     dialog.hints = f"enter {verb.lower()}s · ctrl+j new line · esc cancels"
     dialog.editor.text = planned.message

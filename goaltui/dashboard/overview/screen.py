@@ -45,6 +45,8 @@ class Overview(View):
             self.action_back()
         self.set_class(goal is None, "-empty")
         self.status.place = goal.workspace.repository if goal else ""
+        if goal and goal.own_worktree:
+            self.status.place += f" · {goal.own_worktree.branch}"
         self.detail.present(goal)
         self.decisions.narrow(LogFilter(goal=goal.id if goal else ""))
         self.decisions.sync()

@@ -17,6 +17,7 @@ from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolUse
 from goaltui.guard.workspace import merging, worktrees
 from goaltui.guard.workspace.checkout import check_out
+from goaltui.guard.workspace.git import SnapshotError
 from goaltui.guard.workspace.project import project_root
 from goaltui.guard.workspace.relocation import Relocation
 from goaltui.text import one_line, plain
@@ -26,10 +27,13 @@ _OUTPUT_CHARS = 500
 
 async def make_ready(context: Context, goal: Goal) -> Goal:
     """Bring a worktree to where the model can start in it, and return the goal, which may have stopped."""
-    if goal.worktree and goal.worktree.stage is Stage.PLANNED:
-        goal = context.apply(goal.id, await _make(context, goal, goal.worktree)).goal
-    if goal.worktree and goal.worktree.catch_up:
-        await _catch_up(context, goal, goal.worktree.branch, goal.worktree.catch_up)
+    try:
+        if goal.worktree and goal.worktree.stage is Stage.PLANNED:
+            goal = context.apply(goal.id, await _make(context, goal, goal.worktree)).goal
+        if goal.worktree and goal.worktree.catch_up:
+            await _catch_up(context, goal, goal.worktree.branch, goal.worktree.catch_up)
+    except (landing.LandingError, OSError) as error:
+        raise SnapshotError(f"Its worktree can't be made ready. {error}") from error
     if goal.active and goal.worktree and goal.worktree.stage is Stage.MADE:
         setting_up = asyncio.create_task(_set_up(context, goal))
         stopped = asyncio.create_task(context.until(goal.id, lambda goal: not goal.active))
@@ -96,7 +100,8 @@ async def _set_up(context: Context, goal: Goal) -> str:
 
 async def commit_work(context: Context, goal: Goal) -> None:
     """Commit a worktree's files on its branch. It is not signed, since nobody is there to unlock a key."""
-    async with context.lock_for(f"commit of {goal.id}"):
+    # The end of the goal's work is marked under this lock first, so the commit is not taken for the model's.
+    async with context.lock_for(goal.id):
         planned = await landing.plan_commit(context.store, goal)
         await landing.commit(context.control, planned, planned.message, sign=False)
 

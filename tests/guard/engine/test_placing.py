@@ -1,5 +1,6 @@
 """When a goal starts, whether it gets a worktree, and what it finds there."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -78,6 +79,9 @@ def test_after_waits_for_a_completion_and_goes_on_from_its_result(night):
     assert (files(goal), files(night.goal)) == ({"first"}, {"first"})
     assert git(Path(goal.workspace.root), "status", "--short") == b""
     assert not (night.project / "first").exists()
+    shutil.rmtree(night.goal.workspace.root)
+    third = queue(night, after=first)
+    assert "is gone" in night.until(lambda: views.needs_user(night.control.goal(third)))
     with pytest.raises(GoaltuiError, match="fits no goals"):
         queue(night, after="nobody")
 
