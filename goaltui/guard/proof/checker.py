@@ -8,7 +8,7 @@ from goaltui.guard.execution.processes import Execution, Finished
 from goaltui.guard.model.checks import Baseline, Counts, Finding, Standing
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun
-from goaltui.guard.proof import own_code, selection, trials
+from goaltui.guard.proof import selection, trials
 from goaltui.guard.proof.judging import Attempts, Trial, compare
 from goaltui.guard.proof.runner import Runner
 from goaltui.guard.proof.testrun import Outcome, Results
@@ -51,7 +51,7 @@ class Checker:
         self.records = store.test_runs
         self._ledger = store.ledger
         self._clock = clock
-        self._runner = Runner(goal.id, snapshots, execution, store.test_runs)
+        self.runner = Runner(goal.id, snapshots, execution, store.test_runs)
         self._required = goal.rules.all_checks
 
     @property
@@ -67,7 +67,7 @@ class Checker:
         commands = list(dict.fromkeys([*self._required, *suites]))
         runs, unstartable, left = [], "", float(BASELINE_SECONDS)
         for command in commands:
-            results = await self._runner.once(command, seconds=left)
+            results = await self.runner.once(command, seconds=left)
             left -= results.finished.seconds
             if results.finished.exit is not None or left > 0:
                 runs.append(results)
@@ -80,7 +80,7 @@ class Checker:
         await to_thread(self.snapshots.keep, self.goal.id, tree)
         moved = await self._learn_by_products(self.original, tree, suspected=())
         for run in runs if not any(map(roles.is_source, moved)) else ():
-            self._runner.keep(run, self.original, Place.BASELINE)
+            self.runner.keep(run, self.original, Place.BASELINE)
         telling = [run for run in runs if not selection.tells_nothing(run)]
         failing = [one_line(test) for run in telling for test in run.having(Outcome.FAILED)]
         self.records.set_findings(self.goal.id, (f for run in telling for f in compare(run, Attempts(run))))
@@ -101,7 +101,7 @@ class Checker:
             report = Report(tree=tree)
             for command in self.commands():
                 earlier = self._earlier(command, since)
-                report.final[command] = await self._runner.here(command, tree, [earlier], reuse=reuse)
+                report.final[command] = await self.runner.here(command, tree, [earlier], reuse=reuse)
                 report.findings += compare(earlier, report.final[command])
             return report
 
@@ -121,23 +121,17 @@ class Checker:
         known = {each.test for each in findings if each.standing in (Standing.BROKEN, Standing.FAILING)}
         try:
             for command in self.commands():
-                runs = await self._runner.in_view(command, merged, [])
+                runs = await self.runner.in_view(command, merged, [])
                 failures = [] if runs.passed else runs.having(Outcome.FAILED)
                 if command in self._required and not runs.passed:
                     return runs.last, failures
                 if failures := [test for test in failures if test not in known]:
-                    before = (await self._runner.in_view(command, present, None)).last
+                    before = (await self.runner.in_view(command, present, None)).last
                     if new := [t for t in failures if t in mended or before.outcome(t) is not Outcome.FAILED]:
                         return runs.last, new
         finally:
-            await self._runner.close_view()
+            await self.runner.close_view()
         return None
-
-    async def try_own_code(self, suites: Sequence[str]) -> own_code.Verdict:
-        """Find out whether the checks run the code in the goal's folder."""
-        commands = list(dict.fromkeys([*self._required, *suites]))
-        runner = self._runner.within(own_code.SECONDS)
-        return await own_code.try_out(runner, self.snapshots, self.original, commands)
 
     async def prove(self, tree: str) -> Report:
         """Make the runs that a claim needs. `tree` is the present files."""
@@ -154,7 +148,7 @@ class Checker:
         report, rules = Report(tree=tree), self.goal.rules
         for command in self._required:
             earlier = self._earlier(command)
-            report.final[command] = runs = await self._runner.here(command, tree, [earlier])
+            report.final[command] = runs = await self.runner.here(command, tree, [earlier])
             report.findings += [] if runs.passed else compare(earlier, runs)
         if not all(runs.passed for runs in report.final.values()):
             return report
@@ -162,7 +156,7 @@ class Checker:
             baseline = await self._baseline(command)
             versions = await self._versions(baseline, tree)
             report.trials.append(
-                await trials.try_users_check(self._runner, baseline, report.final[command], versions)
+                await trials.try_users_check(self.runner, baseline, report.final[command], versions)
             )
         if not rules.checks:
             report.trials += await self._try_suites(tree)
@@ -192,26 +186,26 @@ class Checker:
     async def _try_suite(self, command: str, tree: str) -> Trial | None:
         baseline = await self._baseline(command)
         if selection.tells_nothing(baseline):
-            final = await self._runner.here(command, tree, [baseline])
+            final = await self.runner.here(command, tree, [baseline])
             if selection.tells_nothing(final.last):
                 return None
-        return await trials.try_suite(self._runner, baseline, await self._versions(baseline, tree))
+        return await trials.try_suite(self.runner, baseline, await self._versions(baseline, tree))
 
     async def _broken_static_check(self, command: str, tree: str) -> Attempts | None:
         """Return the failing runs of a build, linter or type check, if it passes on the original files."""
-        final = await self._runner.here(command, tree, ())
+        final = await self.runner.here(command, tree, ())
         return final if not final.passed and (await self._baseline(command)).passed else None
 
     async def _baseline(self, command: str) -> Results:
         """The run at the start. If there was none, it is made now, in a scratch view."""
-        if not (results := self._runner.stored(command, self.original, Place.BASELINE)):
-            results = (await self._runner.in_view(command, self.original, None)).last
-            self._runner.keep(results, self.original, Place.BASELINE)
+        if not (results := self.runner.stored(command, self.original, Place.BASELINE)):
+            results = (await self.runner.in_view(command, self.original, None)).last
+            self.runner.keep(results, self.original, Place.BASELINE)
         return results
 
     def _earlier(self, command: str, tree: str | None = None) -> Results:
         """The stored run on that tree, or else the baseline, or else a run that says nothing."""
-        stored = self._runner.stored
+        stored = self.runner.stored
         found = (tree and stored(command, tree, Place.PROJECT)) or stored(
             command, self.original, Place.BASELINE
         )
@@ -235,7 +229,7 @@ class Checker:
             try:
                 report = await run(before)
             finally:
-                await self._runner.close_view()
+                await self.runner.close_view()
             after = await to_thread(self.snapshots.take)
             if not (moved := await self._learn_by_products(before, after, suspected=moved)):
                 if after != before:

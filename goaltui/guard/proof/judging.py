@@ -55,7 +55,8 @@ def has_new_failure(run: Results, earlier: Iterable[Results]) -> bool:
 
 def compare(before: Results, now: Attempts) -> list[Finding]:
     """Say which tests turned green, broke, still fail or are flaky, between two runs of a check."""
-    green = [test for test in now.having(Outcome.PASSED) if before.outcome(test) is Outcome.FAILED]
+    passing = now.having(Outcome.PASSED) if before.tests else []  # No earlier run may be known.
+    green = [test for test in passing if before.outcome(test) is Outcome.FAILED]
     flaky = now.flaky()
     return [
         *_failures(before, now),

@@ -10,7 +10,7 @@ from goaltui.guard.model.journal import CheckpointKind
 from goaltui.guard.model.proof import Examination
 from goaltui.guard.model.results import Reverting, Score
 from goaltui.guard.operations.checkpoint_history import history_of
-from goaltui.guard.proof import measuring
+from goaltui.guard.runtime import measuring
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.context import Context

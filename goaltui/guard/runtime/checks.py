@@ -11,6 +11,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor, CheckpointKind, Kind
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.checker import Checker
+from goaltui.guard.runtime import own_code
 from goaltui.guard.runtime.calls import policy_for
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
@@ -66,7 +67,9 @@ class Checks:
 
     async def _blocks_for_other_code(self, checker: Checker, suites: list[str]) -> bool:
         """Block a goal whose tests don't run its worktree's code, since they could prove nothing."""
-        context, goal, verdict = self._context, checker.goal, await checker.try_own_code(suites)
+        context, goal, runner = self._context, checker.goal, checker.runner.within(own_code.SECONDS)
+        commands = list(dict.fromkeys([*goal.rules.all_checks, *suites]))
+        verdict = await own_code.try_out(runner, checker.snapshots, checker.original, commands)
         if verdict.runs_own_code is False:
             reason = (
                 f"its tests don't run its worktree's code: {verdict.cause}. Mend the environment in "

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from goaltui.guard.execution.processes import Finished
 from goaltui.guard.model.checks import Standing
-from goaltui.guard.proof.judging import Attempts, Trial
+from goaltui.guard.proof.judging import Attempts, Trial, compare
 from goaltui.guard.proof.testrun import Case, Outcome, Results
 
 OUTCOMES = {"+": Outcome.PASSED, "-": Outcome.FAILED, "?": Outcome.SKIPPED}
@@ -63,3 +63,11 @@ def test_a_test_that_cannot_run_in_the_view_refuses_nothing_but_leaves_a_doubt_i
     assert (standings(untouched), untouched.inconclusive) == ({}, False)
     assert replace(untouched, changed={"test.py"}).inconclusive
     assert trial("a+", final="a+", original_tests="check-", control="check-").inconclusive
+
+
+def test_nothing_turns_green_against_a_run_that_is_not_known():
+    unknown = Results("check", Finished(None, "", "", 0), {})
+    assert compare(unknown, Attempts(run("check+"))) == []
+    assert [each.standing for each in compare(run("check-"), Attempts(run("check+")))] == [
+        Standing.TURNED_GREEN
+    ]

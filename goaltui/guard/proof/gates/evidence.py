@@ -60,14 +60,13 @@ def evidence_gate(
     text = re.sub(rf"(?i)(?<!\S){objective}(?![\w/]|\.\w)", " ", text)
     if set(re.findall(r"\w+", text.lower())) <= set(re.findall(r"\w+", goal.objective.lower())):
         return _refusal("it only repeats the objective")
-    record, asserted = _Record(goal, calls[-_READ_CALLS:], files, changes), mentions.asserted(text)
-    if mentions.says_tests_pass(asserted) and not record.tested:
-        return _refusal("it says that tests pass, but none was run")
+    record = _Record(goal, calls[-_READ_CALLS:], files, changes)
     if ground := next(record.grounds(text), None):
-        unplaced = list(record.unplaced(asserted))
-        note = f"The claim names these, and the guard could not find them:\n{bullets(unplaced)}"
-        summary = f"grounded in {first_of([ground])}" + f"; not found: {first_of(unplaced)}" * bool(unplaced)
-        return Gate(GateName.EVIDENCE, GateState.PASS, summary, note if unplaced else "")
+        unplaced = list(record.unplaced(mentions.URL.sub(" ", text)))
+        note = f"The claim mentions these, and the guard could not find them:\n{bullets(unplaced)}"
+        return Gate(
+            GateName.EVIDENCE, GateState.PASS, f"grounded in {first_of([ground])}", note if unplaced else ""
+        )
     return _refusal("it names nothing that your tool calls show")
 
 
@@ -88,12 +87,6 @@ class _Record:
             call.input for call in self._calls if call.tool == "shell" and not call.exit
         )
         self._sources = "\n".join(call.input for call in self._calls if call.tool != "shell")
-
-    @property
-    def tested(self) -> bool:
-        return bool(
-            self._check_commands or mentions.ABOUT_TESTS.search(self._commands) or "pass" in self._output
-        )
 
     def unplaced(self, text: str) -> Iterator[str]:
         yield from (name for name in mentions.files_in(text)[:_MAX_CLUES] if not self._exists(name))

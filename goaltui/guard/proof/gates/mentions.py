@@ -10,7 +10,9 @@ NAME = re.compile(r"[\w./~@+\\-]*\w", re.ASCII)
 ABOUT_TESTS = re.compile(r"(?i)test|spec|check|тест|测试|測試|テスト|테스트|prueba")
 
 _SUFFIX = rf"\.(?:{SOURCE_SUFFIXES}|md|rst|txt|json|ya?ml|xml|html|css|csv|pdf|png|lock)"
-_FILE = re.compile(rf"(?<![\w./~@+*}}>-])(?:\.\.\./|…/)?([\w./~@+-]*?\w{_SUFFIX})(?![\w(-]|\.\w)", re.ASCII)
+_FILE = re.compile(
+    rf"(?<![\w./~@+}}>-])(?<![^*]\*)(?:\.\.\./|…/)?([\w./~@+-]*?\w{_SUFFIX})(?![\w(-]|\.\w)", re.ASCII
+)
 _NO_FILE = re.compile(
     r"""(?:[A-Z]\w*|node|next|vue|chart|d3|three)\.js | .*(?:site-packages|node_modules)/.*  # Libraries
     | (?:res|req|self|this)\w*\.\w+ | \w\w?\.[ch]  # Attributes
@@ -23,22 +25,6 @@ _COMMIT = re.compile(
     r"(?<![\w#./-])(?=[a-f]*\d)([\da-f]{7,40})(?![\w-])",
     re.ASCII,
 )
-_TESTS_PASS = re.compile(r"(?i)\b(?:tests?|suite|specs)\W+(?:\w+\W+)?(?:pass|green)|\b\d+ passed")
-# What follows a denial in its clause, or a supposition in its sentence, is not asserted.
-_NOT_ASSERTED = re.compile(
-    r"""(?:\b(?:no|not|never|neither|without|instead\ of|rather\ than|lacks?|missing)|n['’]t)\b
-      (?:(?!\b(?:and|but|so)\b|[.!?]\s)[^,;:\n—])*+
-    | \b(?:[cw]ould|should|might|may|will|if|whether|why|consider|suggest\w*|recommend\w*|follow-up
-      |next\ steps?|e\.g|for\ example|such\ as|like)\b(?:(?![.!?]\s+(?-i:[A-Z]))[^;\n])*+
-    | \S++\ (?:does\ not|doesn['’]t|did\ not|didn['’]t|no\ longer)\ exists?""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_BOLD = re.compile(r"\*\*(?!/)([^*]++)\*\*")
-
-
-def asserted(text: str) -> str:
-    """The text without its addresses, and without what it denies or only proposes."""
-    return _NOT_ASSERTED.sub(" ", URL.sub(" ", _BOLD.sub(r"\1", text)))
 
 
 def files_in(text: str) -> list[str]:
@@ -48,10 +34,6 @@ def files_in(text: str) -> list[str]:
 
 def commits_in(text: str) -> list[str]:
     return _COMMIT.findall(text)
-
-
-def says_tests_pass(text: str) -> bool:
-    return bool(_TESTS_PASS.search(text))
 
 
 def identifiers_in(text: str) -> list[str]:

@@ -27,7 +27,7 @@ def subagent(turn):
         ("The totals are now in report.txt, as you asked.", "names nothing"),
         ("The output says: the totals were all exported", "names nothing"),
         ("As I said, a subagent found 1234 rows", "names nothing"),
-        ("I looked around, and all the tests pass.", "none was run"),
+        ("I looked around, and all the tests pass.", "names nothing"),
     ],
 )
 def test_evidence_that_shows_nothing_is_refused(play, evidence, why):

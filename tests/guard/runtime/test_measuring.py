@@ -1,6 +1,6 @@
 import pytest
 
-from goaltui.guard.proof.measuring import last_number
+from goaltui.guard.runtime.measuring import last_number
 
 
 @pytest.mark.parametrize(
