@@ -88,4 +88,5 @@ def run() -> None:
     # The models call this Python by its short name.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     with tempfile.TemporaryDirectory(prefix="goaltui-demo-", ignore_cleanup_errors=True) as folder:
+        os.environ["XDG_CACHE_HOME"] = folder  # Scratch views are made there.
         asyncio.run(show(Path(folder)))

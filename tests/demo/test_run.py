@@ -49,7 +49,7 @@ async def test_the_story_plays_out_on_the_real_guard(tmp_path, home):
         await ui.press("x", "y")
         await ui.sees("1 NEEDS YOU")
         assert app.board.store.log.after(0, LogFilter(kinds=[Kind.PROBLEM])) == []
-    assert list(home.iterdir()) == []
+    assert not [path for path in home.rglob("*") if path.is_file()]
 
 
 async def test_it_finishes_for_someone_who_only_watches(tmp_path):

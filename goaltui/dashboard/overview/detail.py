@@ -33,6 +33,9 @@ def page(board: Board, goal: Goal, records: GoalRecords, files: GoalFiles, width
     ]
     tree = f"files at {goal.files.latest[:7]}" if goal.files.latest else ""
     evidence = styles.section("EVIDENCE", gates.evidence(goal, records, now, width), width)
+    measured = (
+        f"as of {clock_time(records.trend.points[-1].time, now)}" if records.trend and goal.open else ""
+    )
     changed = styles.section("FILES", _files(files, width), width, _file_totals(files).plain)
     progress = [
         *styles.section("TIMELINE", charts.timeline(goal, records, now, width), width),
@@ -44,7 +47,7 @@ def page(board: Board, goal: Goal, records: GoalRecords, files: GoalFiles, width
         *([line("  ", styles.hint(move))] if (move := summary.next_move(goal)) else []),
         *([BLANK, *words] if words else []),
         *styles.section("IN FLIGHT", _in_flight(board, goal, width), width),
-        *styles.section("RESULTS", gates.results(records, width), width),
+        *styles.section("RESULTS", gates.results(records, width), width, measured),
         *(changed if goal.open else []),
         *styles.section("STALL REPORT", styles.indented(goal.progress.stall_report, width, most=30), width),
         *styles.section("GATES", gates.gates(goal, now, width), width, tree),

@@ -2,7 +2,9 @@
 
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
+from textual.content import Content
 from textual.widgets import Markdown
+from textual.widgets.markdown import MarkdownFence
 
 from goaltui import report
 from goaltui.dashboard.state.board import Board
@@ -18,13 +20,25 @@ class Sheet(VerticalScroll, Scrolling, inherit_bindings=False):
     BINDINGS = [*keys.MOVING]
 
 
+class Verbatim(MarkdownFence):
+    """Shows the model's words as they are, where Textual would guess a language and colour them."""
+
+    @classmethod
+    def highlight(cls, code: str, language: str, ansi: bool = False, dark: bool = False) -> Content:
+        return Content(code)
+
+
+class Document(Markdown):
+    BLOCKS = {**Markdown.BLOCKS, "code_block": Verbatim}
+
+
 class Report(View):
     BINDINGS = [*keys.REPORT]
 
     def __init__(self, board: Board, goal: Goal) -> None:
         super().__init__(board, goal.workspace.root)
         self.goal = goal
-        self.document = Markdown("Gathering the report…", open_links=False)
+        self.document = Document("Gathering the report…", open_links=False)
 
     def body(self) -> ComposeResult:
         sheet = Sheet(self.document, id="report", classes="pane")

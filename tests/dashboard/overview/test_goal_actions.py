@@ -152,6 +152,7 @@ async def test_tasks_are_added_and_ticked(opened, store):
 
 async def test_a_new_goal_starts_beside_the_selected_one(opened, store, link):
     async with opened() as ui:
+        store.goals.save(replace(store.goals.get("billing"), status=Status.BLOCKED))  # It frees the folder.
         await ui.press("n")
         await ui.submit('Add a changelog --check "make test" --turns 3')
         goal = store.goals.get(ui.selected)
