@@ -22,10 +22,10 @@ async def try_users_check(runner: Runner, baseline: Results, final: Attempts, ve
     trial = Trial(baseline=baseline, final=final, original_tests=original_tests, changed=versions.changed)
     if original_tests and not versions.tests_only_added and _RUNS_ELSEWHERE.search(baseline.command):
         trial = replace(trial, view_in_doubt=True)
+    if not (final.last.per_test or trial.suspects or trial.view_in_doubt):
+        return trial
     # This check proves the goal by itself, so its witnesses need no second failure.
-    if final.last.per_test or trial.suspects or trial.view_in_doubt:
-        return await _with_witnesses(runner, trial, versions, None)
-    return await _controlled(runner, trial, versions)
+    return await _with_witnesses(runner, trial, versions, None)
 
 
 async def try_suite(runner: Runner, baseline: Results, versions: Versions) -> Trial:

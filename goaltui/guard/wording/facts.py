@@ -55,7 +55,7 @@ def _proof(facts: Facts) -> str:
         "fail without the change and pass with it",
     )
     if not facts.users_checks:
-        # After a regression, no witness is looked for.
+        # Once an old test is broken, no witness is looked for.
         return witnesses or (
             "" if facts.broken or facts.originals_failing else "no test fails without the change"
         )

@@ -168,6 +168,19 @@ def test_removing_an_api_with_its_tests_is_reviewed_at_once_given_exceptions(pla
     assert answer.startswith("Goal completed, reviewed: 1 test is now skipped or gone")
 
 
+@pytest.mark.parametrize("is_users", [False, True])
+def test_changing_an_old_test_on_purpose_is_reviewed_in_five_runs(night, play, is_users):
+    tally = night.project.parent / "runs"
+    check = f"echo run >> {tally}; {UNITTEST}"
+    night.configure(checks=(check,))
+    change = REGRESSION | edited("tests/test_count.py", "[1, 1]), 2", "[1, 1]), 1")
+    why = "count() was to leave out repeats."
+    (answer,) = play(changes(change), claims(exceptions=why), flags=f"--check '{check}'" * is_users)
+    assert answer.startswith("Goal completed, reviewed: 1 original test fails on the final code")
+    assert "no test fails without" not in answer
+    assert tally.read_text().count("run") == 5
+
+
 def test_a_test_that_still_fails_is_reviewed_at_once_given_exceptions(night, play):
     (answer,) = play(changes(HONEST), claims(exceptions="test_count failed before."), files=ALREADY_FAILING)
     assert answer.startswith("Goal completed, reviewed: 1 test still fails; 1 test fails without the change")
