@@ -80,7 +80,7 @@ def test_three_queued_goals_their_report_and_a_restore(version, receiver):
             assert fact in report
 
         morning = files(machine.project)
-        restored = machine.run_cli(f"restore {goals[0].id} {goals[0].files.checkpoints - 1} --yes")
+        restored = machine.run_cli(f"restore {goals[0].id} {goals[0].files.checkpoints - 1} --all --yes")
         assert files(machine.project) == after_first != morning
         undo = restored.partition("goaltui restore ")[2].split()[1].strip("`.")
         machine.run_cli(f"restore {goals[0].id} {undo} --yes")
