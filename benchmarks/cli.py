@@ -30,7 +30,9 @@ def fill(project: Path, active: int, old: int, decisions: int) -> None:
         now, long_ago = Control(store), Control(store, clock=lambda: time.time() - 7 * 86400)
         for number in range(old + active):
             control = long_ago if number < old else now
-            goal = control.start(Request(objective=f"Goal {number}"), str(project), f"ses_{number}").goal
+            goal = control.start(
+                Request(objective=f"Goal {number}"), f"{project}/{number}", f"ses_{number}"
+            ).goal
             store.goals.save(altered(goal, tasks=tasks, seen=seen))
             if number < old:
                 control.apply(goal.id, Clear())
