@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -102,10 +101,10 @@ def test_a_moved_project_and_a_deleted_store_are_outlived(version):
         # With no goal at stake, the user's deletion stands.
         run.script(say("Gladly."))
         run.type("Thank you")
-        until(lambda: run.turns[-1].last == "Thank you")
-        [guard] = machine.guards()
-        shutil.rmtree(machine.store.folder)
-        until(lambda: machine.guards() not in ([], [guard]))
+        until(lambda: "Thank you" in run.turns[-1].text)
+        guards = set(machine.guards())
+        machine.store.folder.rename(machine.root / "trash")
+        until(lambda: guards.isdisjoint(machine.guards()))
         assert "No goals" in machine.run_cli("status")
 
 
