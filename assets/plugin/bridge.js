@@ -117,8 +117,10 @@ export class Bridge {
     return this.#places.get(session)
   }
 
+  /** Another directory can stand in, but a goal's worktree has variables of its own, and may be gone. */
   #context(directory) {
-    return this.#contexts.get(directory) ?? this.#contexts.values().next().value ?? this.#last
+    const standIn = [...this.#contexts].find(([loaded]) => !loaded.includes(this.manifest.worktrees))
+    return this.#contexts.get(directory) ?? standIn?.[1] ?? this.#last
   }
 
   /** Every directory's stream carries all events, so one is enough. */

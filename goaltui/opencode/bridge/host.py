@@ -99,8 +99,9 @@ class OpenCodeHost:
         return session
 
     async def catalog(self, directory: str, session: str) -> Catalog:
-        await self._api.load(directory, session)
         record = await self._api.session(directory, session)
+        directory = record["location"]["directory"]  # A busy session has yet to arrive in its worktree.
+        await self._api.load(directory, session)
         models, agents, default = await asyncio.gather(
             *(self._api.call(directory, path, {}) for path in ("model.list", "agent.list", "model.default"))
         )
