@@ -156,7 +156,7 @@ def transcript(seconds: float = 25) -> list[Figure]:
     chance, over, keys, sizes = random.Random(0), threading.Event(), [], []
     with (
         stores.fresh_store(goals=1) as store,
-        FakeService("ses_0", MESSAGES) as service,
+        FakeService(store.goals.all()[0].session, MESSAGES) as service,
         Screen(OURS) as screen,
     ):
         screen.shows("step-of-000")
