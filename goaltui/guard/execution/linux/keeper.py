@@ -13,6 +13,7 @@ import os
 import select
 import signal
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -69,15 +70,13 @@ def _listen(name: str) -> tuple[socket.socket, socket.socket]:
 
 
 def _spawn(words: list[str], variables: dict[str, str], streams: list[int]) -> int:
-    return os.posix_spawn(
-        words[0],
-        words,
-        variables,
-        file_actions=[(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)],
-        setsid=True,
-        setsigmask=(),
-        setsigdef=_IGNORED_BY_PYTHON,
+    # `os.posix_spawn` can't start a session in a Python that was built for old systems, such as conda's.
+    stdin, stdout, stderr = streams
+    child = subprocess.Popen(
+        words, stdin=stdin, stdout=stdout, stderr=stderr, env=variables, start_new_session=True
     )
+    child.returncode = 0  # The keeper reaps all children itself, so `subprocess` must not.
+    return child.pid
 
 
 def keep_signals() -> None:
@@ -121,6 +120,7 @@ class _Keeper:
     def serve(self) -> None:
         child_ended, bell = socket.socketpair()
         bell.setblocking(False)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())  # The launcher that started this had blocked some.
         signal.set_wakeup_fd(bell.fileno())
         signal.signal(signal.SIGCHLD, lambda *_: None)
         while True:
