@@ -41,7 +41,7 @@ def start(arguments: list[str]) -> None:
       --turns N, --tokens 100k, --cost 5, --for 8h, --until 07:00
       --unbounded        Set the default caps aside.
     \b
-    Rules. Each can be repeated:
+    Rules. Those with a value can be repeated:
       --check CMD        Must exit 0 before the goal completes.
       --no-check         Run no test command but those of --check.
       --protect GLOB     Must stay unchanged.

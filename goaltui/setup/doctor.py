@@ -189,7 +189,9 @@ def _options(store: Store) -> list[Finding]:
 
 
 def _store(store: Store) -> Finding:
-    return Finding(Level.OK, "store", f"{counted(len(store.goals.all()), 'goal')} in {store.database.path}")
+    # Until there is a store, `store` is an empty stand-in in the temp folder.
+    path = paths.state_folder() / paths.STORE_FILE
+    return Finding(Level.OK, "store", f"{counted(len(store.goals.all()), 'goal')} in {path}")
 
 
 async def _service(directory: str, *, try_bridge: bool) -> list[Finding]:

@@ -57,6 +57,11 @@ def test_a_stopped_service_is_no_fault(goaltui, healthy):
     assert "note  service" in goaltui("doctor").stdout
 
 
+def test_a_store_that_is_yet_to_be_made_is_named_by_its_own_path(goaltui, healthy):
+    assert f"0 goals in {paths.state_folder() / FILE_NAME}" in goaltui("doctor").stdout
+    assert not (paths.state_folder() / FILE_NAME).exists()
+
+
 def test_an_old_host(goaltui, healthy, program):
     program("opencode", "2.1.1")
     [line] = failures(goaltui)
