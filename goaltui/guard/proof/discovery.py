@@ -110,6 +110,9 @@ class _Project:
             if self.has(lock) and self._starts(manager):
                 return f"{manager} python", None
         python = "python" if self._starts("python") else "python3"
+        scripts = Path(shutil.which(python, path=self.path) or python).parent
+        if (scripts.parent / "pyvenv.cfg").exists():  # It can't import a pytest from further down PATH.
+            return python, any(scripts.glob("pytest*"))
         return python, self._starts("pytest")
 
     def _node(self) -> Iterator[str]:

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from goaltui.guard.proof.discovery import find_checks
@@ -66,3 +68,14 @@ def test_the_suite_is_found_from_the_projects_files(tmp_path, files, installed, 
     for path in (path for path, text in files.items() if text == PROGRAM):
         (tmp_path / path).chmod(0o755)
     assert find_checks(tmp_path / "shop", {"PATH": str(tmp_path / "bin")}) == commands
+
+
+def test_an_active_environment_is_not_taken_to_have_the_systems_pytest(tmp_path):
+    programs = {"env/bin/python": PROGRAM, "system/pytest": PROGRAM}
+    write(tmp_path, under("shop", CLASSES) | programs | {"env/pyvenv.cfg": ""})
+    for path in programs:
+        (tmp_path / path).chmod(0o755)
+    environment = {"PATH": os.pathsep.join(str(tmp_path / each) for each in ("env/bin", "system"))}
+    assert find_checks(tmp_path / "shop", environment) == ["python -m unittest discover -s tests"]
+    write(tmp_path, {"env/bin/pytest": PROGRAM})
+    assert find_checks(tmp_path / "shop", environment) == ["python -m pytest"]
