@@ -65,12 +65,11 @@ async def confirm(
         shortfall = str(error)
     else:
         facts = replace(facts, number=(score.start.value, final.value))
-        if (
-            measure.reaches_target(final.value)
-            if measure.target is not None
-            else measure.improves(score.start, final)
-        ):
-            return _with_checks_gate(replace(examination, facts=replace(facts, gained=True)), "")
+        has_gained = measure.improves(score.start, final)
+        if measure.reaches_target(final.value) if measure.target is not None else has_gained:
+            # A target that was met from the start shows nothing about the work.
+            has_gained = has_gained or not measure.reaches_target(score.start.value)
+            return _with_checks_gate(replace(examination, facts=replace(facts, gained=has_gained)), "")
         wanted = "a gain beyond the noise" if measure.target is None else scores.number(measure.target)
         shortfall = f"the number is {scores.number(final.value)}, short of {wanted}"
     return _with_checks_gate(replace(examination, facts=facts), shortfall)

@@ -9,7 +9,7 @@ from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import Label
 from goaltui.guard.operations.checkpoint_history import history_of
 from tests.support.builder import stored, write
-from tests.support.simulator import HOUR, blocks, talks
+from tests.support.simulator import HOUR, blocks, prints, talks
 
 MEASURE = '--minimize "sh bench.sh"'
 
@@ -30,6 +30,11 @@ def tries(speed, **files):
 
 def claims(turn):
     return turn.tool("goal_complete", evidence="I made it faster, by writing speed.txt.")
+
+
+async def only_looks_and_claims(turn):
+    await turn.shell("cat speed.txt", prints("100 ms"))
+    await claims(turn)
 
 
 def speed(night):
@@ -151,3 +156,9 @@ def test_the_files_that_the_command_names_are_protected(night):
 def test_flags_that_make_no_measure_are_refused(night, flags):
     with pytest.raises(UsageError):
         night.start(talks, flags=flags)
+
+
+def test_a_target_that_was_met_at_the_start_is_no_witness(night):
+    night.start(only_looks_and_claims, flags=f"{MEASURE} --target 200")
+    night.wait_for(Kind.REST)
+    assert night.goal.label is Label.REVIEWED
