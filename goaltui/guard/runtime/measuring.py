@@ -10,7 +10,7 @@ from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.proof import Examination, GateName, GateState
 from goaltui.guard.model.results import Measure, Reading, Score
 from goaltui.guard.wording import scores
-from goaltui.text import one_line, without_escapes
+from goaltui.text import one_line, plain, without_escapes
 
 RUNS, FEWEST_RUNS = 5, 3
 LONG_SECONDS = 120  # Once the runs have taken this long, the fewest will do.
@@ -36,7 +36,7 @@ async def read(measure: Measure, execution: Execution, best: Reading | None = No
     seconds = 0.0
     while True:
         finished = await execution.run(measure.command)
-        ending = one_line(finished.output[-200:])
+        ending = one_line(plain(finished.output)[-200:])
         if finished.exit != 0:
             raise NoNumberError(
                 f"the command {finished.problem or f'exited {finished.exit}'}: {ending}".rstrip(": ")

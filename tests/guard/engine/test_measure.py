@@ -162,3 +162,9 @@ def test_a_target_that_was_met_at_the_start_is_no_witness(night):
     night.start(only_looks_and_claims, flags=f"{MEASURE} --target 200")
     night.wait_for(Kind.REST)
     assert night.goal.label is Label.REVIEWED
+
+
+def test_a_secret_is_masked_before_the_output_is_cut(night):
+    write(night.project, {"bench.sh": f"echo API_KEY=abcdefghij0123456789ABCDEFGHIJ {'word ' * 34}; exit 1"})
+    night.start(talks, flags=MEASURE)
+    assert "0123456789" not in night.wait_for(Kind.BLOCKED).reason
