@@ -37,7 +37,7 @@ class Assessor:
         if score and score.tree != tree:
             history = history_of(context.store, context.control.goal(goal.id))
             before, _ = await asyncio.to_thread(
-                history.own_changes, tree, since=history.number_of(score.tree)
+                history.real_changes, tree, since=history.number_of(score.tree)
             )
             foreign = before == tree
         best = score.best if score and not foreign else None
@@ -91,7 +91,7 @@ class Assessor:
     ) -> tuple[str, tuple[str, ...]]:
         """Undo the goal's own changes from `best` to `attempt`. Return the tree, and the spared files."""
         snapshots = history.snapshots
-        before, _ = history.own_changes(attempt, since=history.number_of(best))
+        before, _ = history.real_changes(attempt, since=history.number_of(best))
         changed = snapshots.objects.differences(before, attempt)
         models = {(snapshots.root / goal.directory / path).resolve() for path in edited}
         others = self._context.quiet.changed_by_others(

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind
 from goaltui.guard.model.marks import Mark, Period, SafetyCopy
-from goaltui.guard.workspace import merging, repository, safety_copy
+from goaltui.guard.workspace import merging, repository, restore, safety_copy
 from goaltui.guard.workspace.git import SnapshotError
 from goaltui.guard.workspace.snapshots import Snapshots
 
@@ -121,6 +121,23 @@ class History:
         else:
             chain.append(Mark(begins=Period.IDLE, checkpoints=NOW, tree=now or self.snapshots.take()))
         return self.replay(start.tree, idle_periods(chain, lambda mark: mark)).tree, chain[-1].tree
+
+    def real_changes(self, now: str, *, since: int) -> tuple[str, str]:
+        """Return `own_changes`, less the files that have only come into the trees or gone out of them.
+
+        That happens when the ignore rules change.
+        """
+        snapshots, (before, after) = self.snapshots, self.own_changes(now, since=since)
+        changed = snapshots.objects.differences(before, after)
+        added = [path for path, (old, _) in changed.items() if not old]
+        revealed = restore.left_out_of(snapshots, self.checkpoint(since).tree, added, self.left_out_at(since))
+        hidden = filter(snapshots.is_ignored_by_goal, changed)
+        return snapshots.compose(before, after, {*revealed, *hidden}), after
+
+    def left_out_at(self, number: int) -> tuple[str, ...]:
+        """Return the paths that were last known to be left out when a checkpoint was taken."""
+        earlier = [mark for mark in self.marks if mark.checkpoints <= number + 1]
+        return next((mark.left_out for mark in reversed(earlier) if mark.left_out), ())
 
     def own_changes_between(self, first: int, last: int) -> tuple[str, str]:
         if first > last:

@@ -68,8 +68,7 @@ class Rollback:
         changes = self._others_changes(self._with_permissions)
         tree, conflicts = self._history.replay(self._checkpoint.tree, changes)
         present, target = self._entries(self.undo_tree), self._entries(tree)
-        earlier = [mark for mark in self._history.marks if mark.checkpoints <= self._start.checkpoints]
-        left_out = next((mark.left_out for mark in reversed(earlier) if mark.left_out), ())
+        left_out = self._history.left_out_at(self._checkpoint.number)
         surplus = present.keys() - target.keys() - undone
         spared = restore.left_out_of(self._snapshots, self._checkpoint.tree, surplus, left_out)
         start = self._with_permissions(replace(self._start, tree=self._checkpoint.tree))

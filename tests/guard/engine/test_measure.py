@@ -8,7 +8,7 @@ from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import Label
 from goaltui.guard.operations.checkpoint_history import history_of
-from tests.support.builder import stored, write
+from tests.support.builder import commit, stored, write
 from tests.support.simulator import HOUR, blocks, prints, talks
 
 MEASURE = '--minimize "sh bench.sh"'
@@ -168,3 +168,27 @@ def test_a_secret_is_masked_before_the_output_is_cut(night):
     write(night.project, {"bench.sh": f"echo API_KEY=abcdefghij0123456789ABCDEFGHIJ {'word ' * 34}; exit 1"})
     night.start(talks, flags=MEASURE)
     assert "0123456789" not in night.wait_for(Kind.BLOCKED).reason
+
+
+def test_files_that_an_attempt_stopped_ignoring_are_not_taken_back_with_it(night):
+    commit(night.project, {".gitignore": "data/"})
+    write(night.project, {"data/mine.csv": "rows"})
+    night.start(tries("500", **{".gitignore": "*.prof"}), blocks, flags=MEASURE)
+    night.wait_for(Kind.BLOCKED, "The test is over")
+    texts = [(night.project / name).read_text() for name in ("speed.txt", ".gitignore", "data/mine.csv")]
+    assert texts == ["100 ms", "data/", "rows"]
+
+
+def test_amended_ignores_cost_no_file_when_an_attempt_is_taken_back(night):
+    async def takes_long(turn):
+        await turn.shell("profile", prints(after=100))
+        await tries("500")(turn)
+
+    write(night.project, {"made/a": "mine", "dumps/b": "old"})
+    night.start(takes_long, blocks, flags=f"{MEASURE} --ignore made/")
+    night.until(lambda: night.goal.work)
+    night.type("/goal amend --remove-ignore made/ --ignore dumps/")
+    write(night.project, {"dumps/b": "new"})
+    night.wait_for(Kind.BLOCKED, "The test is over")
+    texts = [(night.project / name).read_text() for name in ("speed.txt", "made/a", "dumps/b")]
+    assert texts == ["100 ms", "mine", "new"]
