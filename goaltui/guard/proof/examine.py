@@ -42,12 +42,20 @@ async def examine(
     by_runs = (
         replace(gate, tree=report.tree) for gate in (checks_gate(report), integrity_gate(report, protected))
     )
-    facts = facts_of(goal, report, files_changed=bool(changed))
+    # Others' changes count only if a check has come to pass, as when the user has removed a blocker.
+    mended = any(not trial.baseline.passed for trial in report.trials)
+    own = changed if mended else changed & await to_thread(_own_paths, history, checker.original, report.tree)
+    facts = facts_of(goal, report, files_changed=bool(own))
     if report.trials and (hidden := await to_thread(_new_ignored_set_up, history)):
         facts = replace(
             facts, inconclusive=f"the original tests ran with {some_of(hidden)}, which is new and ignored"
         )
     return Examination(tree=report.tree, gates=(stated, tasks, *by_runs), runs=report.runs, facts=facts)
+
+
+def _own_paths(history: History, original: str, final: str) -> set[str]:
+    before, after = history.real_changes(final, since=history.number_of(original))
+    return set(history.snapshots.objects.differences(before, after))
 
 
 def _new_ignored_set_up(history: History) -> list[str]:

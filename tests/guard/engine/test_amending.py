@@ -13,7 +13,7 @@ from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Actor, Kind
 from goaltui.guard.operations import changed_files, checkpoint_history
 from tests.support.builder import write
-from tests.support.simulator import blocks, talks, works
+from tests.support.simulator import blocks, prints, talks, works
 
 PLAN = """\ufeff# Release\r
 \r
@@ -191,3 +191,30 @@ def test_a_file_that_is_no_plan_is_refused(night, content, cause):
     write(night.project, {"plan.md": content})
     with pytest.raises(GoaltuiError, match=cause):
         night.start(talks, flags="--file plan.md")
+
+
+@pytest.mark.parametrize(
+    ("check", "meanwhile", "verified"),
+    [("true", "an amendment", False), ("true", "an edit", False), ("test -e NOTES", "an edit", True)],
+)
+def test_what_the_user_changes_does_not_verify_a_check_that_passed_anyway(night, check, meanwhile, verified):
+    async def only_looks(turn):
+        await turn.shell("cat README.md", prints("A project."))
+        await turn.tool("goal_complete", evidence="README.md is as it should be")
+
+    write(night.project, {"made/by-user.txt": "mine"})
+    night.start(
+        works if meanwhile == "an amendment" else blocks,
+        only_looks,
+        flags=f'--check "{check}" --ignore made/',
+    )
+    if meanwhile == "an amendment":
+        night.until(lambda: night.goal.work)
+        night.type("/goal amend --remove-ignore made/")
+    else:
+        night.wait_for(Kind.REST)
+        night.wait(5)
+        write(night.project, {"NOTES": "mine"})
+        night.type("/goal resume")
+    night.wait_for(Kind.COMPLETED)
+    assert night.goal.verified == verified
