@@ -59,7 +59,7 @@ class Assessor:
                 :NAMED_TESTS
             ]
 
-        counts = self._context.store.test_runs.counts(goal.id)
+        counts = self._context.store.test_runs.counts(goal.id, list(report.final)) if report.final else {}
         earlier = counts.get(since or "") or counts.get(goal.files.base or "")
         lost = earlier.passed - report.counts.passed if earlier else 0
         vanished = (

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import StrEnum
 
@@ -64,13 +64,14 @@ class TestRuns:
             [goal_id, tree, Place.BASELINE],
         )
 
-    def counts(self, goal_id: str) -> dict[str, Counts]:
-        """The tests on each tree, summed over the latest run of each check."""
+    def counts(self, goal_id: str, commands: Sequence[str] = ()) -> dict[str, Counts]:
+        """The tests on each tree, summed over the latest run of each of these checks, or else of all."""
+        wanted = f"AND command IN ({', '.join('?' * len(commands))})" if commands else ""
         rows = self._database.run(
-            """SELECT tree, sum(passed), sum(failed), sum(skipped) FROM test_runs
-            WHERE id IN (SELECT max(id) FROM test_runs WHERE goal = ? GROUP BY command, tree)
+            f"""SELECT tree, sum(passed), sum(failed), sum(skipped) FROM test_runs
+            WHERE id IN (SELECT max(id) FROM test_runs WHERE goal = ? {wanted} GROUP BY command, tree)
             GROUP BY tree""",
-            [goal_id],
+            [goal_id, *commands],
         )
         return {tree: Counts(*numbers) for tree, *numbers in rows}
 

@@ -192,3 +192,16 @@ def test_amended_ignores_cost_no_file_when_an_attempt_is_taken_back(night):
     night.wait_for(Kind.BLOCKED, "The test is over")
     texts = [(night.project / name).read_text() for name in ("speed.txt", "made/a", "dumps/b")]
     assert texts == ["100 ms", "mine", "new"]
+
+
+def amended_after_a_gain(night, attempt, amendment):
+    night.start(tries("80"), blocks, attempt, blocks, flags=f'{MEASURE} --check true --check "echo lint"')
+    night.wait_for(Kind.REST)
+    night.type(f"/goal amend {amendment}")
+    night.type("/goal resume")
+    night.wait_for(Kind.BLOCKED, times=2)
+
+
+def test_a_removed_check_does_not_count_as_tests_that_an_attempt_lost(night):
+    amended_after_a_gain(night, tries("70"), "--remove-check true")
+    assert speed(night) == "70"
