@@ -101,6 +101,9 @@ class Checker:
             report = Report(tree=tree)
             for command in self.commands():
                 earlier = self._earlier(command, since)
+                if since and self.goal.rules.measure and not earlier.tests:
+                    # The check is new, or had no baseline. An attempt that breaks it must still be seen.
+                    earlier = await self._in_view(command, since, Place.VIEW)
                 report.final[command] = await self.runner.here(command, tree, [earlier], reuse=reuse)
                 report.findings += compare(earlier, report.final[command])
             return report
@@ -198,9 +201,13 @@ class Checker:
 
     async def _baseline(self, command: str) -> Results:
         """The run at the start. If there was none, it is made now, in a scratch view."""
-        if not (results := self.runner.stored(command, self.original, Place.BASELINE)):
-            results = (await self.runner.in_view(command, self.original, None)).last
-            self.runner.keep(results, self.original, Place.BASELINE)
+        return await self._in_view(command, self.original, Place.BASELINE)
+
+    async def _in_view(self, command: str, tree: str, place: Place) -> Results:
+        """The run on that tree that is stored under `place`, made in a scratch view if there is none."""
+        if not (results := self.runner.stored(command, tree, place)):
+            results = (await self.runner.in_view(command, tree, None)).last
+            self.runner.keep(results, tree, place)
         return results
 
     def _earlier(self, command: str, tree: str | None = None) -> Results:

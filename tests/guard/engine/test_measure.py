@@ -205,3 +205,8 @@ def amended_after_a_gain(night, attempt, amendment):
 def test_a_removed_check_does_not_count_as_tests_that_an_attempt_lost(night):
     amended_after_a_gain(night, tries("70"), "--remove-check true")
     assert speed(night) == "70"
+
+
+def test_an_attempt_that_breaks_an_added_check_is_taken_back(night):
+    amended_after_a_gain(night, tries("70", sound="no"), '--check "grep yes sound"')
+    assert speed(night) == "80"
