@@ -73,6 +73,7 @@ class Results:
     greened: tuple[str, ...] = ()  # Digests of the tests that have turned green, which counts once for each.
     failing: tuple[str, ...] = ()  # The first few tests that failed at the latest assessment.
     score: Score | None = None
+    mending: bool = False  # It was sent back from a merge. That work needn't be better, so it isn't weighed.
 
 
 @dataclass(frozen=True, kw_only=True)

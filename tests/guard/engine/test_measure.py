@@ -1,15 +1,17 @@
 """A number to improve, with the guard holding the ruler."""
 
 import time
+from pathlib import Path
 
 import pytest
 
 from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import Label
+from goaltui.guard.operations import landing
 from goaltui.guard.operations.checkpoint_history import history_of
 from tests.support.builder import commit, stored, write
-from tests.support.simulator import HOUR, blocks, prints, talks
+from tests.support.simulator import HOUR, blocks, plays, prints, talks
 
 MEASURE = '--minimize "sh bench.sh"'
 
@@ -210,3 +212,14 @@ def test_a_removed_check_does_not_count_as_tests_that_an_attempt_lost(night):
 def test_an_attempt_that_breaks_an_added_check_is_taken_back(night):
     amended_after_a_gain(night, tries("70", sound="no"), '--check "grep yes sound"')
     assert speed(night) == "80"
+
+
+def test_a_resolved_conflict_is_not_taken_back_for_being_no_better(night):
+    commit(night.project, {"notes": "old\n", "bench.sh": "cat speed.txt", "speed.txt": "100"})
+    night.start(tries("80", notes="goal\n"), claims, flags=f"{MEASURE} --worktree")
+    night.until(lambda: night.goal.commit)
+    commit(night.project, {"notes": "user\n"})
+    night.session.model = plays(tries("80", notes="both\n"), claims)
+    night.do(landing.send_back(night.control, night.goal, "A conflict"))
+    night.until(lambda: not night.goal.at_work)
+    assert (Path(night.goal.workspace.root, "notes").read_text(), night.goal.verified) == ("both\n", True)

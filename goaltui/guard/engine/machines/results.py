@@ -31,7 +31,7 @@ def is_due(goal: Goal, now: float) -> bool:
     """Whether the files have to be assessed before the next wake."""
     results = goal.results
     if goal.rules.measure:
-        return not results.score or goal.files.final != results.tree
+        return not results.mending and (not results.score or goal.files.final != results.tree)
     assessed = results.tree or (goal.baseline and getattr(goal.baseline, "tree", None)) or goal.files.base
     cost = results.seconds + sum(run.seconds for run in goal.proof.runs)
     affordable = cost <= SHARE_OF_TIME * (now - (goal.started or now))
@@ -46,7 +46,8 @@ def begin(step: Step) -> None:
 
 
 def wanted(step: Step, event: AssessmentWanted) -> None:
-    begin(step)
+    if not step.goal.results.mending:
+        begin(step)
 
 
 def assessed(step: Step, event: Assessed) -> None:
@@ -182,7 +183,9 @@ def set_back(step: Step, seconds: float) -> None:
 def follow(step: Step) -> None:
     """Bring the results into line with the rest of the goal, at the end of every step."""
     before, goal, results = step.before, step.goal, step.goal.results
-    if goal.rules.measure != before.rules.measure or (before.status is Status.COMPLETED and goal.active):
+    if results.score and goal.worktree and goal.worktree.catch_up:
+        step.set(results=replace(results, state=None, mending=True))
+    elif goal.rules.measure != before.rules.measure or (before.status is Status.COMPLETED and goal.active):
         step.set(results=Results(seconds=results.seconds))
     elif (due := deadline(step)) and step.now >= due:
         _give_up(step, "the guard's runs didn't end in time")
