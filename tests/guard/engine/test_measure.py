@@ -223,3 +223,16 @@ def test_a_resolved_conflict_is_not_taken_back_for_being_no_better(night):
     night.do(landing.send_back(night.control, night.goal, "A conflict"))
     night.until(lambda: not night.goal.at_work)
     assert (Path(night.goal.workspace.root, "notes").read_text(), night.goal.verified) == ("both\n", True)
+
+
+def test_the_goal_goes_on_by_itself_after_a_breakdown_in_an_assessment(night):
+    checkpoints, away = night.store.snapshot_folder, night.store.folder / "away"
+    write(night.project, {"bench.sh": "sleep 0.1; cat speed.txt"})
+    night.start(tries("80"), claims, flags=MEASURE)
+    night.until(lambda: night.goal.results.score and night.goal.results.state)
+    checkpoints.rename(away)
+    checkpoints.write_text("In the way.")
+    night.until(lambda: night.goal.breakdown and not night.goal.results.state)
+    checkpoints.unlink()
+    away.rename(checkpoints)
+    night.wait_for(Kind.COMPLETED, "the number went from 100 to 80")

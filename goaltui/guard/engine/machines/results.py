@@ -142,7 +142,12 @@ def reverted(step: Step, event: Reverted) -> None:
 
 
 def failed(step: Step, event: AssessmentFailed) -> None:
-    if (state := step.goal.results.state) and state.number == event.number:
+    results = step.goal.results
+    if not (results.state and results.state.number == event.number):
+        return
+    if step.goal.breakdown:  # The user knows, and the files are assessed anew after the repair.
+        step.set(results=replace(results, state=None, tree=None))
+    else:
         _give_up(step, event.cause)
 
 
@@ -197,7 +202,8 @@ def follow(step: Step) -> None:
     has_just_ended = goal.ended and not goal.turn and (before.watched or not before.ended)
     if has_just_ended and goal.results.score and is_due(goal, step.now) and not before.results.state:
         begin(step)
-    if goal.active and goal.rules.measure and goal.turn and not goal.results.score and not goal.measuring:
+    lacks_start = goal.rules.measure and not goal.results.score
+    if goal.active and lacks_start and goal.turn and not (goal.measuring or goal.breakdown):
         begin(step)  # The goal was set during a turn, whose tool calls wait for the start to be measured.
     if not step.goal.results.state and goal.loop.holds_for(Hold.RESULTS):
         loop.decide_soon(step)
