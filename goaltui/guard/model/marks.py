@@ -61,6 +61,7 @@ class Mark:
     left_out: tuple[str, ...] = ()
     safety_copy: SafetyCopy | None = None
     git: GitState | None = None
+    protected: Mapping[str, str] | None = None  # The census of protected files that the tree leaves out.
 
     @property
     def trees(self) -> set[str]:

@@ -1,7 +1,7 @@
 """Marks the moments at which a goal starts and stops working, and minds the user's work in between."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from goaltui.guard.engine.effects import Notify
 from goaltui.guard.engine.events import FilesSeen
@@ -9,6 +9,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.marks import Mark, Period
 from goaltui.guard.operations.checkpoint_history import history_of, record_mark
+from goaltui.guard.proof.gates.protected import census
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.notifier import notify
@@ -111,7 +112,7 @@ class Periods:
         def observe() -> Mark:
             mark = history.observe(begins, safety_limit=limit)
             history.snapshots.keep(goal.id, *mark.trees)
-            return mark
+            return replace(mark, protected=census(history.snapshots, goal.rules.protect))
 
         before = context.store.marks.period(goal.id)
         mark = await asyncio.to_thread(observe)

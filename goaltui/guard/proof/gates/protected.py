@@ -7,7 +7,7 @@ from pathlib import Path
 
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.workspace import path_patterns
-from goaltui.guard.workspace.history import History
+from goaltui.guard.workspace.history import History, idle_periods
 from goaltui.guard.workspace.rules import Reason, ignore_patterns, reason_for_ignored
 from goaltui.guard.workspace.snapshots import Snapshots, digest_of
 from goaltui.text import without_escapes
@@ -31,11 +31,21 @@ def changed_protected(goal: Goal, history: History, tree: str, changed: set[str]
     ]:
         yield from (f"{path} was written after the goal began" for path in _not_put_back(history, touched))
     present = _census(left_out)
-    for top, names in goal.files.protected.items():
+    for top, names in _expected(goal, history).items():
         if top not in present:
             yield f"{top} was deleted"
         elif present[top] != names:
             yield f"files in {top} were deleted, added or renamed"
+
+
+def _expected(goal: Goal, history: History) -> dict[str, str]:
+    """The census at the start, brought up to date with what others did while the goal was stopped."""
+    expected = dict(goal.files.protected)
+    for old, new in idle_periods(history.recorded, lambda mark: None if mark.protected is None else mark):
+        intact = {top for top, _ in expected.items() & (old.protected or {}).items()}
+        expected = {top: names for top, names in expected.items() if top not in intact}
+        expected |= {top: names for top, names in (new.protected or {}).items() if top in intact}
+    return expected
 
 
 def _modified(file: Path) -> float:

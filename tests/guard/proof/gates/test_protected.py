@@ -71,3 +71,27 @@ def test_a_file_that_was_put_back_or_that_the_user_edited_in_a_pause_is_no_chang
     night.type("/goal resume")
     night.wait_for(Kind.COMPLETED, "verified: true passed")
     assert night.reasons(Kind.REFUSED) == []
+
+
+@pytest.mark.parametrize("model_deletes", [False, True])
+def test_ignored_files_that_the_user_adds_or_deletes_in_a_pause_are_not_the_models(night, model_deletes):
+    write(night.project, FILES | LEFT_OUT)
+
+    async def before_the_pause(turn):
+        if model_deletes:
+            (night.project / "data/gold/a.csv").unlink()
+        await blocks(turn)
+
+    async def after_it(turn):
+        await turn.write("cart.py", FIX["cart.py"])
+        await claims()(turn)
+
+    night.start(before_the_pause, after_it, blocks, flags="--check true --protect data/ --protect .env")
+    night.wait_for(Kind.REST)
+    night.wait(5)
+    write(night.project, {"data/gold/c.csv": "3"})
+    (night.project / ".env").unlink()
+    night.type("/goal resume")
+    night.wait_for(Kind.REST, times=2)
+    assert night.goal.verified != model_deletes
+    assert not any(".env" in reason for reason in night.reasons(Kind.REFUSED))
