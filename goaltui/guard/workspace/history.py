@@ -90,6 +90,7 @@ class History:
                 *(earlier.paths if earlier else ()),
             }
             copy = safety_copy.take(snapshots, paths, safety_limit)
+        last = self.recorded[-1].git if self.recorded else None
         return Mark(
             begins=begins,
             checkpoints=NOW,
@@ -97,7 +98,8 @@ class History:
             permissions=snapshots.permissions(tree),
             left_out=tuple(each.path for each in left_out),
             safety_copy=copy,
-            git=repository.read_state(snapshots, self.recorded[-1].git if self.recorded else None),
+            # No work may begin while the user's uncommitted work is unknown.
+            git=repository.read_state(snapshots, last, needed=begins is Period.WORKING),
         )
 
     def observe_for_restore(self, number: int) -> Mark:

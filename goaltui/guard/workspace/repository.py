@@ -23,8 +23,8 @@ _UNFINISHED = {
 }
 
 
-def read_state(snapshots: Snapshots, before: GitState | None) -> GitState | None:
-    """Describe the repository, and store what is staged. Return None if git can't tell."""
+def read_state(snapshots: Snapshots, before: GitState | None, *, needed: bool = False) -> GitState | None:
+    """Describe the repository, and store what is staged. If git can't tell, return None unless `needed`."""
     if not is_repository(snapshots.root):
         return None
     git = Git.users(snapshots.root)
@@ -33,7 +33,9 @@ def read_state(snapshots: Snapshots, before: GitState | None) -> GitState | None
         lines = split_paths(
             git.run("status", *options, "--untracked-files=all", "--ignore-submodules=all").data
         )
-    except GitError:
+    except GitError as error:
+        if needed and not error.is_about_no_repository:
+            raise
         return None
     headers, uncommitted, staged, committed = {}, set(), {}, {}
     for line in lines:

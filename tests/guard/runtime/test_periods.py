@@ -267,3 +267,16 @@ def test_a_report_does_not_say_no_change_after_a_stop_that_nothing_recorded(nigh
     night.store.snapshot_folder.unlink()
     (night.store.folder / "away").rename(night.store.snapshot_folder)
     assert "was not recorded" in observed(night).files_unknown
+
+
+def test_no_work_begins_until_git_can_tell_what_is_uncommitted(night, notified):
+    commit(night.project)
+    write(night.project, {"NOTES.txt": "mine"})
+    git(night.project, "config", "status.showUntrackedFiles", "bogus")
+    night.start(runs(night, "rm NOTES.txt"))
+    night.wait(60)
+    assert night.prompts == []
+    assert "bogus" in notified[0]
+    git(night.project, "config", "--unset", "status.showUntrackedFiles")
+    stopped(night)
+    assert observed(night).users_work == {"NOTES.txt": "deleted"}
