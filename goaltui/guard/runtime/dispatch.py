@@ -6,12 +6,14 @@ from goaltui.guard.engine import effects
 from goaltui.guard.engine.events import AssessmentFailed, ClaimFailed
 from goaltui.guard.runtime import amendments, notifier, side_calls, worktrees
 from goaltui.guard.runtime.assessor import Assessor
+from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, SessionGoneError
 from goaltui.guard.store.database import StoreError
 from goaltui.guard.store.outbox import Pending
+from goaltui.guard.workspace.snapshots import SnapshotError
 from goaltui.text import one_line
 
 PAUSES_SECONDS = (0.5, 3)
@@ -19,8 +21,16 @@ _RUNS_COMMANDS = effects.ClaimEffect | effects.TakeBaseline | effects.Assess
 
 
 class Dispatcher:
-    def __init__(self, context: Context, completion: Completion, checks: Checks, assessor: Assessor) -> None:
+    def __init__(
+        self,
+        context: Context,
+        checkpoints: Checkpointer,
+        completion: Completion,
+        checks: Checks,
+        assessor: Assessor,
+    ) -> None:
         self._assessor = assessor
+        self._checkpoints = checkpoints
         self._checks = checks
         self._context = context
         self._completion = completion
@@ -66,7 +76,10 @@ class Dispatcher:
                     await asyncio.sleep(pauses.pop(0))
                     continue
                 # The goal's deadline makes up for other effects, such as a wake that never arrived.
-                context.report(error, context.control.goal(pending.goal))
+                context.report(error, goal := context.control.goal(pending.goal))
+                if isinstance(error, SnapshotError) and goal.active:
+                    # If this fails too, it is a breakdown, after which the goal goes on by itself.
+                    await self._checkpoints.fingerprint(goal)
                 if isinstance(pending.effect, effects.ClaimEffect):
                     cause = f"the claim could not be decided: {one_line(str(error))}"
                     context.apply(pending.goal, ClaimFailed(pending.effect.claim, cause))

@@ -35,7 +35,9 @@ class Supervisor:
         self.shells = Shells(context, checkpoints)
         self.calls = Calls(context, checkpoints, periods, self.shells)
         self.requests = Requests(context, self.loop, completion, self.checks)
-        self.scheduler = Scheduler(context, self.loop, Dispatcher(context, completion, self.checks, assessor))
+        self.scheduler = Scheduler(
+            context, self.loop, Dispatcher(context, checkpoints, completion, self.checks, assessor)
+        )
         ownership.resume_own(context)
         context.follow_store()
 

@@ -225,11 +225,14 @@ def test_a_resolved_conflict_is_not_taken_back_for_being_no_better(night):
     assert (Path(night.goal.workspace.root, "notes").read_text(), night.goal.verified) == ("both\n", True)
 
 
-def test_the_goal_goes_on_by_itself_after_a_breakdown_in_an_assessment(night):
+@pytest.mark.parametrize(
+    "under_way", [lambda goal: goal.results.score and goal.results.state, lambda goal: goal.open_claim]
+)
+def test_the_goal_goes_on_by_itself_after_a_breakdown_in_an_assessment_or_a_claim(night, under_way):
     checkpoints, away = night.store.snapshot_folder, night.store.folder / "away"
     write(night.project, {"bench.sh": "sleep 0.1; cat speed.txt"})
-    night.start(tries("80"), claims, flags=MEASURE)
-    night.until(lambda: night.goal.results.score and night.goal.results.state)
+    night.start(tries("80"), claims, flags=f'{MEASURE} --check "sleep 0.3"')
+    night.until(lambda: under_way(night.goal))
     checkpoints.rename(away)
     checkpoints.write_text("In the way.")
     night.until(lambda: night.goal.breakdown and not night.goal.results.state)
