@@ -15,6 +15,7 @@ from goaltui.guard.execution import linux
 from goaltui.guard.model.containment import Containment
 
 _SANDBOX_EXEC = "/usr/bin/sandbox-exec"
+_SETTING = "SPAWN_WRAP_SHIM_ROOT=/tmp"  # Without this, nyc and tap make a folder in the home folder itself.
 _PROBE_SECONDS = 30
 _LONGEST_SHEBANG = 127
 
@@ -34,7 +35,9 @@ class Sandbox:
         places = [str(place) for place in self.places]
         # A rule holds for one inode, so a folder that was made anew needs new rules.
         inodes = [os.stat(place).st_ino for place in places if os.access(place, os.F_OK)]  # noqa: PTH116
-        key = hashlib.sha256(repr((places, inodes, shell, sys.executable)).encode()).hexdigest()[:16]
+        key = hashlib.sha256(repr((places, inodes, shell, sys.executable, _SETTING)).encode()).hexdigest()[
+            :16
+        ]
         file = self.folder / f"{key}.bin" / Path(shell).name
         if not file.exists():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -51,14 +54,14 @@ class Sandbox:
         shebang = f"#!{sys.executable} -IS"
         if " " in sys.executable or len(shebang) > _LONGEST_SHEBANG:
             shebang = f"#!/usr/bin/env -S {shlex.quote(sys.executable)} -IS"
-        settings = (str(self.folder), key, places, shell)
+        settings = (str(self.folder), key, places, shell, _SETTING)
         return f"{shebang}\n{linux.importing('launcher')}\nlauncher.main{settings!a}\n"
 
     def prefix(self, more: Sequence[Path] = ()) -> list[str]:
         """Returns the words that put one program into a sandbox of its own, with more places to write to."""
         places = [os.path.realpath(place) for place in (*self.places, *more)]
         if sys.platform != "darwin":
-            return linux.program("run_alone", *places, "--")
+            return [*linux.program("run_alone", *places, "--"), "/usr/bin/env", _SETTING]
         allowed = " ".join(f'(subpath (param "P{number}"))' for number in range(len(places)))
         profile = f"(version 1) (allow default) (deny file-write*) (allow file-write* {allowed})"
         return [
@@ -66,6 +69,7 @@ class Sandbox:
             "-p",
             profile,
             *(f"-DP{number}={place}" for number, place in enumerate(places)),
+            *("/usr/bin/env", _SETTING),
         ]
 
 

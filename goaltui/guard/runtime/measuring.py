@@ -16,7 +16,7 @@ RUNS, FEWEST_RUNS = 5, 3
 LONG_SECONDS = 120  # Once the runs have taken this long, the fewest will do.
 # Digits inside a word or a version, such as "p95" or "1.2.3", are no number. A unit may follow one.
 _NUMBER = re.compile(
-    r"(?<![\w.,])[-+−]?(?:\d{1,3}(?:[,_]\d{3})++|\d++|(?=\.\d))(?:\.\d++)?+(?:[eE][-+]?\d++)?+(?![.,]\d)"
+    r"(?<![\w.,])[-+−]?(?:\d{1,3}(?>(?:[,_]\d{3})+)|\d++|(?=\.\d))(?>(?:\.\d++)?)(?>(?:[eE][-+]?\d++)?)(?![.,]\d)"
 )
 
 

@@ -18,10 +18,10 @@ RELEASE = b"."  # Without this last word, the keeper kills the shell's process g
 _RELAYED = (_signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP, _signal.SIGQUIT)
 
 
-def main(folder: str, key: str, places: list[str], shell: str) -> None:
-    """Runs `shell` with this process's arguments, under the keeper whose socket is `key` in `folder`."""
+def main(folder: str, key: str, places: list[str], shell: str, setting: str) -> None:
+    """Runs `shell` with this process's arguments and one more variable, under the keeper `folder/key`."""
     with open("/proc/self/environ", "rb") as file:  # noqa: PTH123
-        variables = file.read()  # Python's own copy may have gained a locale.
+        variables = file.read() + f"{setting}\0".encode()  # Python's own copy may have gained a locale.
     rename(b"goaltui launcher")
     _signal.pthread_sigmask(_signal.SIG_BLOCK, _RELAYED)  # Until there is a shell to pass them to.
     try:
