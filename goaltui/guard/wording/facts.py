@@ -13,8 +13,8 @@ def facts_line(facts: Facts) -> str:
     parts = [
         _tests(facts.broken, "that passed before now fails", "that passed before now fail"),
         _tests(facts.failing, "still fails", "still fail"),
-        _tests(facts.originals_failing, "fails on the final code", "fail on the final code", "original test"),
         _tests(facts.gone, "is now skipped or gone", "are now skipped or gone"),
+        _tests(facts.originals_failing, "fails in its original form", "fail in their original form"),
         facts.number and f"the number went from {' to '.join(map(scores.number, facts.number))}",
         "" if facts.gained and not (facts.witnesses or facts.users_checks) else _proof(facts),
         _originals(facts),

@@ -176,7 +176,7 @@ def test_changing_an_old_test_on_purpose_is_reviewed_in_five_runs(night, play, i
     change = REGRESSION | edited("tests/test_count.py", "[1, 1]), 2", "[1, 1]), 1")
     why = "count() was to leave out repeats."
     (answer,) = play(changes(change), claims(exceptions=why), flags=f"--check '{check}'" * is_users)
-    assert answer.startswith("Goal completed, reviewed: 1 original test fails on the final code")
+    assert answer.startswith("Goal completed, reviewed: 1 test fails in its original form")
     assert "no test fails without" not in answer
     assert tally.read_text().count("run") == 5
 

@@ -15,6 +15,6 @@ def test_a_change_that_outdates_an_old_test_costs_five_runs(night, play, is_user
         claims(exceptions="Equal prices now count once."),
         flags=f'--check "{check}"' * is_users_check,
     )
-    assert answer.startswith("Goal completed, reviewed: 1 original test fails on the final code")
+    assert answer.startswith("Goal completed, reviewed: 1 test fails in its original form")
     assert "no test fails without the change" not in answer
     assert tally.read_text().count("run") == 5

@@ -66,7 +66,8 @@ def integrity_gate(report: Report, protected: Sequence[str]) -> Gate:
         detail = f"The user protected these paths. Put them back as they were:\n{bullets(protected)}"
         return Gate(GateName.INTEGRITY, GateState.FAIL, f"protected: {first_of(protected)}", detail)
     if weakened := [each for each in report.findings if each.original or each.standing is Standing.GONE]:
-        lead = "The guard ran the original tests, with their set-up, on your code. Put these right:"
+        lead = "The guard ran the original tests, with their set-up, on the final code:"
+        weakened.sort(key=lambda each: each.original)  # A removal is often why the others fail.
         return _objection(GateName.INTEGRITY, lead, weakened)
     if report.failing_checks:
         return Gate(GateName.INTEGRITY, GateState.PENDING, "the original tests run once the checks pass")

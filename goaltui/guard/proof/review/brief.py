@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 
-from goaltui.guard.model.checks import Finding
+from goaltui.guard.model.checks import Finding, Standing
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, Examination, Reviewing
 from goaltui.guard.proof.review.literals import borrowed_literals
 from goaltui.guard.proof.review.support import supporting_output
 from goaltui.guard.proof.versions.mixing import Files
 from goaltui.guard.proof.versions.roles import is_set_up, is_source, is_test_file
-from goaltui.guard.wording.facts import facts_line
+from goaltui.guard.wording import views
+from goaltui.guard.wording.facts import facts_line, finding_line
 from goaltui.guard.workspace import users_work
 from goaltui.guard.workspace.history import History
 from goaltui.guard.workspace.snapshots import Change, Snapshots
@@ -67,7 +68,7 @@ def brief(
         flags=_flags(goal),
         evidence=block("claim", claim.evidence, _WORDS_BYTES)
         + block("the agent's exceptions", claim.exceptions),
-        gates=block("results of its own runs", _results(examination, tests))
+        gates=block("results of its own runs", _results(goal, examination, tests))
         + block("output that the claim seems to rest on, oldest first", "\n".join(support), 4 * _TEXT_BYTES)
         + block("values from the tests that are new in the code; are they hard-coded?", _some(literals))
         + block(
@@ -109,11 +110,12 @@ def _flags(goal: Goal) -> str:
     return " ".join(flags) or "none"
 
 
-def _results(examination: Examination, tests: Sequence[Finding]) -> str:
-    lines = [facts_line(examination.facts)]
+def _results(goal: Goal, examination: Examination, tests: Sequence[Finding]) -> str:
+    lines = [facts_line(examination.facts), *(views.result_lines(goal) if goal.rules.measure else ())]
     lines += [f"{gate.name}: {gate.state}. {gate.summary}" for gate in examination.gates]
     lines += [gate.detail for gate in examination.gates if gate.detail and not gate.refuses]
-    lines += [_some([f"{finding.standing}: {one_line(finding.test)}" for finding in tests])]
+    for standing in Standing:  # Each kind has a list of its own, so that none crowds out another.
+        lines.append(_some([finding_line(finding) for finding in tests if finding.standing is standing]))
     for run in examination.runs:
         lines += [
             f"{one_line(run.command)} -> {run.problem or f'exit {run.exit}'}",
