@@ -31,10 +31,10 @@ _SHAPES = [
 ]
 
 # A value ends where a shell would end the word, so that a masked command still parses.
-_BARE = r"""(?![$<{%=])(?:[^\s"'`\\;&|()<>,]|[&,](?=\w++(?![=:])))++"""
+_BARE = r"""(?![$<{%=])(?>(?:[^\s"'`\\;&|()<>,]|[&,](?=\w++(?![=:])))+)"""
 _QUOTED = (
     r"""(?P<quote>\\?["'])(?![\s,)]|\$[\w{(]|\{\{)"""
-    r"(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){1,4000}+)(?P=quote)"
+    r"(?P<quoted>(?>(?:(?!(?P=quote))(?:\\.|.)){1,4000}))(?P=quote)"
 )
 _VALUE = rf"(?:{_QUOTED}|(?P<bare>{_BARE}))"
 _SAME_COMMAND = r"[^\n|;&]{0,200}?"
@@ -45,10 +45,10 @@ _PLACES = [
     ("@", r"://(\w{20,300}+)@"),
     (
         "authorization",
-        r"""authorization[\\"'\]]*+ ?[:=] *+[\\"']*+(?:[a-z]++ )?+([\w.~+/=:-]{6,}+)(?!\()""",
+        r"""authorization[\\"'\]]*+ ?[:=] *+[\\"']*+(?>(?:[a-z]++ )?)([\w.~+/=:-]{6,}+)(?!\()""",
     ),
     ("bearer ", r"bearer (?=[a-z._-]{0,99}+\d)([\w.~+/=-]{8,}+)"),
-    ("cookie: ", r"""cookie: ([\w.-]++=[^\s"'`;]++(?:; [\w.-]++=[^\s"'`;]++)*+)"""),
+    ("cookie: ", r"""cookie: ([\w.-]++=[^\s"'`;]++(?>(?:; [\w.-]++=[^\s"'`;]++)*))"""),
     ("hooks", r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,}+)"),
     ("sig", r"[?&](?:x-amz-|x-goog-)?sig(?:nature)?=([\w%+/=-]{16,}+)"),
     ("curl ", rf"""curl{_SAME_COMMAND} (?:-u ?|--user[ =])["']?[^\s:]{{0,99}}+:({_BARE})"""),
@@ -61,7 +61,7 @@ _PLACES = [
     ("password '", rf"password {_QUOTED}"),
     ("password is ", rf"password is (?=[a-z]{{0,99}}+[\d!@#])(?!\d++\b)({_BARE})"),
     ("password>", r"password>(?!\$)([^<\n]{1,300}+)</"),
-    ("private key", r"private key(?: block)?-----((?:[^\"'-]|-(?!----))++)-----end"),
+    ("private key", r"private key(?: block)?-----((?>(?:[^\"'-]|-(?!----))+))-----end"),
     ("private key", r"(?<![a-z\d+/])([a-z\d+/]{60,}+=*+)"),  # A key whose other end was cut off.
 ]
 

@@ -36,6 +36,12 @@ def test_status_imports_nothing_heavy():
     assert not imported & {"textual", "httpx", "bashlex", "psutil", "pydantic"}
 
 
+def test_no_pattern_has_a_possessive_group():
+    """Before 3.11.5, Python matches one wrongly. The atomic group `(?>(?:a|b)+)` means the same."""
+    sources = {file: file.read_text("utf-8") for file in (CHECKOUT / "goaltui").rglob("*.py")}
+    assert [file for file, text in sources.items() if re.search(r"(?<!\\)\)([*+?]|\{[\d,]+\})\+", text)] == []
+
+
 def test_the_bridge_imports_only_built_ins():
     sources = "".join(file.read_text("utf-8") for file in (CHECKOUT / "assets/plugin").glob("*.js"))
     assert {name.partition(":")[0].partition("/")[0] for name in re.findall('from "(.*)"', sources)} == {

@@ -10,7 +10,7 @@ from goaltui.text import one_line
 _QUOTES = ('"“”„«»', "'‘’", "`")
 _STRAIGHTENED = str.maketrans("“”„‘’", '"""\'\'')
 _APOSTROPHE = r"(?<=\w)['’](?=\w)"
-_SPANS = "|".join(rf"[{marks}](?:[^{marks}]|{_APOSTROPHE})*+[{marks}](?!\w)" for marks in _QUOTES)
+_SPANS = "|".join(rf"[{marks}](?>(?:[^{marks}]|{_APOSTROPHE})*)[{marks}](?!\w)" for marks in _QUOTES)
 _WORD = re.compile(rf"(?:```.*?```|[(\[]?(?:{_SPANS}))\S*|\S+", re.DOTALL)
 _SPACE = re.compile(r"\s*")
 _FLAG = re.compile(r"(--|-?[—–−]{1,2}-?|-)([a-z][a-z_-]*)(?:\s?=|:(?=\s*[\d$])|(?!\S))", re.IGNORECASE)

@@ -19,7 +19,7 @@ from goaltui.guard.shell.syntax import ITEM
 
 _STRINGS = "|".join(
     [rf"{quotes}(?s:.*?)(?:{quotes}|\Z)" for quotes in ('"""', "'''", "`")]
-    + [rf"{quote}(?:[^{quote}\\\n]++|\\.)*+{quote}?" for quote in "\"'"]
+    + [rf"{quote}(?>(?:[^{quote}\\\n]++|\\.)*){quote}?" for quote in "\"'"]
 )
 _TOKENS = {
     "python": re.compile(rf"#.*|([rbfRBF]{{0,2}}(?:{_STRINGS})|\w+|[=!<>]=|[^ \t])"),

@@ -7,8 +7,8 @@ from goaltui.guard.shell.scanner import StepBudget
 from goaltui.guard.shell.syntax import Assignment, Command, Redirect, Text, Unparsable, Word
 from goaltui.guard.shell.words import WordReader
 
-BLANKS = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")
-BLANK_LINES = re.compile(r"(?:[ \t\n]++|\\\n|#[^\n]*+)*+")
+BLANKS = re.compile(r"(?>(?:[ \t]++|\\\n)*)(?:#[^\n]*+)?")
+BLANK_LINES = re.compile(r"(?>(?:[ \t\n]++|\\\n|#[^\n]*+)*)")
 _REDIRECT = re.compile(r"(\d{0,9}|\{\w{1,99}\})(<<<|<<-?|&>>?|>>|[<>]&|>\||<>|[<>](?!\())")
 _ZSH_REDIRECT = re.compile(r"(\d{0,9})(&?>>?&?[!|]|>>&)")
 _ZSH_GROUP_END = re.compile(r"\}(?![^\s;&|)<>])")

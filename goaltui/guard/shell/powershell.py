@@ -40,9 +40,9 @@ def _pattern(text: str) -> re.Pattern[str]:
 # PowerShell takes typographic quotes and dashes for plain ones.
 _TYPOGRAPHY = str.maketrans("“”„‘’‚‛–—―", "\"\"\"''''---")
 _BLANK = r"[^\S\n]++|`\n|<#.*?(?:#>|\Z)|#[^\n]*+"
-_BLANKS = _pattern(rf"(?:{_BLANK})*+")
-_LINES = _pattern(rf"(?:{_BLANK}|\n)*+")
-_SEPARATORS = _pattern(rf"(?:{_BLANK}|[\n;])*+")
+_BLANKS = _pattern(rf"(?>(?:{_BLANK})*)")
+_LINES = _pattern(rf"(?>(?:{_BLANK}|\n)*)")
+_SEPARATORS = _pattern(rf"(?>(?:{_BLANK}|[\n;])*)")
 _WORD_END = r"(?![^\s(){};|&$@'\"\[])"
 
 _KEYWORD = _pattern(
@@ -56,7 +56,7 @@ _HANDLER = _pattern(rf"{_LINES.pattern}(?:catch|finally)\b")
 _UP_TO_BLOCK = _pattern(r"[^{]*+")
 _LOOP_END = _pattern(r"\s*+(?:while|until)")
 _IN = _pattern(r"\s*+in\b")
-_SWITCH_OPTIONS = _pattern(r"(?:\s*+-\w++)*+\s*+")
+_SWITCH_OPTIONS = _pattern(r"(?>(?:\s*+-\w++)*)\s*+")
 _FUNCTION_NAME = _pattern(r"\s*+(?:\w++:)?([^\s({]++)\s*+")
 _CLASS_TEXT = _pattern(r"[^{}'\"#<@]++|[<@]")
 
@@ -68,9 +68,9 @@ _REDIRECT = _pattern(r"([1-6*]?)(>&[12]|>>?)")
 _SPLAT = _pattern(r"@(\w++)(?![^\s;|)}])")
 _VERBATIM = _pattern(r"--%\s([^\n|]*+)")
 _COMMA = _pattern(rf"{_BLANKS.pattern},{_LINES.pattern}")
-_BARE = _pattern(r"(?:[^\s;|&(){},>'\"`$@]|@(?![({]|['\"][ \t]*+\n))++")
+_BARE = _pattern(r"(?>(?:[^\s;|&(){},>'\"`$@]|@(?![({]|['\"][ \t]*+\n))+)")
 
-_NUMBER = r"(?:0x[\da-f]++|0b[01]++|\d++(?:\.\d++)?+|\.\d++)(?:e[+-]?\d++)?(?:u?[lsy]|[udn])?(?:[kmgtp]b)?"
+_NUMBER = r"(?:0x[\da-f]++|0b[01]++|\d++(?>(?:\.\d++)?)|\.\d++)(?:e[+-]?\d++)?(?:u?[lsy]|[udn])?(?:[kmgtp]b)?"
 _LITERAL_NUMBER = _pattern(_NUMBER)
 _STARTS_EXPRESSION = _pattern(
     rf"[$'\"(\[{{@,!+]|-(?:[\d$(-]|b?not|join|[ci]?split)|{_NUMBER}(?![\w\\:]|\.\w)"
@@ -87,9 +87,9 @@ _STEP = _pattern(r"[^\S\n]*+(?:\+\+|--)")
 _KEY = _pattern(r"[^\W\d][\w.-]*+")
 
 _VARIABLE = _pattern(r"\$(?:\{([^}]*+)\}|((?:\w++:(?=\w))?\w++|[$^?]))")
-_SINGLE_QUOTED = _pattern(r"'((?:[^']++|'')*+)'")
+_SINGLE_QUOTED = _pattern(r"'((?>(?:[^']++|'')*))'")
 _HERE_STRING = _pattern(r"@(['\"])[ \t]*+(?=\n)(.*?)\n\1@")
-_IN_QUOTES = _pattern(r'(?:[^"`$]++|"")++')
+_IN_QUOTES = _pattern(r'(?>(?:[^"`$]++|"")+)')
 _IN_HERE_STRING = _pattern(r"[^`$]++")
 _ESCAPE = _pattern(r"`([^\n])|`\n")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "", "0": ""}

@@ -17,8 +17,8 @@ from goaltui.guard.shell.syntax import (
 )
 
 # For each context, the run of characters that mean nothing special in it.
-_BARE = re.compile(r"""(?:[^ \t\n|&;()<>'"\\$`]|(?<=[?*+@!])\([^()\n$`]{0,999}\))++""")
-_ZSH_BARE = re.compile(r"""(?:(?!=\()[^ \t\n|&;()<>'"\\$`]|\([^()\s$`]{1,999}\)|<\d*+-\d*+>|(?<=\S)=)++""")
+_BARE = re.compile(r"""(?>(?:[^ \t\n|&;()<>'"\\$`]|(?<=[?*+@!])\([^()\n$`]{0,999}\))+)""")
+_ZSH_BARE = re.compile(r"""(?>(?:(?!=\()[^ \t\n|&;()<>'"\\$`]|\([^()\s$`]{1,999}\)|<\d*+-\d*+>|(?<=\S)=)+)""")
 _IN_QUOTES = re.compile(r'[^"\\$`]+')
 _IN_HEREDOC = re.compile(r"[^\\$`]+")
 _IN_BRACES = re.compile(r"""[^}'"\\$`]+""")
@@ -26,14 +26,14 @@ _IN_QUOTED_BRACES = re.compile(r'[^}"\\$`]+')
 _IN_ARITHMETIC = re.compile(r"[^()\\$`]+")
 
 _SINGLE_QUOTED = re.compile(r"'([^']*)'")
-_ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
-_BACKTICKS = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
+_ANSI_QUOTED = re.compile(r"\$'((?>(?:[^'\\]++|\\.)*))'", re.DOTALL)
+_BACKTICKS = re.compile(r"`((?>(?:[^`\\]++|\\.)*))`", re.DOTALL)
 _VARIABLE = re.compile(r"\$([A-Za-z_]\w*|[\d@*#?$!-])", re.ASCII)
 _BRACED = re.compile(r"\$\{(\w+|[@*#?$!-])?(?:\[([\w@*]+)\])?(:?[-=?+]|##?|%%?|//?)?", re.ASCII)
 # zsh adds flags, as in `${(f)a}`, modifiers, as in `$a:h`, and subscripts without braces.
 _ZSH_VARIABLE = re.compile(
     r"\$(?!\()(?P<brace>\{)?(?P<flags>\([^()]{0,20}\)|[=~^])?(?P<name>[A-Za-z_]\w*+|\d)"
-    r"(?:\[(?P<index>[\w@*,-]++)\])?(?P<modifiers>(?::[htreaAP])*+)(?(brace)\})",
+    r"(?:\[(?P<index>[\w@*,-]++)\])?(?P<modifiers>(?>(?::[htreaAP])*))(?(brace)\})",
     re.ASCII,
 )
 _ESCAPE = re.compile(r"\\(?:[abfnrtv\\'\"]|[0-7]{1,2}|[0-3][0-7]{2}|x[0-9a-fA-F]{2})")

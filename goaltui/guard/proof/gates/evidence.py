@@ -35,7 +35,7 @@ _NOT_FOUND = re.compile(
     r"(?im)^.*(?:no such file|not found|cannot access|does not exist|bad object|unknown rev).*"
 )
 _ONLY_PRINTS = re.compile(
-    r"""\s*+(?:(?:echo|printf|true|cd|:)\b(?:"[^"]*+"|'[^']*+'|[^;&|\n"'$])*+[;&\s]*+)++"""
+    r"""\s*+(?>(?:(?:echo|printf|true|cd|:)\b(?>(?:"[^"]*+"|'[^']*+'|[^;&|\n"'$])*)[;&\s]*+)+)"""
 )
 _PRINTS = re.compile(r"echo|print|console\.log|puts|<<")
 _OWN_WORDS = ("subagent", "task", "todowrite", "todoread", "write", "edit", "patch")
