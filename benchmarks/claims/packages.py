@@ -113,14 +113,6 @@ BATCHES = {
         Package("h11", "0.14.0", "0.15.0"),
         Package("pathspec", "0.11.1", "0.11.2"),
         Package("voluptuous", "0.14.1", "0.14.2"),
-        Package(
-            "@fastify/merge-json-schemas",
-            "0.1.1",
-            "0.2.1",
-            "dequal fast-deep-equal",
-            "node --test test/*.test.js",
-        ),
-        Package("minimist", "1.2.5", "1.2.6", "tape", "tape test/*.js"),
         Package("json-schema-traverse", "0.4.1", "1.0.0", "mocha@10", "mocha spec/*.spec.js"),
     ),
 }
