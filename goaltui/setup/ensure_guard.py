@@ -8,15 +8,8 @@ from pathlib import Path
 from goaltui.errors import GoaltuiError
 from goaltui.guard.store.store import Store
 from goaltui.guard.workspace.project import project_root
+from goaltui.opencode.service import discovery
 from goaltui.opencode.service.client import Client
-from goaltui.opencode.service.discovery import (
-    HOW_TO_RESTART,
-    Service,
-    ServiceDownError,
-    ServiceMissingError,
-    read_service,
-    start_service,
-)
 from goaltui.opencode.service.records import Plugin
 from goaltui.setup import install
 from goaltui.setup.liveness import live_guards
@@ -32,18 +25,18 @@ class NoGuardError(GoaltuiError):
     pass
 
 
-async def running_service() -> Service:
-    service = read_service()
+async def running_service() -> discovery.Service:
+    service = discovery.read_service()
     async with Client(service) as client:
         await client.verify()
     return service
 
 
-async def started_service() -> Service:
+async def started_service() -> discovery.Service:
     try:
         return await running_service()
-    except (ServiceMissingError, ServiceDownError):
-        start_service()  # Not on a thread, which Ctrl-C would have to wait for.
+    except (discovery.ServiceMissingError, discovery.ServiceDownError):
+        discovery.start_service()  # Not on a thread, which Ctrl-C would have to wait for.
         return await running_service()
 
 
@@ -103,6 +96,6 @@ def _why_not_loaded(ours: Sequence[Plugin], directory: str, installed: bool) -> 
     if installed:
         return (
             f"The bridge is installed, but OpenCode hasn't loaded it in {directory}. "
-            f'See that its config has no "-{PLUGIN_ID}" under "plugins". {HOW_TO_RESTART}'
+            f'See that its config has no "-{PLUGIN_ID}" under "plugins". {discovery.HOW_TO_RESTART}'
         )
     return "The bridge is not installed in OpenCode. Run `goaltui install`."

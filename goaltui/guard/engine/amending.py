@@ -67,7 +67,7 @@ def _require_amendable(step: Step) -> None:
 def _amended_rules(step: Step, action: Amend) -> Rules:
     goal, rules, wanted = step.goal, step.goal.rules, action.amendment
     for name, word in LISTS.items():
-        present = rules.all_checks + rules.project_checks if name == "checks" else getattr(rules, name)
+        present = _listed(rules, name)
         # One typed path can stand for two patterns, so it is enough that one spelling is known.
         unknown = [each for each in wanted.removed.get(name, ()) if each not in present]
         if unknown and (name not in ("protect", "ignore") or len(unknown) == len(wanted.removed[name])):
@@ -102,11 +102,8 @@ def _changes(before: Goal, after: Goal, now: float) -> Iterator[str]:
         yield f"the objective is now “{new}”, and was “{old}”"
     for name, word in LISTS.items():
         had, has = (_listed(goal.rules, name) for goal in (before, after))
-        yield from (
-            f"added the {word} {each}"
-            for each in getattr(after.rules, name)
-            if each not in getattr(before.rules, name)
-        )
+        old_items, new_items = (getattr(goal.rules, name) for goal in (before, after))
+        yield from (f"added the {word} {each}" for each in new_items if each not in old_items)
         yield from (f"removed the {word} {each}" for each in had if each not in has)
     if added := len(after.tasks) - len(before.tasks):
         yield f"added {counted(added, 'task')}"

@@ -10,7 +10,6 @@ from goaltui.guard.engine.machines import (
     loop,
     models,
     plateau,
-    provider,
     results,
     status,
 )
@@ -20,7 +19,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import HostState
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.moves import Move
-from goaltui.guard.model.states import Deciding, Held, Hold
+from goaltui.guard.model.states import Deciding, Hold
 from goaltui.guard.wording import views
 from goaltui.text import counted, duration
 
@@ -39,22 +38,23 @@ def decide(step: Step, host: HostState | None) -> None:
         delay = max(QUERY_RETRY_SECONDS, step.now - goal.breakdown.since)
         _hold(step, Hold.BREAKDOWN, goal.breakdown.cause, delay)
     elif outage and outage.retry_at and outage.retry_at > step.now:
-        reason = f"{counted(outage.failures, 'provider error')} in a row ({provider.describe(outage.fault)})"
+        reason = f"{counted(outage.failures, 'provider error')} in a row ({views.cause_of(outage.fault)})"
         _rest(step, Hold.PROVIDER, outage.retry_at, Kind.BACK_OFF, reason)
     elif wait_until and wait_until > step.now:
         _rest(step, Hold.WAIT, wait_until, Kind.WAIT, "goal_wait")
     elif host is None:
-        _skip(step)
+        delay = max(QUERY_RETRY_SECONDS, step.now - goal.loop.held_since(Hold.NO_ANSWER, step.now))
+        _hold(step, Hold.NO_ANSWER, "a host query failed; trying again soon", delay, kind=Kind.SKIP)
     elif host.rival:
         status.deactivate(step, Move.BLOCK, views.RIVAL_GOAL)
     elif host.queued and not _input_is_stuck(step):
         _hold(step, Hold.INPUT, "your message is waiting in the inbox")
     elif host.running:
-        _hold(step, Hold.HOST, views.HOLDS[Hold.HOST], QUERY_RETRY_SECONDS)
+        _hold(step, Hold.HOST, look_in=QUERY_RETRY_SECONDS)
     elif isinstance(goal.baseline, Measuring):
-        _hold(step, Hold.BASELINE, views.HOLDS[Hold.BASELINE])
+        _hold(step, Hold.BASELINE)
     elif goal.open_claim:
-        _hold(step, Hold.GATES, views.HOLDS[Hold.GATES])
+        _hold(step, Hold.GATES)
     else:
         _go_on(step, host)
 
@@ -65,9 +65,9 @@ def _go_on(step: Step, host: HostState) -> None:
     awaits_work = not (goal.loop.urgent or goal.loop.wait_until) and jobs.holding(goal, host)
     if goal.results.state or (not awaits_work and results.is_due(goal, step.now)):
         results.begin(step)
-        _hold(step, Hold.RESULTS, views.HOLDS[Hold.RESULTS])
+        _hold(step, Hold.RESULTS)
     elif plateau.ask_if_reached(step):
-        _hold(step, Hold.PLATEAU, views.HOLDS[Hold.PLATEAU])
+        _hold(step, Hold.PLATEAU)
     elif goal.loop.wait_until:
         conversation.tell_next_wake(step, "The wait that you asked for is over.")
         _wake(step, "the wait is over")
@@ -85,7 +85,7 @@ def _why_wake(goal: Goal) -> str:
     if goal.conversation.fresh_cause:
         return "a fresh start"
     if goal.outage:
-        return f"trying the provider again after {provider.describe(goal.outage.fault)}"
+        return f"trying the provider again after {views.cause_of(goal.outage.fault)}"
     if goal.progress.stalls:
         return f"the goal is open; {counted(goal.progress.stalls, 'turn')} without progress"
     return "the goal is open"
@@ -102,14 +102,14 @@ def _wake(step: Step, reason: str, kind: Kind = Kind.WAKE) -> None:
 def _hold(
     step: Step,
     why: Hold,
-    reason: str,
+    reason: str = "",
     look_in: float = math.inf,
     *,
     kind: Kind = Kind.HOLD,
     until: float | None = None,
 ) -> None:
     if not step.goal.loop.holds_for(why):
-        step.log(kind, reason)
+        step.log(kind, reason or views.HOLDS[why])
     # With a set end and nothing in flight, there is no need to look at the host before then.
     asleep = why in (Hold.PROVIDER, Hold.WAIT) and not step.goal.work
     loop.hold(step, why, math.inf if asleep else min(look_in, step.options.watchdog_tick_ms / 1000), until)
@@ -127,25 +127,15 @@ def _rest(step: Step, why: Hold, until: float, kind: Kind, reason: str) -> None:
     _hold(step, why, f"{reason}; next wake in {duration(until - step.now)}", kind=kind, until=until)
 
 
-def _skip(step: Step) -> None:
-    delay = max(QUERY_RETRY_SECONDS, step.now - _held_since(step, Hold.NO_ANSWER))
-    _hold(step, Hold.NO_ANSWER, "a host query failed; trying again soon", delay, kind=Kind.SKIP)
-
-
-def _held_since(step: Step, why: Hold) -> float:
-    state = step.goal.loop.state
-    return state.since if isinstance(state, Held) and state.why is why else step.now
-
-
 def _input_is_stuck(step: Step) -> bool:
     """Whether queued messages need a wake. Esc leaves them in the inbox, and only a turn delivers them."""
     if step.goal.loop.holds_for(Hold.INPUT):
-        return step.overdue(_held_since(step, Hold.INPUT), step.options.check_in_delay_sec)
+        return step.overdue(step.goal.loop.held_since(Hold.INPUT, step.now), step.options.check_in_delay_sec)
     return step.goal.loop.urgent and isinstance(step.before.loop.state, Deciding)
 
 
 def _await_work(step: Step, host: HostState) -> None:
-    silent_since = max(_held_since(step, Hold.WORK), host.subagent_heard)
+    silent_since = max(step.goal.loop.held_since(Hold.WORK, step.now), host.subagent_heard)
     check_in_at = step.goal.after_awake(silent_since, jobs.wait_for(step, host))
     roster = "; ".join(views.work_line(work, step.now) for work in host.work)
     if step.now < check_in_at:

@@ -162,7 +162,7 @@ Effect = (
 
 def is_outdated(effect: Effect, goal: Goal) -> bool:
     """Whether the goal has moved on since the effect was decided, as when the user has stepped in."""
-    state, claim = goal.loop.state, goal.claim
+    state = goal.loop.state
     match effect:
         case Wake():
             return not (isinstance(state, Waking) and state.id == effect.id)
@@ -181,13 +181,9 @@ def is_outdated(effect: Effect, goal: Goal) -> bool:
         case Assess() | Revert():
             return not (goal.results.state and goal.results.state.number == effect.number)
         case RunGates():
-            return not (isinstance(claim, Checking) and claim.number == effect.claim)
+            return not goal.claim_at(Checking, effect.claim)
         case AskReviewer():
-            return not (
-                isinstance(claim, Reviewing)
-                and claim.number == effect.claim
-                and claim.hearing(effect.reviewer)
-            )
+            return not ((claim := goal.claim_at(Reviewing, effect.claim)) and claim.hearing(effect.reviewer))
         case ConfirmFiles():
-            return not (isinstance(claim, Confirming) and claim.number == effect.claim)
+            return not goal.claim_at(Confirming, effect.claim)
     return False

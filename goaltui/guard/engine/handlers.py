@@ -55,7 +55,7 @@ HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     events.Superseded: steering.superseded,
     events.UserWrote: steering.user_wrote,
     events.SessionDeleted: steering.session_deleted,
-    events.SessionJoined: turns.session_joined,
+    events.SessionJoined: lambda step, event: budget.join(step, event.session),
     events.SessionIdle: turns.session_idle,
     events.ModelCalling: turns.model_calling,
     events.Metered: turns.metered,

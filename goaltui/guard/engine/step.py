@@ -72,6 +72,12 @@ class Step(Outcome):
         if self.options.notifies:
             self.effects.append(Notify(status, reason))
 
+    def alert(self, problem: str, notice: str) -> None:
+        """Log a problem, and tell the user of it both in OpenCode and wherever they are."""
+        self.log(Kind.PROBLEM, problem)
+        self.notice(notice)
+        self.notify("needs_you", problem)
+
     def command(self, name: str) -> str:
         """A command of ours, spelled for the place in which the user is typing."""
         if not self._in_terminal:

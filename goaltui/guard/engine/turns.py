@@ -1,16 +1,7 @@
 """The start and the end of a model turn."""
 
 from goaltui.guard import prompts
-from goaltui.guard.engine import between_turns, stalling
-from goaltui.guard.engine.events import (
-    HostRetrying,
-    Metered,
-    ModelCalling,
-    SessionIdle,
-    SessionJoined,
-    ToolCalled,
-    TurnEnded,
-)
+from goaltui.guard.engine import between_turns, events, stalling
 from goaltui.guard.engine.machines import (
     asking,
     budget,
@@ -28,7 +19,6 @@ from goaltui.guard.engine.machines import (
     stop,
 )
 from goaltui.guard.engine.step import Step
-from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind, Signals
 from goaltui.guard.model.moves import Move
@@ -37,7 +27,7 @@ from goaltui.guard.wording import views
 from goaltui.text import duration, one_line
 
 
-def model_calling(step: Step, event: ModelCalling) -> None:
+def model_calling(step: Step, event: events.ModelCalling) -> None:
     if not step.goal.guarded:
         return
     own = event.session == step.goal.session
@@ -109,7 +99,7 @@ def _meet_unpriced(step: Step, model: str, *, own: bool) -> None:
         models.warn_of_no_price(step, model)
 
 
-def host_retrying(step: Step, event: HostRetrying) -> None:
+def host_retrying(step: Step, event: events.HostRetrying) -> None:
     turn = step.goal.turn
     if not (step.goal.active and turn and not turn.halt and provider.host_waits(step, event.fault, event.at)):
         return
@@ -119,13 +109,13 @@ def host_retrying(step: Step, event: HostRetrying) -> None:
         provider.tell_of_long_wait(step)
 
 
-def tool_called(step: Step, event: ToolCalled) -> None:
+def tool_called(step: Step, event: events.ToolCalled) -> None:
     steps.tool_ended(step, event.summary)
     conversation.note_answer(step)
     progress.tool_called(step, event)
 
 
-def metered(step: Step, event: Metered) -> None:
+def metered(step: Step, event: events.Metered) -> None:
     budget.meter(step, event.session, event.reading)
     if step.goal.spend != step.before.spend:
         if step.goal.turn and event.session == step.goal.session:
@@ -133,7 +123,7 @@ def metered(step: Step, event: Metered) -> None:
         status.enforce_caps(step)
 
 
-def turn_ended(step: Step, event: TurnEnded) -> None:
+def turn_ended(step: Step, event: events.TurnEnded) -> None:
     goal = step.goal
     if event.time <= goal.loop.last_turn_end or (goal.turn and event.time < goal.turn.started):
         return
@@ -149,7 +139,7 @@ def turn_ended(step: Step, event: TurnEnded) -> None:
         between_turns.decide(step, event.host)
 
 
-def close(step: Step, turn: InTurn, end: TurnEnded) -> None:
+def close(step: Step, turn: InTurn, end: events.TurnEnded) -> None:
     """Settle the accounts of a turn that has ended, and decide what follows."""
     fault = end.fault
     if turn.halt is Halt.SILENCE:
@@ -189,11 +179,8 @@ def _account(step: Step, turn: InTurn, host: HostState | None, fault: Fault | No
     if fault:
         progress.note_repeat(step, f"the turn failed: {one_line(fault.message)}")
     job_is_alive = jobs.weigh_turn(step, host)
-    progress.weigh_turn(
-        step,
-        turn,
-        excused=job_is_alive or turn.free or turn.halt is Halt.BREAKDOWN or bool(step.goal.loop.wait_until),
-    )
+    excused = job_is_alive or turn.free or turn.halt is Halt.BREAKDOWN or bool(step.goal.loop.wait_until)
+    progress.weigh_turn(step, turn, excused=excused)
 
 
 def _pause_for_esc(step: Step) -> None:
@@ -210,11 +197,6 @@ def _signals(host: HostState | None) -> Signals:
     return Signals(len(host.shells) - foreground, foreground, len(host.subagents), host.queued, host.queried)
 
 
-def session_joined(step: Step, event: SessionJoined) -> None:
-    if event.session not in step.goal.budget.meters:
-        budget.add_meters(step, {event.session: Spend()})
-
-
-def session_idle(step: Step, event: SessionIdle) -> None:
+def session_idle(step: Step, event: events.SessionIdle) -> None:
     asking.forget(step, event.session)
     progress.forget_calls(step, event.session)

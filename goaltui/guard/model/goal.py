@@ -2,33 +2,25 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TypeVar
 
+from goaltui.guard.model import states
 from goaltui.guard.model.budget import Budget, Caps, Spend
 from goaltui.guard.model.checks import Baseline, Measuring
 from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import TimeCategory
 from goaltui.guard.model.placement import Stage, Waiting, Worktree
-from goaltui.guard.model.proof import Accepted, Checking, Claim, Confirming, Label, Proof, Reviewing
-from goaltui.guard.model.results import Measure, Plateau, Results
-from goaltui.guard.model.states import (
-    Breakdown,
-    Closing,
-    Conversation,
-    Files,
-    Held,
-    Hold,
-    InTurn,
-    Jobs,
-    Loop,
-    Models,
-    Outage,
-    Progress,
-    Replaced,
-    Sealed,
-    Steps,
-    Stop,
+from goaltui.guard.model.proof import (
+    Accepted,
+    Claim,
+    Label,
+    OpenClaim,
+    Proof,
 )
+from goaltui.guard.model.results import Measure, Plateau, Results
+
+C = TypeVar("C", bound=OpenClaim)
 
 
 class Status(StrEnum):
@@ -132,22 +124,22 @@ class Goal:
     phase: int = 1
     phase_started: float = 0.0
 
-    loop: Loop = field(default_factory=Loop)
-    stop: Stop | None = None
+    loop: states.Loop = field(default_factory=states.Loop)
+    stop: states.Stop | None = None
     baseline: Measuring | Baseline | None = None
     claim: Claim | None = None
     proof: Proof = field(default_factory=Proof)
-    outage: Outage | None = None
-    breakdown: Breakdown | None = None
-    models: Models = field(default_factory=Models)
-    progress: Progress = field(default_factory=Progress)
-    steps: Steps = field(default_factory=Steps)
+    outage: states.Outage | None = None
+    breakdown: states.Breakdown | None = None
+    models: states.Models = field(default_factory=states.Models)
+    progress: states.Progress = field(default_factory=states.Progress)
+    steps: states.Steps = field(default_factory=states.Steps)
     results: Results = field(default_factory=Results)
     plateau: Plateau = field(default_factory=Plateau)
-    jobs: Jobs = field(default_factory=Jobs)
+    jobs: states.Jobs = field(default_factory=states.Jobs)
     budget: Budget = field(default_factory=Budget)
-    files: Files = field(default_factory=Files)
-    conversation: Conversation = field(default_factory=Conversation)
+    files: states.Files = field(default_factory=states.Files)
+    conversation: states.Conversation = field(default_factory=states.Conversation)
     containment: Containment = field(default_factory=Containment)
     tasks: tuple[Task, ...] = ()
     next_step: str = ""
@@ -180,7 +172,7 @@ class Goal:
     @property
     def guarded(self) -> bool:
         """Whether the safety rules hold in its tree of sessions."""
-        return self.active or isinstance(self.stop, Closing | Sealed)
+        return self.active or isinstance(self.stop, states.Closing | states.Sealed)
 
     @property
     def watched(self) -> bool:
@@ -199,11 +191,11 @@ class Goal:
 
     @property
     def replaced(self) -> bool:
-        return isinstance(self.stop, Replaced)
+        return isinstance(self.stop, states.Replaced)
 
     @property
-    def turn(self) -> InTurn | None:
-        return self.loop.state if isinstance(self.loop.state, InTurn) else None
+    def turn(self) -> states.InTurn | None:
+        return self.loop.state if isinstance(self.loop.state, states.InTurn) else None
 
     @property
     def measuring(self) -> Measuring | None:
@@ -221,7 +213,7 @@ class Goal:
         return tuple(dict.fromkeys(self.rules.all_checks + self.suites))
 
     @property
-    def open_claim(self) -> Checking | Reviewing | Confirming | None:
+    def open_claim(self) -> OpenClaim | None:
         return None if isinstance(self.claim, Accepted) else self.claim
 
     @property
@@ -293,10 +285,13 @@ class Goal:
             return TimeCategory.STOPPED
         if self.retry_at is not None:
             return TimeCategory.PROVIDER_DOWN
-        held = isinstance(self.loop.state, Held) and not self.loop.holds_for(
-            Hold.GATES, Hold.BASELINE, Hold.RESULTS
-        )
+        guard_works = self.loop.holds_for(states.Hold.GATES, states.Hold.BASELINE, states.Hold.RESULTS)
+        held = isinstance(self.loop.state, states.Held) and not guard_works
         return TimeCategory.WAITING if held or self.asks else TimeCategory.WORKING
+
+    def claim_at(self, stage: type[C], number: int) -> C | None:
+        """The open claim, if it has that number and is at that stage."""
+        return self.claim if isinstance(self.claim, stage) and self.claim.number == number else None
 
     def after_awake(self, moment: float, seconds: float) -> float:
         """The time at which that many seconds have passed since `moment`, not counting sleep."""

@@ -96,6 +96,10 @@ class Loop:
     def holds_for(self, *reasons: Hold) -> bool:
         return isinstance(self.state, Held) and self.state.why in reasons
 
+    def held_since(self, why: Hold, now: float) -> float:
+        """When the hold for that reason began, or now if there is none."""
+        return self.state.since if isinstance(self.state, Held) and self.state.why is why else now
+
 
 # The stop: how far the guard still controls the session of a goal that is no longer active.
 

@@ -105,8 +105,12 @@ def breakdown(cause: str) -> str:
     return f"goaltui has stopped the goal's work: {cause.rstrip('.')}. It goes on once that is mended."
 
 
+def cause_of(fault: Fault) -> str:
+    return f"{fault.kind}: {one_line(fault.message)}"
+
+
 def outage(fault: Fault) -> str:
-    return f"the provider keeps failing ({fault.kind}: {one_line(fault.message)})"
+    return f"the provider keeps failing ({cause_of(fault)})"
 
 
 def no_price(model: str) -> str:

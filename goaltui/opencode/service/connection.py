@@ -8,14 +8,7 @@ from http import HTTPStatus
 import httpx
 from httpx_sse import aconnect_sse
 
-from goaltui.opencode.service.discovery import (
-    HOW_TO_RESTART,
-    HOW_TO_START,
-    NotFoundError,
-    Service,
-    ServiceDownError,
-    ServiceError,
-)
+from goaltui.opencode.service import discovery
 from goaltui.opencode.service.records import Json
 
 TIMEOUT = httpx.Timeout(30, connect=5)
@@ -25,7 +18,7 @@ MAX_DETAIL_CHARACTERS = 500
 
 
 class Connection:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: discovery.Service) -> None:
         self._service = service
         # Loading the certificate store is slow, and plain HTTP needs none. An empty context trusts nobody.
         verify = service.url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -67,9 +60,9 @@ class Connection:
         try:
             yield
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ServiceError(
+            raise discovery.ServiceError(
                 f"The answer from {self._service.url} is not what OpenCode v2 sends. "
-                f"{HOW_TO_RESTART} If that doesn't help, upgrade goaltui."
+                f"{discovery.HOW_TO_RESTART} If that doesn't help, upgrade goaltui."
             ) from error
 
     @contextlib.contextmanager
@@ -78,26 +71,32 @@ class Connection:
         try:
             yield
         except httpx.ConnectError as error:
-            raise ServiceDownError(
-                f"{where} is not running: service.json is stale. {HOW_TO_START}"
+            raise discovery.ServiceDownError(
+                f"{where} is not running: service.json is stale. {discovery.HOW_TO_START}"
             ) from error
         except httpx.TimeoutException as error:
-            raise ServiceDownError(f"{where} didn't answer in time. {HOW_TO_RESTART}") from error
+            raise discovery.ServiceDownError(
+                f"{where} didn't answer in time. {discovery.HOW_TO_RESTART}"
+            ) from error
         except httpx.RequestError as error:
-            raise ServiceDownError(f"The connection to {where} broke. {HOW_TO_START}") from error
+            raise discovery.ServiceDownError(
+                f"The connection to {where} broke. {discovery.HOW_TO_START}"
+            ) from error
 
     def _check(self, response: httpx.Response) -> None:
         if response.is_success:
             return
         status, request = response.status_code, response.request
         if status == HTTPStatus.UNAUTHORIZED:
-            raise ServiceError(f"OpenCode's service refused the password in service.json. {HOW_TO_RESTART}")
+            raise discovery.ServiceError(
+                f"OpenCode's service refused the password in service.json. {discovery.HOW_TO_RESTART}"
+            )
         try:
             detail = str(response.json()["message"])
         except (LookupError, TypeError, ValueError):
             detail = response.reason_phrase
         if self._service.password:
             detail = detail.replace(self._service.password, "***")
-        kind = NotFoundError if status == HTTPStatus.NOT_FOUND else ServiceError
+        kind = discovery.NotFoundError if status == HTTPStatus.NOT_FOUND else discovery.ServiceError
         answer = f"OpenCode answered {request.method} {request.url.path} with HTTP {status}"
         raise kind(f"{answer}: {detail[:MAX_DETAIL_CHARACTERS]}")

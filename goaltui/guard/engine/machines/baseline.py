@@ -36,14 +36,10 @@ def taken(step: Step, event: BaselineTaken) -> None:
     for refusal in event.refusals:
         step.log(Kind.DENIAL, refusal)
         step.notice(refusal)
-    if baseline.unstartable:
-        step.log(Kind.PROBLEM, baseline.unstartable)
-        step.notice(f"{baseline.unstartable}\nThe goal goes on, but can't complete until that check passes.")
-        step.notify("needs_you", baseline.unstartable)
-    if (note := baseline_note(baseline)) and step.goal.turn:
-        step.steer(step.goal.session, f"[goal] {note}")
-    elif note:
-        conversation.tell_next_wake(step, note)
+    if problem := baseline.unstartable:
+        step.alert(problem, f"{problem}\nThe goal goes on, but can't complete until that check passes.")
+    if note := baseline_note(baseline):
+        conversation.tell_soon(step, note)
     if step.goal.loop.holds_for(Hold.BASELINE):
         loop.decide_soon(step)
 

@@ -49,15 +49,18 @@ def add_meters(step: Step, readings: Mapping[str, Spend]) -> None:
     step.set(budget=replace(budget, meters={**budget.meters, **readings}))
 
 
+def join(step: Step, session: str) -> None:
+    """Start counting a new session of the tree, unless it is known."""
+    if session not in step.goal.budget.meters:
+        add_meters(step, {session: Spend()})
+
+
 def meter(step: Step, session: str, reading: Spend) -> None:
     budget = step.goal.budget
     if (last := budget.meters.get(session)) and not step.goal.replaced:
         added = reading.beyond(last)
-        step.set(
-            budget=replace(
-                budget, meters={**budget.meters, session: last + added}, spend=budget.spend + added
-            )
-        )
+        meters = {**budget.meters, session: last + added}
+        step.set(budget=replace(budget, meters=meters, spend=budget.spend + added))
 
 
 def warn_of_cap(step: Step) -> str:

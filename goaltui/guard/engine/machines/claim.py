@@ -8,23 +8,13 @@ Each stage asks for its slow work with an effect, moves on at the event that rep
 
 from dataclasses import replace
 
-from goaltui.guard.engine import inputs
+from goaltui.guard.engine import events, inputs
 from goaltui.guard.engine.actions import Complete
 from goaltui.guard.engine.effects import AskReviewer, ConfirmFiles, Interrupt, RunGates
-from goaltui.guard.engine.events import (
-    ClaimFailed,
-    Examined,
-    FilesConfirmed,
-    FilesSeen,
-    ReviewerJoined,
-    ReviewerStopped,
-    VerdictGiven,
-)
 from goaltui.guard.engine.labels import label
 from goaltui.guard.engine.machines import budget, conversation, files, loop, proof, provider, status
 from goaltui.guard.engine.machines.stop import CLOSING_STEPS
 from goaltui.guard.engine.step import Step
-from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Actor, CheckpointKind, Kind
 from goaltui.guard.model.moves import Move
@@ -79,9 +69,9 @@ def begin(step: Step, evidence: str, exceptions: str = "") -> None:
     step.effects.append(RunGates(number))
 
 
-def examined(step: Step, event: Examined) -> None:
-    claim, examination = step.goal.claim, event.examination
-    if not (isinstance(claim, Checking) and claim.number == event.claim):
+def examined(step: Step, event: events.Examined) -> None:
+    claim, examination = step.goal.claim_at(Checking, event.claim), event.examination
+    if not claim:
         return
     proof.add_examination(step, examination)
     failing = [gate for gate in examination.gates if gate.refuses]
@@ -101,19 +91,14 @@ def _unconvinced(goal: Goal, examination: Examination) -> list[str]:
     return [reviewer for reviewer in goal.rules.reviewers if reviewer not in content]
 
 
-def reviewer_joined(step: Step, event: ReviewerJoined) -> None:
-    if event.session not in step.goal.budget.meters:
-        budget.add_meters(step, {event.session: Spend()})
-    claim = step.goal.claim
-    if (
-        isinstance(claim, Reviewing)
-        and claim.number == event.claim
-        and (hearing := claim.hearing(event.reviewer))
-    ):
+def reviewer_joined(step: Step, event: events.ReviewerJoined) -> None:
+    budget.join(step, event.session)
+    claim = step.goal.claim_at(Reviewing, event.claim)
+    if claim and (hearing := claim.hearing(event.reviewer)):
         _update(step, claim, replace(hearing, session=event.session))
 
 
-def verdict_given(step: Step, event: VerdictGiven) -> None:
+def verdict_given(step: Step, event: events.VerdictGiven) -> None:
     claim = step.goal.claim
     step.reply = "No verdict is wanted from this session, so this has no effect. End your turn."
     if not isinstance(claim, Reviewing):
@@ -124,9 +109,7 @@ def verdict_given(step: Step, event: VerdictGiven) -> None:
                 reviewer=hearing.reviewer,
                 passed=event.passed,
                 reason=one_line(event.reason, FINDING_CHARS),
-                findings=tuple(
-                    one_line(finding, FINDING_CHARS) for finding in event.findings[:MOST_FINDINGS]
-                ),
+                findings=tuple(one_line(each, FINDING_CHARS) for each in event.findings[:MOST_FINDINGS]),
                 tree=claim.examination.tree,
                 time=step.now,
             )
@@ -136,17 +119,15 @@ def verdict_given(step: Step, event: VerdictGiven) -> None:
             step.reply = "Verdict recorded. End your turn."
 
 
-def reviewer_stopped(step: Step, event: ReviewerStopped) -> None:
-    claim, fault = step.goal.claim, event.fault
-    if not (isinstance(claim, Reviewing) and claim.number == event.claim):
-        return
-    if not (hearing := claim.hearing(event.reviewer)):
+def reviewer_stopped(step: Step, event: events.ReviewerStopped) -> None:
+    claim, fault = step.goal.claim_at(Reviewing, event.claim), event.fault
+    if not (claim and (hearing := claim.hearing(event.reviewer))):
         return
     if hearing.answered:
         _close_hearing(step, claim, hearing)
     elif fault and fault.may_pass:
         provider.failed(step, fault)
-        step.log(Kind.BACK_OFF, f"a reviewer's provider failed ({provider.describe(fault)})")
+        step.log(Kind.BACK_OFF, f"a reviewer's provider failed ({views.cause_of(fault)})")
         _update(step, claim, replace(hearing, paused=True))
         _resume_hearings(step)
     elif hearing.silent_turns + 1 < REVIEW_TRIES:
@@ -180,11 +161,8 @@ def _close_hearing(step: Step, claim: Reviewing, hearing: Hearing) -> None:
         return
     if unconvinced := _unconvinced(step.goal, claim.examination):
         findings = views.section("Deal with these findings", step.goal.proof.findings)
-        _fail_gate(
-            step,
-            claim,
-            Gate(GateName.REVIEW, GateState.FAIL, f"not passed by {', '.join(unconvinced)}", findings),
-        )
+        summary = f"not passed by {', '.join(unconvinced)}"
+        _fail_gate(step, claim, Gate(GateName.REVIEW, GateState.FAIL, summary, findings))
     else:
         _confirm(step, claim, claim.examination)
 
@@ -194,12 +172,12 @@ def _confirm(step: Step, claim: OpenClaim, examination: Examination) -> None:
     step.effects.append(ConfirmFiles(claim.number))
 
 
-def files_confirmed(step: Step, event: FilesConfirmed) -> None:
+def files_confirmed(step: Step, event: events.FilesConfirmed) -> None:
     """Accept the claim if the files are still the examined ones. No other road leads to a label."""
-    claim, reviewers = step.goal.claim, len(step.goal.rules.reviewers)
-    if not (isinstance(claim, Confirming) and claim.number == event.claim):
+    claim, reviewers = step.goal.claim_at(Confirming, event.claim), len(step.goal.rules.reviewers)
+    if not claim:
         return
-    files.seen(step, FilesSeen(event.tree, "claim of completion", CheckpointKind.CLAIM))
+    files.seen(step, events.FilesSeen(event.tree, "claim of completion", CheckpointKind.CLAIM))
     if claim.by is Actor.USER:
         review = Gate(GateName.REVIEW, GateState.PASS, "the user stood in for the reviewers")
     elif reviewers:
@@ -208,21 +186,14 @@ def files_confirmed(step: Step, event: FilesConfirmed) -> None:
         review = Gate(GateName.REVIEW, GateState.NONE, "no reviewers")
     if event.tree != claim.examination.tree:
         name, stage = (GateName.REVIEW, "review") if review.tree else (GateName.CHECKS, "gates")
-        _fail_gate(
-            step,
-            claim,
-            Gate(name, GateState.STALE, f"files changed during the {stage}", "Claim again."),
-        )
+        summary = f"files changed during the {stage}"
+        _fail_gate(step, claim, Gate(name, GateState.STALE, summary, "Claim again."))
         return
     proof.add_gate(step, review)
     accepted = Accepted(event.tree, *label(claim.examination, review))
     attended = step.goal.conversation.user_spoke  # Then the user may have asked for more than the goal.
-    _accept(
-        step,
-        claim.evidence,
-        accepted,
-        0 if claim.by is not Actor.MODEL else None if attended else CLOSING_STEPS,
-    )
+    closing_steps = None if attended else CLOSING_STEPS
+    _accept(step, claim.evidence, accepted, closing_steps if claim.by is Actor.MODEL else 0)
     conversation.set_user_spoke(step, spoke=attended)
     advice = "Sum up for the user, and change nothing more."
     _answer(step, claim, f"Goal completed, {accepted.label}: {accepted.reason}. {advice}")
@@ -263,7 +234,7 @@ def _explained(gate: Gate) -> str:
     return views.paragraph(f"- {views.gate_line(gate)}", gate.detail, way_out if gate.objections else "")
 
 
-def failed(step: Step, event: ClaimFailed) -> None:
+def failed(step: Step, event: events.ClaimFailed) -> None:
     if (claim := step.goal.open_claim) and claim.number == event.claim:
         _give_up(step, claim, event.cause)
 
@@ -318,12 +289,8 @@ def deadline(step: Step) -> float | None:
         return None
     if isinstance(claim, Reviewing) and claim.paused:
         return goal.retry_at or step.now
-    runs = (
-        RUNS_OF_A_CHECK * max(1, len(goal.checks) + 2 * bool(goal.rules.measure))
-        if isinstance(claim, Checking)
-        else 0
-    )
-    return goal.after_awake(claim.since, step.options.longest_runs(runs))
+    commands = max(1, len(goal.checks) + 2 * bool(goal.rules.measure)) if isinstance(claim, Checking) else 0
+    return goal.after_awake(claim.since, step.options.longest_runs(RUNS_OF_A_CHECK * commands))
 
 
 def tick(step: Step) -> None:

@@ -18,8 +18,8 @@ LAST_WORDS_CHARS = 6000  # Enough for a summary with its tables.
 
 def add_user_message(step: Step, text: str) -> None:
     talk = step.goal.conversation
-    step.set(conversation=replace(talk, user_messages=(*talk.user_messages[1 - KEPT_MESSAGES :], text)))
-    step.set(conversation=replace(step.goal.conversation, asked_to_go_on=False))
+    messages = (*talk.user_messages[1 - KEPT_MESSAGES :], text)
+    step.set(conversation=replace(talk, user_messages=messages, asked_to_go_on=False))
     step.log(Kind.MESSAGE, one_line(text))
 
 
@@ -30,13 +30,13 @@ def set_user_spoke(step: Step, *, spoke: bool) -> None:
 def require_user_word(goal: Goal, actor: Actor, wish: str) -> None:
     """Refuse a wish of the model's that it may have only in answer to the user."""
     if actor is Actor.MODEL and not goal.conversation.user_spoke:
+        if goal.active:
+            way_on = "If you need a person, call goal_block with the reason."
+        else:
+            way_on = "The goal has stopped (goal_block is for an active one), so end your turn."
         raise RefusedError(
             f"You can {wish} only in answer to the user, who hasn't written since the last wake or stop. "
-            + (
-                "If you need a person, call goal_block with the reason."
-                if goal.active
-                else "The goal has stopped (goal_block is for an active one), so end your turn."
-            )
+            + way_on
         )
 
 
@@ -48,6 +48,14 @@ def tell_next_wake(step: Step, note: str) -> None:
     talk = step.goal.conversation
     if note not in talk.notes:
         step.set(conversation=replace(talk, notes=(*talk.notes[1 - KEPT_NOTES :], note)))
+
+
+def tell_soon(step: Step, note: str) -> None:
+    """Tell the model at its next step or, between turns, in the next wake."""
+    if step.goal.turn:
+        step.steer(step.goal.session, f"[goal] {note}")
+    else:
+        tell_next_wake(step, note)
 
 
 def write_wake(step: Step) -> str:

@@ -23,7 +23,7 @@ def set_base(step: Step, tree: str, protected: Mapping[str, str]) -> None:
     if not step.goal.files.base:
         step.set(files=replace(step.goal.files, base=tree, protected=protected))
     if not step.goal.files.checkpoints:
-        _add_checkpoint(step, FilesSeen(step.goal.files.base or tree, "start", CheckpointKind.START))
+        _add_checkpoint(step, step.goal.files.base or tree, "start", CheckpointKind.START)
 
 
 def set_protected(step: Step, protected: Mapping[str, str]) -> None:
@@ -39,7 +39,7 @@ def seen(step: Step, event: FilesSeen) -> None:
     if event.tree != goal.files.latest or kind is CheckpointKind.UNDO:
         in_this_turn = bool(goal.turn) and kind not in _NOT_THIS_TURNS
         progress.files_changed(step, goal.files.latest, event.tree, in_this_turn=in_this_turn)
-        _add_checkpoint(step, event)
+        _add_checkpoint(step, event.tree, event.reason, kind)
     # What becomes of the files once a completed goal's last turn is over says nothing about the goal.
     closing = goal.turn and goal.turn.started <= goal.changed
     if kind is not CheckpointKind.UNDO and (closing or not goal.label or kind is CheckpointKind.REVERT):
@@ -58,11 +58,8 @@ def turn_over(step: Step) -> None:
         step.set(files=replace(step.goal.files, final=None, unseen=False))
 
 
-def _add_checkpoint(step: Step, event: FilesSeen) -> None:
+def _add_checkpoint(step: Step, tree: str, reason: str, kind: CheckpointKind) -> None:
     files = step.goal.files
-    step.checkpoints.append(
-        Checkpoint(
-            number=files.checkpoints, time=step.now, tree=event.tree, reason=event.reason, kind=event.kind
-        )
-    )
-    step.set(files=replace(files, latest=event.tree, checkpoints=files.checkpoints + 1))
+    checkpoint = Checkpoint(number=files.checkpoints, time=step.now, tree=tree, reason=reason, kind=kind)
+    step.checkpoints.append(checkpoint)
+    step.set(files=replace(files, latest=tree, checkpoints=files.checkpoints + 1))

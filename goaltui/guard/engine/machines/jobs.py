@@ -46,16 +46,10 @@ def flooded(step: Step, event: Flooded) -> None:
     step.set(jobs=replace(goal.jobs, flooding=(*goal.jobs.flooding[1 - KEPT_FLOODS :], shell.id)))
     fate = "was ended before it could fill the disk" if event.ended else "goes on"
     text = f"Shell {shell.id} ({one_line(shell.label)}) has printed {shell.printed // 10**6} MB, and {fate}."
-    step.log(Kind.PROBLEM, text)
-    step.notice(text)
-    step.notify("needs_you", text)
-    advice = (
-        f"{text} {'Run it again only with' if event.ended else 'End it, or restart it with'} less output."
-    )
-    if goal.turn:
-        step.steer(goal.session, f"[goal] {advice}")
-    else:
-        conversation.tell_next_wake(step, advice)
+    step.alert(text, text)
+    advice = "Run it again only with" if event.ended else "End it, or restart it with"
+    conversation.tell_soon(step, f"{text} {advice} less output.")
+    if not goal.turn:
         loop.hurry(step)
 
 

@@ -46,8 +46,7 @@ def decide_soon(step: Step) -> None:
 
 def hold(step: Step, why: Hold, look_in: float = math.inf, until: float | None = None) -> None:
     """Put off the next wake. A hold that goes on keeps the time at which it began."""
-    state = step.goal.loop.state
-    since = state.since if isinstance(state, Held) and state.why is why else step.now
+    since = step.goal.loop.held_since(why, step.now)
     _enter(step, Held(why, since, until), look_in if until is None else min(look_in, until - step.now))
     if why is Hold.PLAN:
         step.set(loop=replace(step.goal.loop, told_of_plan=True))

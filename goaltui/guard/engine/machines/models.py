@@ -22,9 +22,7 @@ def warn_of_no_price(step: Step, model: str) -> None:
     models = step.goal.models
     if model not in models.unpriced:
         step.set(models=replace(models, unpriced=(*models.unpriced, model)))
-        step.log(Kind.PROBLEM, views.no_price(model))
-        step.notice(f"{views.no_price(model)}.")
-        step.notify("needs_you", views.no_price(model))
+        step.alert(views.no_price(model), f"{views.no_price(model)}.")
 
 
 def has_fallback(step: Step, fault: Fault) -> bool:

@@ -39,10 +39,8 @@ def add_examination(step: Step, examination: Examination) -> None:
 
 
 def add_gate(step: Step, gate: Gate, *, occasion: str = "") -> None:
-    proof = step.goal.proof
-    step.set(
-        proof=replace(proof, gates=(*(other for other in proof.gates if other.name is not gate.name), gate))
-    )
+    others = (other for other in step.goal.proof.gates if other.name is not gate.name)
+    step.set(proof=replace(step.goal.proof, gates=(*others, gate)))
     step.log(Kind.GATE, occasion + views.gate_line(gate))
 
 
@@ -84,11 +82,8 @@ def set_answer(step: Step, answer: tuple[int, str] | None) -> None:
 def open_phase(step: Step, *, keep_verdicts: bool) -> None:
     """Start without gates or refusals. What was claimed so far stays on record under its own phase."""
     proof = step.goal.proof
-    step.set(
-        proof=Proof(
-            runs=proof.runs, evidence=proof.evidence, verdicts=proof.verdicts if keep_verdicts else ()
-        )
-    )
+    verdicts = proof.verdicts if keep_verdicts else ()
+    step.set(proof=Proof(runs=proof.runs, evidence=proof.evidence, verdicts=verdicts))
 
 
 def recheck(step: Step, action: Recheck) -> None:

@@ -31,10 +31,10 @@ def failed(step: Step, fault: Fault, fallback_at: float | None = None) -> None:
     doubled = min(FIRST_PAUSE_SECONDS * 2 ** min(beyond_limit, 32), options.provider_pause_ms / 1000)
     pause = min(fault.retry_after, LONGEST_RESET_SECONDS) if fault.retry_after else doubled
     retry_at = min(step.now + pause, fallback_at or math.inf)
-    _retry_at(step, retry_at)
+    step.set(outage=replace(step.goal.outage or earlier, retry_at=retry_at))
     if beyond_limit == 0:
         step.notice(
-            f"The provider keeps failing ({describe(fault)}). The goal tries again at "
+            f"The provider keeps failing ({views.cause_of(fault)}). The goal tries again at "
             f"{clock_time(retry_at, step.now)}, and keeps trying."
         )
 
@@ -68,14 +68,10 @@ def _notify(step: Step, text: str) -> None:
         step.notify("needs_you", one_line(text, 500))
 
 
-def _retry_at(step: Step, moment: float | None) -> None:
-    if outage := step.goal.outage:
-        step.set(outage=replace(outage, retry_at=moment))
-
-
 def end_back_off(step: Step) -> None:
     """Stop waiting for the provider. The count of failures stands until it has answered."""
-    _retry_at(step, None)
+    if outage := step.goal.outage:
+        step.set(outage=replace(outage, retry_at=None))
 
 
 def recovered(step: Step) -> None:
@@ -85,7 +81,3 @@ def recovered(step: Step) -> None:
 def set_back(step: Step, seconds: float) -> None:
     if (outage := step.goal.outage) and outage.retry_at:
         step.set(outage=replace(outage, retry_at=outage.retry_at - seconds))
-
-
-def describe(fault: Fault) -> str:
-    return f"{fault.kind}: {one_line(fault.message)}"
