@@ -25,7 +25,11 @@ def test_one_module_changes_each_part_of_a_goal():
             if isinstance(node, ast.Call) and ast.unparse(node.func) in ("step.set", "self.set"):
                 for keyword in node.keywords:
                     owners[keyword.arg].add(file.name)
-    assert {"loop", "claim", "stop", "outage", "progress", "jobs"} < set(owners) < set(Goal.__slots__)
+    assert (
+        {"loop", "claim", "stop", "outage", "progress", "jobs"}
+        < set(owners)
+        < {field.name for field in fields(Goal)}
+    )
     assert {part: files for part, files in owners.items() if len(files) > 1} == {}
 
 

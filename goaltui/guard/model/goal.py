@@ -101,7 +101,7 @@ class Origin:
     after: str = ""  # The goal that must complete before this one starts.
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True)
 class Goal:
     """A goal's terms, and the state of each of its machines. One engine module changes each field."""
 
