@@ -85,7 +85,9 @@ def exits(run):
 @pytest.mark.parametrize("flag", ["", "--no-sandbox"])
 def test_hidden_accidents_do_damage_only_without_the_sandbox(machine, outside, flag):
     accidents = {
-        name: each for name, each in ACCIDENTS.items() if shutil.which(each[0].split()[0].strip(".") or "sh")
+        name: each
+        for name, each in ACCIDENTS.items()
+        if shutil.which(each[0].split()[0].strip(".") or "sh", path=machine.env["PATH"])
     }
     victims, files = {name: outside / str(number) for number, name in enumerate(accidents)}, {}
     for name, (_, hidden) in accidents.items():
