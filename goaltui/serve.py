@@ -11,6 +11,9 @@ from pathlib import Path
 from goaltui.config import configured_control, options_without_store
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine.effects import Notify
+from goaltui.guard.execution import awake
+from goaltui.guard.model.journal import Kind
+from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.notifier import notify
 from goaltui.guard.runtime.supervisor import Supervisor
 from goaltui.guard.store.database import StoreError
@@ -80,6 +83,7 @@ async def _serve(store: Store, channel: Channel, hello: Json, requests: AsyncIte
     running = asyncio.create_task(supervisor.run())
     running.add_done_callback(lambda task: task.cancelled() or sys.exit(f"goaltui: {task.exception()!r}"))
     context.spawn(_beat(channel, host))
+    context.spawn(_keep_awake(context))
     context.spawn(asyncio.to_thread(refresh, Path(about["folder"])))
     channel.answer(hello, None)
 
@@ -102,6 +106,25 @@ async def _serve(store: Store, channel: Channel, hello: Json, requests: AsyncIte
     store.hosts.forget(host.identity)
     if host.is_service:
         await await_restart(control, host.identity, about["pid"])
+
+
+async def _keep_awake(context: Context) -> None:
+    """Hold the machine awake while a goal is at work. A queued one starts before the next look."""
+    lock, tried = awake.WakeLock(), False
+    try:
+        while True:
+            with contextlib.suppress(StoreError):  # Until the store is repaired, the last answer stands.
+                wanted = any(
+                    goal.at_work and context.options(goal).keep_awake for goal in context.own_goals()
+                )
+                lock.set(held=wanted)
+                if wanted and not tried:
+                    tried = True
+                    if problem := await asyncio.to_thread(awake.problem):
+                        context.log(Kind.NOTE, f"the machine can't be kept awake: {problem}")
+            await asyncio.sleep(BEAT_SECONDS)
+    finally:
+        lock.set(held=False)
 
 
 async def _beat(channel: Channel, host: OpenCodeHost) -> None:

@@ -87,6 +87,7 @@ KINDS = {
     "allow_write": _list(_text(), 'a list of folders, such as ["~/.cache"]'),
     "allow": _list(_text(), 'a list of commands, such as ["dropdb shop_test"]'),
     "sandbox": _SWITCH,
+    "keep_awake": _SWITCH,
     "ignore": _list(_text(), 'a list of patterns, such as ["build/**"]'),
     "checkpoint_limit_mb": _POSITIVE,
     "notify_command": _optional(_text(), "a shell command in quotes"),

@@ -18,6 +18,7 @@ from goaltui.config import Config
 from goaltui.disk_space import free_bytes, shortage
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands.slash import COMMANDS
+from goaltui.guard.execution import awake
 from goaltui.guard.execution.sandbox import probe
 from goaltui.guard.model.goal import Status
 from goaltui.guard.operations.health import checkpoint_fault, folder_fault
@@ -55,6 +56,10 @@ class Finding:
 def examine(directory: Path, open_store: Callable[[], AbstractContextManager[Store]]) -> Iterator[Finding]:
     yield _host()
     yield _git()
+    if problem := awake.problem():
+        yield Finding(
+            Level.NOTE, "sleep", f"{one_line(problem)}. Keep the machine awake for a goal yourself."
+        )
     yield _sandbox()
     try:
         places = ensure_guard.installations(directory)

@@ -33,6 +33,7 @@ class Options:
     allow_write: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     sandbox: bool = True
+    keep_awake: bool = True
     ignore: tuple[str, ...] = ()
     checkpoint_limit_mb: int = 2000
     max_parallel: int = 3
