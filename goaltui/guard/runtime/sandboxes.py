@@ -12,7 +12,7 @@ from goaltui.guard.execution.sandbox import Sandbox
 from goaltui.guard.execution.writable import tool_places
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.options import Options
-from goaltui.guard.workspace.git import Git, GitError
+from goaltui.guard.workspace.git import Git
 from goaltui.guard.workspace.project import is_repository
 from goaltui.guard.workspace.relocation import Relocation
 
@@ -42,8 +42,5 @@ def git_folder(goal: Goal) -> Path | None:
 @lru_cache(maxsize=64)
 def _common_folder(root: Path, goal_id: str) -> Path | None:
     """Asks git once for each goal, so that a shell that rewrites `.git` opens no other folder."""
-    try:
-        named = Git.users(root).run("rev-parse", "--git-common-dir").data
-    except GitError:
-        return None
-    return (root / os.fsdecode(named).rstrip("\n")).resolve()
+    named = Git.users(root).ask("rev-parse", "--git-common-dir")
+    return (root / named).resolve() if named else None

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from goaltui.guard.workspace import rules
 from goaltui.guard.workspace.disk import Disk, is_storable, parents, signature_of
-from goaltui.guard.workspace.git import Git, GitError, split_paths
+from goaltui.guard.workspace.git import Git, GitError
 from goaltui.guard.workspace.path_patterns import matches
 from goaltui.guard.workspace.writing import write_file
 
@@ -132,8 +132,8 @@ class ClosedFiles:
         if inner and (self._root / ".git").exists():
             feed = [os.fsencode(f"./{path}\0") for path in {*inner, *inner.values()}]
             with suppress(GitError):  # It also fails when nothing is ignored.
-                listed = Git.users(self._root).run("check-ignore", "-z", "--stdin", feed=feed).data
-                ignored = {path.removeprefix("./") for path in split_paths(listed)}
+                listed = Git.users(self._root).paths("check-ignore", "-z", "--stdin", feed=feed)
+                ignored = {path.removeprefix("./") for path in listed}
         return {path for path, top in inner.items() if path in ignored and top not in ignored}
 
     def _top(self, path: str) -> str:
@@ -177,10 +177,8 @@ class ClosedFiles:
 
     def _is_incidental(self, path: str) -> bool:
         """Running tests leaves caches and logs in any folder. They count only if a pattern names them."""
-        return rules.reason_for_ignored(path) in (
-            rules.Reason.CACHE,
-            rules.Reason.LOG,
-        ) and not self._is_named(path)
+        reason = rules.reason_for_ignored(path)
+        return reason in (rules.Reason.CACHE, rules.Reason.LOG) and not self._is_named(path)
 
     def _is_named(self, path: str) -> bool:
         return matches(Path(path).name, sorted(self._named))

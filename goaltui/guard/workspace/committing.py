@@ -7,12 +7,12 @@ user's index, then the branch. A kill between them leaves the changes staged, an
 import os
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from goaltui.guard.workspace.disk import SYMLINK, Entry, parents
-from goaltui.guard.workspace.git import Git, GitError, SnapshotError, join_paths, split_paths
+from goaltui.guard.workspace.git import Git, SnapshotError, join_paths
 from goaltui.guard.workspace.merging import merge_file
 from goaltui.guard.workspace.objects import Objects
 from goaltui.guard.workspace.project import is_repository
@@ -45,17 +45,11 @@ class Repository:
         options = [*git.options, "--literal-pathspecs", "-c", f"core.hooksPath={os.devnull}"]
         self.git = Git(root, options, {**identity, **git.environment})
 
-    def ask(self, *arguments: str) -> str:
-        """Return git's answer, or nothing if it has none."""
-        with suppress(GitError):
-            return _text(self.git, *arguments)
-        return ""
-
     def head(self, revision: str = "HEAD") -> str:
-        return self.ask("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+        return self.git.ask("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
 
     def branch(self) -> str:
-        return self.ask("symbolic-ref", "--short", "--quiet", "HEAD") or "HEAD"
+        return self.git.ask("symbolic-ref", "--short", "--quiet", "HEAD") or "HEAD"
 
     def plan(self, objects: Objects, before: str, after: str, untouched: Collection[str] = ()) -> CommitPlan:
         """Work out the commit. `untouched` names the files that are still as `after` has them."""
@@ -92,12 +86,13 @@ class Repository:
         if not plan.committed:
             return plan.parent
         git = self.git
-        if not self.ask("var", "GIT_COMMITTER_IDENT") or not self.ask("var", "GIT_AUTHOR_IDENT"):
+        if not self.git.ask("var", "GIT_COMMITTER_IDENT") or not self.git.ask("var", "GIT_AUTHOR_IDENT"):
             git = replace(git, options=[*git.options, *_STAND_IN_IDENTITY])
         options = ["-p", plan.parent] if plan.parent else []
-        options += ["-S"] if sign and self.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
+        if sign and self.git.ask("config", "--type=bool", "commit.gpgSign") == "true":
+            options.append("-S")
         tree = self._tree(plan.parent, plan.committed)
-        return _text(git, "commit-tree", *options, tree, feed=f"{message.strip()}\n".encode(errors="replace"))
+        return git.text("commit-tree", *options, tree, feed=[f"{message.strip()}\n".encode(errors="replace")])
 
     def publish(self, plan: CommitPlan, commit: str) -> None:
         """Bring the index and the branch to the commit."""
@@ -116,10 +111,10 @@ class Repository:
             raise SnapshotError(f"The branch in {self.root} has changed meanwhile. Try again.")
 
     def _require_rest(self) -> None:
-        folder = Path(_text(self.git, "rev-parse", "--absolute-git-dir"))
+        folder = Path(self.git.text("rev-parse", "--absolute-git-dir"))
         if operation := unfinished(folder):
             raise SnapshotError(f"A {operation} is under way in {self.root}. Finish or abort it first.")
-        if self.ask("ls-files", "--unmerged"):
+        if self.git.ask("ls-files", "--unmerged"):
             raise SnapshotError(f"Git shows unresolved conflicts in {self.root}. Resolve them first.")
         if (lock := folder / "index.lock").exists():
             raise SnapshotError(
@@ -134,7 +129,7 @@ class Repository:
 
     def _was_committed(self, path: str, entry: Entry | None) -> bool:
         return not entry or bool(
-            self.ask("log", "-1", "--format=%H", f"--find-object={entry.blob}", "--", path)
+            self.git.ask("log", "-1", "--format=%H", f"--find-object={entry.blob}", "--", path)
         )
 
     def _applied(self, onto: Entries, old: Entries, new: Entries) -> tuple[dict[str, Entry | None], set[str]]:
@@ -160,7 +155,7 @@ class Repository:
             *(self.git.run("cat-file", "blob", each.blob).data for each in (old, present, new))
         )
         mode = present.mode if new.mode == old.mode else new.mode
-        return Entry(mode, _text(self.git, "hash-object", "-w", "--stdin", feed=content)) if clean else None
+        return Entry(mode, self.git.text("hash-object", "-w", "--stdin", feed=[content])) if clean else None
 
     def _as_git_stores(self, objects: Objects, parent: str, files: Entries) -> dict[str, Entry | None]:
         """Store a snapshot's files as `git add` would, with the user's line endings and filters."""
@@ -175,11 +170,11 @@ class Repository:
         return {path: stored.get(path) if entry else None for path, entry in files.items()}
 
     def _tree(self, parent: str, files: Entries) -> str:
-        no_blob = "0" * len(_text(self.git, "hash-object", "--stdin"))
+        no_blob = "0" * len(self.git.text("hash-object", "--stdin"))
         lines = (f"{' '.join(entry or ('0', no_blob))}\t{path}" for path, entry in files.items())
         with self._aside(parent) as git:
             git.run("update-index", "-z", "--index-info", feed=[join_paths(lines)])
-            return _text(git, "write-tree")
+            return git.text("write-tree")
 
     @contextmanager
     def _aside(self, commit: str) -> Iterator[Git]:
@@ -192,12 +187,8 @@ class Repository:
             yield git
 
 
-def _text(git: Git, *arguments: str, feed: bytes = b"") -> str:
-    return os.fsdecode(git.run(*arguments, feed=[feed]).data).strip()
-
-
 def _entries(git: Git, *listing: str) -> dict[str, Entry]:
     """Read the lines of `ls-tree` (mode, type, id) or of `ls-files` (mode, id, stage)."""
-    lines = (line.partition("\t") for line in split_paths(git.run(*listing).data))
+    lines = (line.partition("\t") for line in git.paths(*listing))
     column = 2 if listing[0] == "ls-tree" else 1
     return {path: Entry(facts[:6], facts.split()[column]) for facts, _, path in lines}

@@ -100,10 +100,10 @@ def copy_repository(folder: Path, target: Path) -> None:
     It borrows the objects, so it is small, and nothing that git does there reaches the original.
     """
     try:
-        located = Git.users(folder).run("rev-parse", "--absolute-git-dir", "--git-common-dir").data
+        located = Git.users(folder).text("rev-parse", "--absolute-git-dir", "--git-common-dir")
     except GitError:  # Its repository is gone, so git can do no harm there.
         return
-    own, common = (folder / line for line in os.fsdecode(located).splitlines())
+    own, common = (folder / line for line in located.splitlines())
     copy = target / ".git"
     copy.unlink(missing_ok=True)
     (copy / "objects" / "info").mkdir(parents=True)

@@ -71,6 +71,20 @@ class Git:
             errors.seek(0)
             return Output(data, os.fsdecode(errors.read()))
 
+    def text(self, *arguments: str, feed: Iterable[bytes] = ()) -> str:
+        """Return what git prints, less the last line's end."""
+        return os.fsdecode(self.run(*arguments, feed=feed).data).removesuffix("\n")
+
+    def ask(self, *arguments: str) -> str:
+        """Return git's answer, or nothing if it has none."""
+        with suppress(GitError):
+            return self.text(*arguments)
+        return ""
+
+    def paths(self, *arguments: str, feed: Iterable[bytes] = ()) -> list[str]:
+        """Return the records that git prints under `-z`."""
+        return split_paths(self.run(*arguments, feed=feed).data)
+
     @contextmanager
     def start(self, *arguments: str, feed: Iterable[bytes] = ()) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         """Yield git's output and its errors. Git is ended if its output is not read to the end."""

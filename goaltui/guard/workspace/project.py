@@ -21,7 +21,5 @@ def is_repository(folder: Path) -> bool:
 def has_a_commit(root: Path) -> bool:
     """Tell whether the folder is a repository that a worktree can branch from."""
     with suppress(SnapshotError):
-        return is_repository(root) and bool(
-            Git.users(root).run("rev-parse", "--verify", "--quiet", "HEAD").data
-        )
+        return is_repository(root) and bool(Git.users(root).text("rev-parse", "--verify", "--quiet", "HEAD"))
     return False

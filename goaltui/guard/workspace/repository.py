@@ -8,7 +8,7 @@ from pathlib import Path
 
 from goaltui.guard.model.marks import GitState
 from goaltui.guard.workspace.disk import KINDS, Entry
-from goaltui.guard.workspace.git import Git, GitError, join_paths, split_paths
+from goaltui.guard.workspace.git import Git, GitError, join_paths
 from goaltui.guard.workspace.objects import EMPTY_TREE, Edit, Objects
 from goaltui.guard.workspace.project import is_repository
 from goaltui.guard.workspace.snapshots import Snapshots
@@ -30,9 +30,7 @@ def read_state(snapshots: Snapshots, before: GitState | None, *, needed: bool = 
     git = Git.users(snapshots.root)
     try:
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
-        lines = split_paths(
-            git.run("status", *options, "--untracked-files=all", "--ignore-submodules=all").data
-        )
+        lines = git.paths("status", *options, "--untracked-files=all", "--ignore-submodules=all")
     except GitError as error:
         if needed and not error.is_about_no_repository:
             raise
@@ -59,8 +57,8 @@ def read_state(snapshots: Snapshots, before: GitState | None, *, needed: bool = 
     return GitState(
         head=head,
         branch=headers["branch.head"],
-        stash=_answer(git, "for-each-ref", "--format=%(objectname)", "refs/stash"),
-        unfinished=unfinished(Path(_answer(git, "rev-parse", "--absolute-git-dir"))),
+        stash=git.text("for-each-ref", "--format=%(objectname)", "refs/stash"),
+        unfinished=unfinished(Path(git.text("rev-parse", "--absolute-git-dir"))),
         uncommitted=tuple(sorted(uncommitted)),
         staged=staged,
         committed=committed,
@@ -80,7 +78,7 @@ def changed_by_commits(root: Path, old: str, new: str) -> set[str]:
     if old != new:
         with suppress(GitError):  # A commit that was abandoned may have been collected since.
             arguments = ("diff-tree", "-r", "-z", "--name-only", old or EMPTY_TREE, new or EMPTY_TREE)
-            return set(split_paths(Git.users(root).run(*arguments).data))
+            return set(Git.users(root).paths(*arguments))
     return set()
 
 
@@ -88,15 +86,13 @@ def stashed(root: Path, stash: str) -> set[str]:
     """Return the files that an entry of the stash holds changes to."""
     with suppress(GitError):  # It has been dropped and collected.
         options = ("--include-untracked", "--name-only", "--no-renames", "-z")
-        return set(split_paths(Git.users(root).run("stash", "show", *options, stash).data))
+        return set(Git.users(root).paths("stash", "show", *options, stash))
     return set()
 
 
 def commit_named(root: Path, name: str) -> str:
     """Return the id of a commit, or nothing if there is no such commit."""
-    with suppress(GitError):
-        return _answer(Git.users(root), "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-    return ""
+    return Git.users(root).ask("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
 
 def is_ancestor(root: Path, commit: str, descendant: str) -> bool:
@@ -110,9 +106,7 @@ def is_ancestor(root: Path, commit: str, descendant: str) -> bool:
 
 def index_entries(root: Path) -> dict[str, str]:
     """Return the mode and blob of each path in the index."""
-    lines = (
-        line.split("\t", 1) for line in split_paths(Git.users(root).run("ls-files", "--stage", "-z").data)
-    )
+    lines = (line.split("\t", 1) for line in Git.users(root).paths("ls-files", "--stage", "-z"))
     return {path: fields.rpartition(" ")[0] for fields, path in lines}
 
 
@@ -148,8 +142,4 @@ def _store_staged(snapshots: Snapshots, git: Git, staged: Mapping[str, str]) -> 
 def _reflog(git: Git) -> list[str]:
     """Return HEAD's moves, newest first. Each has its time, its commit and git's account of it."""
     options = ("--walk-reflogs", f"-{_MAX_MOVES}", "--date=unix", "--no-show-signature", "--abbrev=10")
-    return split_paths(git.run("log", "-z", *options, "--format=%gd %h %gs", "HEAD", "--").data)
-
-
-def _answer(git: Git, *arguments: str) -> str:
-    return os.fsdecode(git.run(*arguments).data).removesuffix("\n")
+    return git.paths("log", "-z", *options, "--format=%gd %h %gs", "HEAD", "--")

@@ -44,26 +44,9 @@ CACHE_MARKERS = ("/pyvenv.cfg", "/CACHEDIR.TAG", "/conda-meta/history")
 # If git ignores one of these, a build or a package manager has made it.
 BUILD_OUTPUT = (
     *("build/", "_build/", "dist/", "target/", "bin/", "obj/", "_site/", ".build/", ".direnv/"),
-    *(
-        "vendor/",
-        ".angular/",
-        "Pods/",
-        "bower_components/",
-        ".yarn/",
-        "venv/",
-        "DerivedData/",
-        "cmake-build-*/",
-    ),
-    *(
-        "coverage/",
-        "htmlcov/",
-        "coverage.xml",
-        "bazel-*",
-        ".zig-cache/",
-        "zig-out/",
-        ".stack-work/",
-        "cache/",
-    ),
+    *("vendor/", ".angular/", "Pods/", "bower_components/", ".yarn/", "venv/", "DerivedData/"),
+    *("cmake-build-*/", "bazel-*", ".zig-cache/", "zig-out/", ".stack-work/"),
+    *("coverage/", "htmlcov/", "coverage.xml", "cache/"),
     *("*.o", "*.a", "*.so", "*.dylib", "*.dll", "*.exe", "*.class", "*.pyd", "*.js.map"),
 )
 

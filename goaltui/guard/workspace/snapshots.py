@@ -19,7 +19,7 @@ from pathlib import Path
 from goaltui.guard.model.marks import Permissions
 from goaltui.guard.workspace import catalog, reuse, rules, watching
 from goaltui.guard.workspace.disk import folders_of, parents
-from goaltui.guard.workspace.git import Git, GitError, SnapshotError, split_paths
+from goaltui.guard.workspace.git import Git, GitError, SnapshotError
 from goaltui.guard.workspace.listing import Lister
 from goaltui.guard.workspace.memory import Memory
 from goaltui.guard.workspace.objects import Change, Edit, Objects
@@ -51,6 +51,9 @@ class LeftOut:
 
     path: str
     reason: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
 
     @property
     def is_folder(self) -> bool:
@@ -141,7 +144,7 @@ class Snapshots:
         tracked: set[str] = set()
         for prefix, files in by_repository.items():
             try:
-                listed = split_paths(Git.users(self.root / prefix).run("ls-files", "-z").data)
+                listed = Git.users(self.root / prefix).paths("ls-files", "-z")
             except GitError as error:
                 if not error.is_about_no_repository:
                     raise
@@ -151,11 +154,9 @@ class Snapshots:
 
     def has_commit(self, revision: str) -> bool:
         """Whether the user's repository has this commit."""
-        if is_repository(self.root) and re.fullmatch(r"\w[^\s\0:]{0,250}", revision):
-            with suppress(GitError):
-                Git.users(self.root).run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
-                return True
-        return False
+        is_plausible = is_repository(self.root) and re.fullmatch(r"\w[^\s\0:]{0,250}", revision)
+        arguments = ("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+        return bool(is_plausible and Git.users(self.root).ask(*arguments))
 
     def keep(self, owner: str, *trees: str) -> None:
         """Pin trees until their owner releases them or is forgotten."""

@@ -12,7 +12,7 @@ from goaltui.guard.workspace.checkout import check_out
 from goaltui.guard.workspace.committing import Repository
 from goaltui.guard.workspace.copying import copy_repaired, copy_repository, is_environment
 from goaltui.guard.workspace.disk import parents
-from goaltui.guard.workspace.git import Git, SnapshotError, split_paths
+from goaltui.guard.workspace.git import Git, SnapshotError
 from goaltui.guard.workspace.project import is_repository
 from goaltui.guard.workspace.relocation import Relocation
 from goaltui.guard.workspace.snapshots import Snapshots
@@ -62,8 +62,8 @@ def _needed_besides(source: Snapshots) -> list[str]:
     environments = [path for path in left_out if is_environment(root / path)]
     elsewhere = [f":(exclude,literal){path}" for path in environments]
     git, outside = Git.users(root), tuple(path for path in left_out if path.endswith("/"))
-    named = git.run("ls-files", "-z", "--others", "--ignored", *patterns, "--", ".", *elsewhere).data
-    listed = [*split_paths(named), *split_paths(git.run("ls-files", "-z").data)]
+    named = git.paths("ls-files", "-z", "--others", "--ignored", *patterns, "--", ".", *elsewhere)
+    listed = [*named, *git.paths("ls-files", "-z")]
     files = set(left_out)
     needed = {path for path in listed if path in files or path.startswith(outside)}
     needed |= {*environments, *filter(_INSTALLED_IN_PLACE.fullmatch, left_out)}
@@ -106,7 +106,7 @@ def remove(origin: Path, folder: Path, branch: str = "") -> None:
         folder.rename(trash)
     if is_repository(origin):
         with _LIST_OF_WORKTREES:
-            Repository(origin).ask("worktree", "remove", "--force", "--force", str(folder))
+            Repository(origin).git.ask("worktree", "remove", "--force", "--force", str(folder))
             if branch:
-                Repository(origin).ask("branch", "--delete", "--force", branch)
+                Repository(origin).git.ask("branch", "--delete", "--force", branch)
     shutil.rmtree(folder.with_name(f"{folder.name}.removed"), ignore_errors=True)
