@@ -41,3 +41,8 @@ def _on_macos(variable: str, name: str) -> Path:
 def worktrees_folder() -> Path:
     """Goals write here, so it lies beside our other folders, which are closed to them."""
     return platformdirs.user_data_path(WORKTREES, appauthor=False).resolve()
+
+
+def search_path(first: str) -> str:
+    """This process's PATH, with the folders of `first` ahead of it."""
+    return os.pathsep.join(filter(None, [first, os.environ.get("PATH")]))

@@ -92,7 +92,7 @@ def restore(wanted: str, number: int, yes: bool, whole: bool) -> None:
         )
     )
     say(f"`goaltui restore {goal.id} {restored.undo}` undoes this.")
-    if failed := [f"{each.path}: {each.reason}" for each in done.left_alone if each not in plan.left_alone]:
+    if failed := [str(each) for each in done.left_alone if each not in plan.left_alone]:
         raise GoaltuiError(
             views.section("These were not restored. Mend the cause, and restore again", failed)
         )
@@ -131,7 +131,7 @@ def _sections(plan: RestorePlan) -> list[str]:
         views.section("Write", plan.write),
         views.section("Delete", plan.delete),
         views.section("Stage as it was", plan.restage),
-        views.section("Leave alone", (f"{each.path}: {each.reason}" for each in plan.left_alone)),
+        views.section("Leave alone", map(str, plan.left_alone)),
     ]
 
 

@@ -12,7 +12,7 @@ import click
 from goaltui import paths
 from goaltui.errors import GoaltuiError
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.store.store import FILE_NAME, Store
+from goaltui.guard.store.store import Store
 from goaltui.text import first_line, one_line, plain
 
 DAY_SECONDS = 24 * 3600
@@ -43,7 +43,7 @@ class VerbatimCommand(click.Command):
 @contextmanager
 def existing_store() -> Iterator[Store]:
     """Open the store, or an empty temporary one if there is none, so that reading creates nothing."""
-    if (paths.state_folder() / FILE_NAME).exists():
+    if (paths.state_folder() / paths.STORE_FILE).exists():
         with Store() as store:
             yield store
     else:

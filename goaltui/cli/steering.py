@@ -45,9 +45,8 @@ def resume(arguments: list[str]) -> None:
 @click.option("--fresh", is_flag=True, help="Give the model a clean context. The goal need not have stalled.")
 def retry(wanted: str | None, hint: str, fresh: bool) -> None:
     """Open a new phase of a stalled goal or, with a hint, of a completed one."""
-    _steer(
-        wanted, Move.CLEAR if fresh else Move.RETRY, Retry(hint, fresh)
-    )  # Any unfinished goal allows CLEAR.
+    move = Move.CLEAR if fresh else Move.RETRY  # Any unfinished goal allows CLEAR.
+    _steer(wanted, move, Retry(hint, fresh))
 
 
 @click.command()

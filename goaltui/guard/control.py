@@ -1,6 +1,5 @@
 """The one way to change a goal, for the guard, the dashboard and the command line alike."""
 
-import os
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -22,7 +21,7 @@ from goaltui.guard.proof.discovery import find_checks
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 from goaltui.guard.workspace.project import has_a_commit, project_root
-from goaltui.paths import worktrees_folder
+from goaltui.paths import search_path, worktrees_folder
 from goaltui.text import first_line, one_line
 
 EARLIER_GOALS = 5  # A queued goal hears of so many.
@@ -84,7 +83,7 @@ class Control:
         """Queue a goal. It takes the model and the environment of the session `origin`."""
         with self.store.transaction():
             goal = self._draft(request, directory, Actor.USER, origin=origin)
-            ahead, placed = self.store.goals.queue(goal.workspace.queue_key), self._place(goal, queued=True)
+            ahead, placed = self.store.goals.queue(goal.workspace.repository), self._place(goal, queued=True)
             return self._advance(goal, Enqueue(tuple(ahead), placed if isinstance(placed, Waiting) else None))
 
     def vet(self, request: Request, directory: str, catalog: Catalog) -> list[str]:
@@ -96,7 +95,7 @@ class Control:
         """Swap a queued goal with the one before it (-1) or after it (1), if there is one."""
         with self.store.transaction():
             goal = self.goal(goal_id)
-            queue = self.store.goals.queue(goal.workspace.queue_key)
+            queue = self.store.goals.queue(goal.workspace.repository)
             if goal in queue and 0 <= (index := queue.index(goal) + by) < len(queue):
                 self.apply(goal.id, Reorder(queue[index].place))
                 self.apply(queue[index].id, Reorder(goal.place))
@@ -127,10 +126,12 @@ class Control:
 
     def _before(self, goal: Goal) -> tuple[Goal, ...]:
         """The goals that ran in its project while it waited, and the one that it goes on from."""
-        key, predecessor = goal.workspace.queue_key, self.store.goals.get(goal.origin.after)
+        key, predecessor = goal.workspace.repository, self.store.goals.get(goal.origin.after)
         ended = self.store.goals.ended_since(goal.created)
         ran = [
-            each for each in ended if each.started and each.workspace.queue_key == key and each != predecessor
+            each
+            for each in ended
+            if each.started and each.workspace.repository == key and each != predecessor
         ]
         return (*ran, *([predecessor] if predecessor else []))[-EARLIER_GOALS:]
 
@@ -141,29 +142,20 @@ class Control:
             raise RefusedError(f"--worktree needs a git repository with a commit, which {root} is not.")
         if request.after:
             request = replace(request, after=self._predecessor(request.after).id)
-        suites = (
-            ()
-            if request.no_check or (request.checks and actor is Actor.USER)
-            else self._suites(directory, request.search_path)
-        )
+        is_named = request.no_check or (request.checks and actor is Actor.USER)
+        suites = () if is_named else self._suites(directory, request.search_path)
+        goal_id, now = secrets.token_hex(4), self.clock()
         goal = opening.draft(
-            secrets.token_hex(4),
-            request,
-            workspace,
-            self.clock(),
-            options,
-            project_checks=suites,
-            actor=actor,
-            **sessions,
+            goal_id, request, workspace, now, options, project_checks=suites, actor=actor, **sessions
         )
         if request.worktree:
             return replace(goal, worktree=placing.worktree_for(goal, worktrees_folder()))
         return goal
 
-    def _suites(self, directory: str, search_path: str) -> tuple[str, ...]:
+    def _suites(self, directory: str, path: str) -> tuple[str, ...]:
         """The checks for a goal that names none."""
-        path = os.pathsep.join(filter(None, [search_path, os.environ.get("PATH")]))
-        return self.options(directory).checks or tuple(find_checks(Path(directory), {"PATH": path}))
+        variables = {"PATH": search_path(path)}
+        return self.options(directory).checks or tuple(find_checks(Path(directory), variables))
 
     def _predecessor(self, name: str) -> Goal:
         goals = self.store.goals
@@ -179,7 +171,7 @@ class Control:
 
     def _cautions(self, goal: Goal) -> list[str]:
         """What someone who sets a goal going should know before they leave."""
-        beside = self.store.goals.at_work_in(goal.workspace.queue_key) if goal.active else []
+        beside = self.store.goals.at_work_in(goal.workspace.repository) if goal.active else []
         others = [
             f"{each.id}, {first_line(each.objective, 60)}"
             for each in beside

@@ -77,8 +77,7 @@ def _observed(seen: Observed, goal_id: str) -> Iterator[str]:
     yield _listed(f"Gates{refused}", [_text(views.gate_line(gate)) for gate in seen.gates])
     worst_first = sorted(seen.tests, key=lambda finding: finding.standing is Standing.TURNED_GREEN)
     yield _listed("Tests", [_text(finding_line(finding)) for finding in worst_first])
-    verdicts = [f"{v.reviewer}: {'pass' if v.passed else 'fail'}, {v.reason}" for v in seen.verdicts]
-    yield _listed("Verdicts", [_text(each, 400) for each in verdicts])
+    yield _listed("Verdicts", [_text(views.verdict_line(each), 400) for each in seen.verdicts])
     findings = [each for verdict in seen.verdicts if not verdict.passed for each in verdict.findings]
     yield _listed("Open findings", [_text(each, 300) for each in findings])
     if seen.number:
@@ -139,8 +138,7 @@ def _part(title: str, blocks: Iterable[str]) -> list[str]:
 
 
 def _listed(title: str, items: Sequence[str]) -> str:
-    more = [f"and {len(items) - MOST_ITEMS} more"] if len(items) > MOST_ITEMS else []
-    return f"{title}:\n\n{_bullets([*items[:MOST_ITEMS], *more])}" if items else ""
+    return f"{title}:\n\n{_bullets(views.at_most(MOST_ITEMS, items))}" if items else ""
 
 
 def _verbatim(title: str, foreign: str) -> str:

@@ -14,7 +14,6 @@ from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Decision, Kind, Signals
 from goaltui.guard.model.proof import Gate, GateName, GateState, Verdict
-from goaltui.guard.store.store import FILE_NAME
 from tests.support.builder import altered
 
 PROGRAM = [sys.executable, "-m", "goaltui"]
@@ -51,7 +50,7 @@ def test_reading_leaves_no_state_behind(goaltui):
 
 
 def test_a_damaged_store_is_named_and_left_alone(goaltui):
-    file = paths.state_folder() / FILE_NAME
+    file = paths.state_folder() / paths.STORE_FILE
     file.parent.mkdir(parents=True)
     file.write_text("not a database " * 100)
     assert "is damaged" in goaltui("status", exits=1).stderr

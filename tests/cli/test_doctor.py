@@ -6,7 +6,6 @@ import pytest
 
 from goaltui import disk_space, paths
 from goaltui.guard.engine.actions import Pause
-from goaltui.guard.store.store import FILE_NAME
 from goaltui.opencode.folders import config_folder
 from goaltui.opencode.service.discovery import service_file
 from goaltui.setup import doctor
@@ -58,8 +57,8 @@ def test_a_stopped_service_is_no_fault(goaltui, healthy):
 
 
 def test_a_store_that_is_yet_to_be_made_is_named_by_its_own_path(goaltui, healthy):
-    assert f"0 goals in {paths.state_folder() / FILE_NAME}" in goaltui("doctor").stdout
-    assert not (paths.state_folder() / FILE_NAME).exists()
+    assert f"0 goals in {paths.state_folder() / paths.STORE_FILE}" in goaltui("doctor").stdout
+    assert not (paths.state_folder() / paths.STORE_FILE).exists()
 
 
 def test_an_old_host(goaltui, healthy, program):
@@ -73,7 +72,7 @@ def test_an_old_host(goaltui, healthy, program):
     [
         (service_file, '{"password": "s3cret"', "is damaged"),
         (paths.config_file, "stalLimit = 3", "Did you mean stallLimit"),
-        (lambda: paths.state_folder() / FILE_NAME, "rubbish " * 200, "is damaged"),
+        (lambda: paths.state_folder() / paths.STORE_FILE, "rubbish " * 200, "is damaged"),
         (lambda: config_folder() / "commands/goal.md", "Mine.", "hides goaltui's /goal"),
     ],
 )

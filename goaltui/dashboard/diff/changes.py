@@ -30,7 +30,7 @@ def preview(plan: RestorePlan, project: str, width: int) -> list[Content]:
         ("delete", BAD, plan.delete),
         ("write", WARN, plan.write),
         ("stage", INFO, plan.restage),
-        ("leave", MUTED, [f"{left.path}: {left.reason}" for left in plan.left_alone]),
+        ("leave", MUTED, [str(left) for left in plan.left_alone]),
     ):
         rows += [line((verb.ljust(8), tone), path) for path in paths[:PATHS_SHOWN]]
         if len(paths) > PATHS_SHOWN:

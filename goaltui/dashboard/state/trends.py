@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind
 from goaltui.guard.model.results import Attempt, Measure, Score
@@ -62,7 +61,7 @@ def _number(measure: Measure, score: Score, checkpoints: Sequence[Checkpoint], s
 def _passing_tests(store: Store, goal: Goal, checkpoints: Sequence[Checkpoint]) -> Trend | None:
     counts, points = store.test_runs.counts(goal.id), []
     # The baseline's runs may have left files of their own, and so another tree than the start's.
-    start = goal.baseline.tree if isinstance(goal.baseline, Baseline) else None
+    start = goal.baseline_tree
     for each in checkpoints:
         if found := counts.get(start if start and each.kind is CheckpointKind.START else each.tree):
             note = f"{found.passed} passing" + "".join(

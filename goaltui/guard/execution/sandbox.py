@@ -76,7 +76,7 @@ class Sandbox:
 def probe(parent: Path) -> Containment:
     """Finds out what a sandbox holds here, by running a shell in one that it makes under `parent`."""
     if problem := _unsupported():
-        return Containment.text_rules(problem)
+        return Containment(why_not=problem)
     try:
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="probe-", dir=parent))
@@ -85,7 +85,7 @@ def probe(parent: Path) -> Containment:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
     except (OSError, subprocess.TimeoutExpired) as error:
-        return Containment.text_rules(f"the sandbox could not be started: {error}")
+        return Containment(why_not=f"the sandbox could not be started: {error}")
 
 
 def _unsupported() -> str:
@@ -112,9 +112,7 @@ def _try_out(folder: Path) -> Containment:
         check=False,
     )
     if not (inside / "written").exists():
-        return Containment.text_rules(
-            f"a shell could not work in the sandbox: {finished.stderr.strip()[-200:]}"
-        )
+        return Containment(why_not=f"a shell could not work in the sandbox: {finished.stderr.strip()[-200:]}")
     if (folder / "escaped").exists():
-        return Containment.text_rules("the sandbox let a forbidden write through")
+        return Containment(why_not="the sandbox let a forbidden write through")
     return Containment(sandbox=True, scopes_signals=(inside / "scoped").exists())

@@ -1,7 +1,6 @@
 """What holds a goal's shells."""
 
 from dataclasses import dataclass
-from typing import Self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,10 +11,6 @@ class Containment:
     scopes_signals: bool = False  # Whether processes from outside the goal are safe from its signals.
     why_not: str = ""  # Why there is no sandbox.
 
-    @classmethod
-    def text_rules(cls, why: str) -> Self:
-        return cls(why_not=why)
-
     @property
     def known(self) -> bool:
         return self.sandbox or bool(self.why_not)
@@ -24,4 +19,4 @@ class Containment:
         return "sandbox" if self.sandbox else self.why_not and f"text rules only ({self.why_not})"
 
 
-TURNED_OFF = Containment.text_rules("the sandbox is turned off")
+TURNED_OFF = Containment(why_not="the sandbox is turned off")

@@ -75,21 +75,11 @@ class Rules:
 
 @dataclass(frozen=True)
 class Workspace:
-    """Where a goal works."""
+    """Where a goal works. Goals with the same repository share a queue and an object store."""
 
     directory: str  # The session's folder, in which shells and checks start.
     root: str  # The working folder: the top of the files that the goal may change.
     repository: str  # The top of the user's own checkout. It is `root`, unless the goal has a worktree.
-
-    @property
-    def queue_key(self) -> str:
-        """Goals with the same key wait in one queue."""
-        return self.repository
-
-    @property
-    def checkpoint_key(self) -> str:
-        """Goals with the same key keep their checkpoints in one object store."""
-        return self.repository
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,6 +196,11 @@ class Goal:
     def suites(self) -> tuple[str, ...]:
         """The project's checks that the guard may run."""
         return self.baseline.suites if isinstance(self.baseline, Baseline) else ()
+
+    @property
+    def baseline_tree(self) -> str | None:
+        """The files as the baseline's runs left them."""
+        return self.baseline.tree if isinstance(self.baseline, Baseline) else None
 
     @property
     def checks(self) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Looks up in the project what the engine needs to know for an amendment."""
 
-import os
 from pathlib import Path
 
 from goaltui.guard.engine.actions import Amend
@@ -9,6 +8,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.proof.discovery import find_checks
 from goaltui.guard.proof.gates.protected import census
 from goaltui.guard.workspace.snapshots import Snapshots
+from goaltui.paths import search_path
 
 
 def action_for(amendment: Amendment, goal: Goal, snapshots: Snapshots) -> Amend:
@@ -16,8 +16,7 @@ def action_for(amendment: Amendment, goal: Goal, snapshots: Snapshots) -> Amend:
     rules = goal.rules
     suites: tuple[str, ...] = ()
     if rules.checks and not amendment.applied_to("checks", rules.checks):
-        path = os.pathsep.join(filter(None, [goal.origin.search_path, os.environ.get("PATH")]))
-        suites = tuple(find_checks(Path(goal.directory), {"PATH": path}))
+        suites = tuple(find_checks(Path(goal.directory), {"PATH": search_path(goal.origin.search_path)}))
     protect, protected = amendment.applied_to("protect", rules.protect), goal.files.protected
     if goal.prepared and protect != rules.protect:
         # What has already happened to files that stay protected must not be forgotten.

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind
 from goaltui.guard.model.proof import Accepted
@@ -91,7 +90,7 @@ def prune(store: Store, ended_before: float) -> list[Goal]:
         for goal in gone:
             store.remove(goal.id)
     remaining = store.goals.all()
-    for example in {goal.workspace.checkpoint_key: goal for goal in gone}.values():
+    for example in {goal.workspace.repository: goal for goal in gone}.values():
         snapshots = snapshots_of(store, example)
         if not snapshots.objects.folder.exists():
             continue
@@ -107,7 +106,7 @@ def prune(store: Store, ended_before: float) -> list[Goal]:
 
 
 def _sharing(goals: Sequence[Goal], goal: Goal) -> list[Goal]:
-    return [each for each in goals if each.workspace.checkpoint_key == goal.workspace.checkpoint_key]
+    return [each for each in goals if each.workspace.repository == goal.workspace.repository]
 
 
 def _pin_what_is_needed(store: Store, goals: Sequence[Goal]) -> None:
@@ -124,7 +123,7 @@ def _needed(store: Store, goal: Goal) -> set[str]:
 
 def _essential(store: Store, goal: Goal) -> set[str]:
     accepted = goal.claim.tree if isinstance(goal.claim, Accepted) else None
-    files, baseline = goal.files, goal.baseline.tree if isinstance(goal.baseline, Baseline) else None
+    files, baseline = goal.files, goal.baseline_tree
     best = goal.results.score.tree if goal.results.score else None
     trees = {tree for tree in (files.base, files.latest, files.final, baseline, accepted, best) if tree}
     return trees.union(*(mark.trees for mark in store.marks.of(goal.id)))

@@ -6,6 +6,7 @@ the worktree last. Each step is atomic and may be repeated, so after a kill a se
 
 import re
 from asyncio import to_thread
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from goaltui.guard.workspace import merging, restore, worktrees
 from goaltui.guard.workspace.committing import CommitPlan, Repository
 from goaltui.guard.workspace.objects import Change
 from goaltui.guard.workspace.project import is_repository
-from goaltui.guard.workspace.snapshots import Snapshots
+from goaltui.guard.workspace.snapshots import LeftOut, Snapshots
 from goaltui.text import first_line, one_line, plain
 
 _SUBJECT_CHARS = 72
@@ -141,9 +142,8 @@ async def plan_merge(store: Store, goal: Goal) -> Landing:
                 "Nothing was changed. Commit that work first, since the merge would have to include it."
             )
         if blocked := restore.between(project, present, merged).plan().left_alone:
-            lines = [f"{each.path}: {each.reason}" for each in blocked]
             raise LandingError(
-                f"{_listed('These cannot be written', lines)}\nMove them away, and merge again."
+                f"{_listed('These cannot be written', blocked)}\nMove them away, and merge again."
             )
         changes = project.changes(worktree.base, result)
         return Landing(
@@ -176,9 +176,8 @@ async def merge(control: Control, landing: Landing, message: str) -> tuple[str, 
             raise LandingError("Files have changed since the checks ran, so nothing was merged. Merge again.")
         project.keep(goal.id, landing.present)
         if failed := restore.put_back(project, landing.merged, landing.present).left_alone:
-            lines = [f"{each.path}: {each.reason}" for each in failed]
             raise LandingError(
-                f"{_listed('The merge is not committed, since these could not be written', lines)}\n"
+                f"{_listed('The merge is not committed, since these could not be written', failed)}\n"
                 "The other files have its changes. Mend the cause, and merge again."
             )
         repository.publish(plan, made)
@@ -261,5 +260,5 @@ def _required(message: str) -> str:
     return message.replace("\0", "")
 
 
-def _listed(title: str, lines: list[str]) -> str:
-    return views.section(title, map(one_line, views.at_most(_NAMED, lines)))
+def _listed(title: str, items: Sequence[str | LeftOut]) -> str:
+    return views.section(title, map(one_line, views.at_most(_NAMED, list(map(str, items)))))

@@ -4,7 +4,6 @@ from asyncio import to_thread
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goaltui.guard.model.checks import Baseline
 from goaltui.guard.model.proof import Call, Examination, Gate, GateName, GateState
 from goaltui.guard.proof.checker import Checker
 from goaltui.guard.proof.gates.evidence import evidence_gate
@@ -34,7 +33,7 @@ async def examine(
 
     report = await checker.prove(tree)
     # What the baseline's runs wrote or reformatted is no work of the goal's.
-    start = (goal.baseline.tree if isinstance(goal.baseline, Baseline) else None) or checker.original
+    start = goal.baseline_tree or checker.original
     if (start, report.tree) != (checker.original, tree):
         changes = await to_thread(snapshots.changes, start, report.tree)
     changed = {change.path for change in changes} - checker.records.by_products(goal.id)

@@ -56,31 +56,9 @@ _NARROWING_FLAG = re.compile(
     r"--(?:lf|last-failed|sw|changed|only\w+|lib|doc)|-short|-D(?:test=|skipTests).*"
 )
 _VALUED = (
-    *(
-        "-n",
-        "-j",
-        "-W",
-        "-C",
-        "-e",
-        "-count",
-        "-timeout",
-        "--tb",
-        "--maxfail",
-        "--timeout",
-        "--cov",
-        "--color",
-    ),
-    *(
-        "--cov-report",
-        "--durations",
-        "--reporter",
-        "--require",
-        "--import",
-        "--features",
-        "--prefix",
-        "--dir",
-    ),
-    "-p",
+    *("-n", "-j", "-p", "-W", "-C", "-e", "-count", "-timeout", "--tb", "--maxfail", "--timeout", "--cov"),
+    *("--color", "--cov-report", "--durations", "--reporter", "--require", "--import", "--features"),
+    *("--prefix", "--dir"),
 )
 _EVERYTHING = re.compile(r"(?:\./)?(?:\.|\.\.\.|tests?|spec|src|__tests__)?/?(?:\*\S*)?")
 _SETS_THE_SCENE = ("cd", "export", "source", ".")

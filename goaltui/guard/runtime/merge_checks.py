@@ -14,6 +14,7 @@ from goaltui.guard.proof import selection
 from goaltui.guard.proof.checker import Checker
 from goaltui.guard.runtime.sandboxes import in_worktree, sandbox_of
 from goaltui.guard.wording import views
+from goaltui.paths import search_path
 from goaltui.text import one_line, some_of
 
 _OUTPUT_CHARS = 1200
@@ -42,8 +43,7 @@ async def check_merge(control: Control, landing: Landing) -> str:
 def _execution(control: Control, goal: Goal) -> Execution:
     """Run as the goal's own checks did, but with this terminal's variables."""
     options, store = control.options(goal.origin_directory), control.store
-    path = os.pathsep.join(filter(None, [goal.origin.search_path, os.environ.get("PATH")]))
-    environment = {**os.environ, "PATH": path}
+    environment = {**os.environ, "PATH": search_path(goal.origin.search_path)}
     shell = next(
         (guard.shell for guard in store.hosts.guards() if Path(guard.shell).is_file()), shells.DEFAULT
     )

@@ -28,7 +28,7 @@ class Upkeep:
         if self._generations.get(goal.id) != snapshots.generation:
             await self._repair(goal)
             self._generations[goal.id] = snapshots.generation
-        context, key = self._context, goal.workspace.checkpoint_key
+        context, key = self._context, goal.workspace.repository
         limit = context.options(goal).checkpoint_bytes
         if snapshots.size <= max(limit, self._thinned_sizes.get(key, 0) * _REGROWTH):
             return False

@@ -185,3 +185,10 @@ class Database:
             self.failure = error
             self._on_failure()
         return error
+
+
+class Table:
+    """The queries on one kind of record."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from goaltui.guard.model.goal import Goal, Status
 from goaltui.guard.store.codec import decode, encode
-from goaltui.guard.store.database import Database
+from goaltui.guard.store.database import Database, Table
 
 _CACHED_GOALS = 256
 # Open goals, and ended ones whose last turn is still running.
 _AT_WORK = "status IN ('active', 'paused') OR (deadline IS NOT NULL AND status != 'queued')"
 
 
-class Goals:
+class Goals(Table):
     def __init__(self, database: Database) -> None:
-        self._database = database
+        super().__init__(database)
         self._cache: dict[str, tuple[str, Goal]] = {}
 
     def get(self, goal_id: str) -> Goal | None:
@@ -78,7 +78,7 @@ class Goals:
             [
                 goal.id,
                 goal.session,
-                goal.workspace.queue_key,
+                goal.workspace.repository,
                 goal.status,
                 goal.created,
                 goal.changed,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 
-from goaltui.guard.store.database import Database
+from goaltui.guard.store.database import Table
 
 BEAT_SECONDS = 5
 SILENT_SECONDS = 4 * BEAT_SECONDS
@@ -23,10 +23,7 @@ class GuardRecord:
         return now - self.beat < SILENT_SECONDS
 
 
-class Hosts:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Hosts(Table):
     def beat(self, record: GuardRecord) -> None:
         self._database.run("INSERT OR REPLACE INTO guards VALUES (?, ?, ?, ?, ?, ?)", astuple(record))
 

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Collection
 from dataclasses import astuple, dataclass
-from typing import Any
 
 from goaltui.guard.model.journal import Actor, Decision, Kind, Signals
-from goaltui.guard.store.database import Database
+from goaltui.guard.store.database import Table
 from goaltui.text import clip, plain
 
 REASON_CHARS = 2000
@@ -22,24 +21,12 @@ class LogFilter:
 EVERYTHING = LogFilter()
 
 
-class Log:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Log(Table):
     def append(self, decision: Decision) -> None:
         signals = decision.signals and json.dumps(astuple(decision.signals))
-        self._database.run(
-            "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                decision.time,
-                decision.goal,
-                decision.session,
-                decision.kind,
-                clip(plain(decision.reason), REASON_CHARS),
-                decision.actor,
-                signals,
-            ],
-        )
+        reason = clip(plain(decision.reason), REASON_CHARS)
+        row = [decision.time, decision.goal, decision.session, decision.kind, reason, decision.actor, signals]
+        self._database.run("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def after(self, position: int = 0, matching: LogFilter = EVERYTHING, limit: int = -1) -> list[Decision]:
         """The first decisions past an id, oldest first."""
@@ -87,7 +74,14 @@ def _conditions(matching: LogFilter) -> tuple[list[str], list[object]]:
 
 
 def _decision(
-    position: int, time: float, goal: str, session: str, kind: str, reason: str, actor: str, signals: Any
+    position: int,
+    time: float,
+    goal: str,
+    session: str,
+    kind: str,
+    reason: str,
+    actor: str,
+    signals: str | None,
 ) -> Decision:
     return Decision(
         id=position,
@@ -97,5 +91,5 @@ def _decision(
         kind=Kind(kind),
         reason=reason,
         actor=Actor(actor),
-        signals=signals and Signals(*json.loads(signals)),
+        signals=Signals(*json.loads(signals)) if signals else None,
     )

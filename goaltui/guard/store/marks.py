@@ -5,13 +5,10 @@ from dataclasses import asdict
 
 from goaltui.guard.model.marks import Mark, Period
 from goaltui.guard.store.codec import convert
-from goaltui.guard.store.database import Database
+from goaltui.guard.store.database import Table
 
 
-class Marks:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Marks(Table):
     def add(self, goal_id: str, mark: Mark) -> None:
         # Pydantic's JSON refuses the file names that are not valid UTF-8.
         row = [goal_id, mark.begins, json.dumps(asdict(mark))]

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, get_args
 
 from goaltui.guard.store.codec import decode, encode
-from goaltui.guard.store.database import Database
+from goaltui.guard.store.database import Table
 
 if TYPE_CHECKING:
     from goaltui.guard.engine.effects import Effect
@@ -25,10 +25,7 @@ def _kinds() -> dict[str, type["Effect"]]:
     return {kind.__name__: kind for kind in get_args(Effect)}
 
 
-class Outbox:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Outbox(Table):
     def add(self, goal_id: str, effect: "Effect") -> None:
         self._database.run(
             "INSERT INTO outbox (goal, kind, effect) VALUES (?, ?, ?)",

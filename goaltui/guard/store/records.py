@@ -1,17 +1,15 @@
 """What is kept beside a goal because it grows without bound: ledger, checkpoints and timeline."""
 
 from collections.abc import Iterable
+from dataclasses import astuple
 
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind, Moment, TimeCategory
 from goaltui.guard.model.proof import Call
 from goaltui.guard.store.codec import decode, encode
-from goaltui.guard.store.database import Database
+from goaltui.guard.store.database import Table
 
 
-class Ledger:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Ledger(Table):
     def record(self, goal_id: str, call: Call) -> None:
         """Add a call, or bring its entry up to date."""
         self._database.run(
@@ -41,22 +39,10 @@ class Ledger:
         return decode(Call, rows[0][0]) if rows else None
 
 
-class Checkpoints:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Checkpoints(Table):
     def add(self, goal_id: str, checkpoint: Checkpoint) -> None:
-        self._database.run(
-            "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
-            [
-                goal_id,
-                checkpoint.number,
-                checkpoint.time,
-                checkpoint.tree,
-                checkpoint.reason,
-                checkpoint.kind,
-            ],
-        )
+        row = [goal_id, *astuple(checkpoint)]
+        self._database.run("INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def remove(self, goal_id: str, numbers: Iterable[int]) -> None:
         for number in numbers:
@@ -73,10 +59,7 @@ class Checkpoints:
         ]
 
 
-class Timeline:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Timeline(Table):
     def add(self, goal_id: str, moment: Moment) -> None:
         self._database.run(
             "INSERT INTO timeline (goal, time, pace, tokens) VALUES (?, ?, ?, ?)",

@@ -14,7 +14,6 @@ from goaltui.guard.store.outbox import Outbox
 from goaltui.guard.store.records import Checkpoints, Ledger, Timeline
 from goaltui.guard.store.test_runs import TestRuns
 
-FILE_NAME = paths.STORE_FILE
 _TABLES_OF_A_GOAL = (
     *("outbox", "decisions", "ledger", "checkpoints", "marks", "timeline"),
     *("test_runs", "findings", "by_products"),
@@ -27,7 +26,7 @@ class Store:
     def __init__(self, folder: Path | None = None, *, wal_checkpoints: bool = False) -> None:
         self.folder = folder or paths.state_folder()
         self.snapshot_folder = self.folder / "snapshots"
-        self.database = Database(self.folder / FILE_NAME, wal_checkpoints=wal_checkpoints)
+        self.database = Database(self.folder / paths.STORE_FILE, wal_checkpoints=wal_checkpoints)
         self.transaction = self.database.transaction
         self.goals = Goals(self.database)
         self.log = Log(self.database)

@@ -27,7 +27,7 @@ class EventStream:
         if kind in wire.TURN_ENDS:
             await self._turn_ended(place, tree, data, moment)
         elif kind.startswith("shell."):
-            await self._shell_changed(place, tree, data, moment)
+            await self._shell_changed(place, tree, data)
         elif kind.startswith("session.inbox."):
             await self._inbox_changed(place, tree, kind, data)
         elif event := self._translated(place, kind, data, moment):
@@ -91,7 +91,7 @@ class EventStream:
         if place.root not in self._host.guarded and tree.is_blank:
             self._host.trees.pop(place.root, None)
 
-    async def _shell_changed(self, place: Place, tree: Tree, data: Json, moment: float) -> None:
+    async def _shell_changed(self, place: Place, tree: Tree, data: Json) -> None:
         if info := data.get("info"):
             tree.work_started(wire.shell_work(Shell.parse(info), foreground=True))
             if not info["metadata"].get("background"):  # Only a command that the user typed starts with that.

@@ -7,21 +7,11 @@ from typing import Self, TypeVar
 from urllib.parse import quote
 
 from goaltui.guard.model.catalog import Catalog
+from goaltui.opencode.service import records
 from goaltui.opencode.service.catalog import parse_catalog
 from goaltui.opencode.service.connection import Connection
 from goaltui.opencode.service.discovery import HOW_TO_RESTART, Service, ServiceDownError
-from goaltui.opencode.service.records import (
-    Answer,
-    Command,
-    Event,
-    Form,
-    InboxItem,
-    Json,
-    PermissionDecision,
-    PermissionRequest,
-    Plugin,
-    Shell,
-)
+from goaltui.opencode.service.records import Json
 from goaltui.opencode.service.transcript import Cursor, Entry, HistoryPage, Transcriber
 
 PAGE_MESSAGES = 50
@@ -71,12 +61,12 @@ class Client:
             cause = f"it names pid {self.service.pid}, but pid {pid} answers"
             raise ServiceDownError(f"service.json is stale: {cause}. {HOW_TO_RESTART}")
 
-    async def events(self) -> AsyncGenerator[Event, None]:
+    async def events(self) -> AsyncGenerator[records.Event, None]:
         """Yield the events of all directories, `server.connected` first, until the service stops."""
         async with contextlib.aclosing(self._connection.stream(_path("event"))) as items:
             async for item in items:
                 with self._connection.parsing():
-                    event = Event.parse(item)
+                    event = records.Event.parse(item)
                 yield event
 
     async def hung_up(self) -> None:
@@ -90,11 +80,11 @@ class Client:
         """Have the host load a directory. Its plugins and commands come up a moment later."""
         await self._request("GET", _path("location"), query=_at(directory))
 
-    async def plugins(self, directory: Directory) -> list[Plugin]:
-        return await self._list(Plugin.parse, _path("plugin"), _at(directory))
+    async def plugins(self, directory: Directory) -> list[records.Plugin]:
+        return await self._list(records.Plugin.parse, _path("plugin"), _at(directory))
 
-    async def commands(self, directory: Directory) -> list[Command]:
-        return await self._list(Command.parse, _path("command"), _at(directory))
+    async def commands(self, directory: Directory) -> list[records.Command]:
+        return await self._list(records.Command.parse, _path("command"), _at(directory))
 
     async def catalog(self, directory: Directory) -> Catalog:
         """List the models and agents, as a new session would find them."""
@@ -124,8 +114,8 @@ class Client:
         """List the sessions that are in a turn. One that only waits for background work is not."""
         return await self._get(set, _path("session", "active"))
 
-    async def inbox(self, session: str) -> list[InboxItem]:
-        return await self._list(InboxItem.parse, _path("session", session, "inbox"))
+    async def inbox(self, session: str) -> list[records.InboxItem]:
+        return await self._list(records.InboxItem.parse, _path("session", session, "inbox"))
 
     async def children(self, session: str) -> dict[str, str]:
         """Map the latest subagents and reviewers of a session to their titles, oldest first."""
@@ -159,9 +149,9 @@ class Client:
 
     # Shells
 
-    async def shells(self, directory: Directory) -> list[Shell]:
+    async def shells(self, directory: Directory) -> list[records.Shell]:
         """List the running shells, in the foreground and the background alike."""
-        return await self._list(Shell.parse, _path("shell"), _at(directory))
+        return await self._list(records.Shell.parse, _path("shell"), _at(directory))
 
     async def kill_shell(self, directory: Directory, shell: str) -> None:
         """End a shell. The service then drops its output, so read that first."""
@@ -173,19 +163,19 @@ class Client:
 
     # Requests that wait for the user. Declining one without a message ends the model's turn.
 
-    async def permissions(self, session: str) -> list[PermissionRequest]:
-        return await self._list(PermissionRequest.parse, _path("session", session, "permission"))
+    async def permissions(self, session: str) -> list[records.PermissionRequest]:
+        return await self._list(records.PermissionRequest.parse, _path("session", session, "permission"))
 
     async def reply_permission(
-        self, session: str, request: str, decision: PermissionDecision, message: str | None = None
+        self, session: str, request: str, decision: records.PermissionDecision, message: str | None = None
     ) -> None:
         body = {"decision": decision, **({"message": message} if message else {})}
         await self._request("POST", _path("session", session, "permission", request, "reply"), body=body)
 
-    async def forms(self, session: str) -> list[Form]:
-        return await self._list(Form.parse, _path("session", session, "form"))
+    async def forms(self, session: str) -> list[records.Form]:
+        return await self._list(records.Form.parse, _path("session", session, "form"))
 
-    async def answer_form(self, session: str, form: str, answers: Mapping[str, Answer]) -> None:
+    async def answer_form(self, session: str, form: str, answers: Mapping[str, records.Answer]) -> None:
         """Answer a form, by each field's `key`."""
         path = _path("session", session, "form", form, "reply")
         await self._request("POST", path, body={"answer": dict(answers)})

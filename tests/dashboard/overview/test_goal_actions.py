@@ -125,7 +125,7 @@ async def test_copy_also_shows_the_text(opened, store):
 
 async def test_the_queue_is_reordered_and_shortened(opened, store):
     def queue():
-        return [goal.id for goal in store.goals.queue(store.goals.get("docs").workspace.queue_key)]
+        return [goal.id for goal in store.goals.queue(store.goals.get("docs").workspace.repository)]
 
     async with opened() as ui:
         await ui.select("docs")

@@ -9,7 +9,8 @@ from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import AddTask
 from goaltui.guard.model.request import Request
 from goaltui.guard.store.database import StoreError
-from goaltui.guard.store.store import FILE_NAME, Store
+from goaltui.guard.store.store import Store
+from goaltui.paths import STORE_FILE
 
 WRITER = """
 import sys
@@ -60,7 +61,7 @@ def test_the_files_are_private(tmp_path, goal):
     ],
 )
 def test_a_store_that_cannot_be_read_is_named_and_left_alone(tmp_path, goal, spoil, cause):
-    file = tmp_path / "state" / FILE_NAME
+    file = tmp_path / "state" / STORE_FILE
     spoil(file)
     before = file.read_bytes()
     with pytest.raises(StoreError, match=cause), Store(file.parent) as store:

@@ -32,7 +32,7 @@ def is_due(goal: Goal, now: float) -> bool:
     results = goal.results
     if goal.rules.measure:
         return not results.mending and (not results.score or goal.files.final != results.tree)
-    assessed = results.tree or (goal.baseline and getattr(goal.baseline, "tree", None)) or goal.files.base
+    assessed = results.tree or goal.baseline_tree or goal.files.base
     cost = results.seconds + sum(run.seconds for run in goal.proof.runs)
     affordable = cost <= SHARE_OF_TIME * (now - (goal.started or now))
     return bool(goal.checks) and goal.files.final not in (None, assessed) and affordable

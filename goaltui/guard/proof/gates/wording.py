@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from goaltui.guard.wording.views import at_most
 from goaltui.text import one_line
 
 _LISTED = 15
@@ -13,8 +14,7 @@ def first_of(items: Sequence[str]) -> str:
 
 
 def bullets(items: Sequence[str]) -> str:
-    lines = [f"- {one_line(item, 300)}" for item in items[:_LISTED]]
-    return "\n".join(lines + [f"- and {len(items) - _LISTED} more"] * (len(items) > _LISTED))
+    return "\n".join(f"- {one_line(item, 300)}" for item in at_most(_LISTED, items))
 
 
 def ending(output: str) -> str:

@@ -95,7 +95,7 @@ def _cut(text: str, limit: int) -> str:
 
 
 def _some(lines: Sequence[str], most: int = _LISTED_TESTS) -> str:
-    return "\n".join([*lines[:most], *[f"and {len(lines) - most} more"] * (len(lines) > most)])
+    return "\n".join(views.at_most(most, lines))
 
 
 def _flags(goal: Goal) -> str:
