@@ -138,6 +138,10 @@ class Checker:
 
     async def prove(self, tree: str) -> Report:
         """Make the runs that a claim needs. `tree` is the present files."""
+        ran = [run.time for run in self.goal.proof.runs if run.tree == tree]
+        if not ran or self._ledger.calls(self.goal.id, since=max(ran), last=1):
+            # A pass may rest on what no tree holds, such as a build, and any call may have changed that.
+            self.records.discard(self.goal.id, tree)
         report = await self._steadily(self._prove, tree)
         self.records.set_findings(self.goal.id, report.findings)
         return report

@@ -58,7 +58,7 @@ class TestRuns:
         )
 
     def discard(self, goal_id: str, tree: str) -> None:
-        """Drop the runs that began on a tree, because the files changed under them."""
+        """Drop the runs that began on a tree, because they no longer hold for it."""
         self._database.run(
             "DELETE FROM test_runs WHERE goal = ? AND tree = ? AND place != ?",
             [goal_id, tree, Place.BASELINE],

@@ -9,7 +9,7 @@ from goaltui.guard.model.checks import Counts, Standing
 from goaltui.guard.model.journal import Kind
 from tests.guard.proof.conftest import FIX, SHOP, changes, claims, edited, with_test
 from tests.support.builder import commit, write
-from tests.support.simulator import works
+from tests.support.simulator import blocks, prints, works
 
 
 def test_a_pass_is_reused_on_the_same_files_unless_the_user_asks_again(night, play):
@@ -22,6 +22,23 @@ def test_a_pass_is_reused_on_the_same_files_unless_the_user_asks_again(night, pl
     night.act(Recheck())
     night.wait_for(Kind.GATE, "run again for the user")
     assert tally.read_text().count("run") == 3
+
+
+def test_a_pass_is_not_reused_once_the_model_has_done_more(night):
+    async def builds(turn):
+        write(night.project, {"build/app": "built", "app.c": "mended"})
+        await turn.think(100)
+
+    async def cleans(turn):
+        await turn.shell("make clean", prints("cleaned app.c"))
+        (night.project / "build/app").unlink()
+        await turn.tool("goal_complete", evidence="app.c is mended, and make clean ran")
+
+    commit(night.project, {".gitignore": "build/"})
+    night.start(builds, cleans, blocks, flags="--check 'test -e build/app'")
+    night.wait_for(Kind.REST)
+    assert "turned green" in night.reasons(Kind.RESULT)[0]
+    assert night.reasons(Kind.REFUSED)[0].startswith("checks: fail")
 
 
 def test_checks_may_write_untracked_files(play):
