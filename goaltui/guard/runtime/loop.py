@@ -10,6 +10,7 @@ from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Fault, HostState
 from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.model.marks import Period
 from goaltui.guard.model.states import Deciding, Hold
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.gates.protected import census
@@ -147,6 +148,7 @@ class Loop:
 
     async def prepare(self, goal_id: str) -> Goal:
         """Record what must be known before a goal works, or works again. Call it under the goal's lock."""
+        await self._await_earlier_goals(self._context.control.goal(goal_id))
         safeguards.check_folders(self._context, self._context.control.goal(goal_id))
         goal = await self._measure_start(goal_id)
         try:
@@ -155,6 +157,14 @@ class Loop:
         except SnapshotError as error:
             self._context.apply(goal_id, events.BrokeDown(f"no checkpoint can be taken: {error}"))
         return self._context.control.goal(goal_id)
+
+    async def _await_earlier_goals(self, goal: Goal) -> None:
+        """Let a goal that has stopped in the same folder put its best files back before this one works."""
+        context = self._context
+        if goal.active and context.store.marks.period(goal.id) is not Period.WORKING:
+            for other in context.store.goals.at_work():
+                if other.working_folder == goal.working_folder:
+                    await context.until(other.id, lambda other: other.active or not other.results.state)
 
     async def _measure_start(self, goal_id: str) -> Goal:
         """Measure the starting point of a goal that has yet to have one."""

@@ -239,3 +239,19 @@ def test_the_goal_goes_on_by_itself_after_a_breakdown_in_an_assessment_or_a_clai
     checkpoints.unlink()
     away.rename(checkpoints)
     night.wait_for(Kind.COMPLETED, "the number went from 100 to 80")
+
+
+SLOW_WHEN_WORSE = {"bench.sh": "grep -q 500 speed.txt && sleep 0.7; cat speed.txt"}
+
+
+def test_the_next_goal_starts_from_the_best_files(night):
+    async def waits_and_claims(turn):
+        await turn.think(5)
+        await only_looks_and_claims(turn)
+
+    write(night.project, SLOW_WHEN_WORSE)
+    night.start(tries("500"), flags=MEASURE)
+    night.until(lambda: speed(night) == "500" and night.goal.results.state)
+    night.type("/goal clear")
+    night.start(waits_and_claims, flags="--check true")
+    assert "no file changed" in night.wait_for(Kind.COMPLETED).reason
