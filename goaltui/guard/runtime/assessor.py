@@ -7,16 +7,17 @@ from goaltui.guard.engine import events
 from goaltui.guard.model.checks import Standing
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind
+from goaltui.guard.model.marks import Mark, Period
 from goaltui.guard.model.proof import Examination
 from goaltui.guard.model.results import Reverting, Score
-from goaltui.guard.operations.checkpoint_history import history_of
+from goaltui.guard.operations.checkpoint_history import history_of, record_mark
 from goaltui.guard.runtime import measuring
 from goaltui.guard.runtime.checkpointer import Checkpointer
 from goaltui.guard.runtime.checks import Checks
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.workspace import merging, restore
 from goaltui.guard.workspace.git import SnapshotError
-from goaltui.guard.workspace.history import History
+from goaltui.guard.workspace.history import NOW, History
 from goaltui.text import counted, one_line, some_of
 
 NAMED_TESTS = 50
@@ -49,7 +50,19 @@ class Assessor:
         event = events.Assessed(number, tree, tree, reading, problem, foreign)
         if not measure or (best and reading and measure.improves(best, reading)):
             event = await self._with_checks(event, goal, since=score.tree if score else goal.results.tree)
-        context.apply(goal.id, replace(event, after=await self._checkpoints.take(goal)))
+        after = await self._checkpoints.take(goal)
+        with context.store.transaction():
+            self._disown_if_stopped(context.control.goal(goal.id), tree, after)
+            context.control.apply(goal.id, replace(event, after=after))
+        context.follow_store()
+
+    def _disown_if_stopped(self, goal: Goal, before: str, after: str) -> None:
+        """Mark what changed under the runs as others' work, if the goal has stopped and the user is free."""
+        control = self._context.control
+        if after != before and not goal.watched and control.store.marks.period(goal.id) is Period.WORKING:
+            seen = events.FilesSeen(after, "changed while it was stopped", CheckpointKind.IDLE)
+            record_mark(control, goal, Mark(begins=Period.IDLE, checkpoints=NOW, tree=before))
+            record_mark(control, goal, Mark(begins=Period.WORKING, checkpoints=NOW, tree=after), seen)
 
     async def _with_checks(self, event: events.Assessed, goal: Goal, since: str | None) -> events.Assessed:
         report = await (await self._checks.checker(goal)).progress(since)

@@ -9,7 +9,7 @@ from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import Label
 from goaltui.guard.operations import landing
-from goaltui.guard.operations.checkpoint_history import history_of
+from goaltui.guard.operations.checkpoint_history import history_of, restore_checkpoint
 from tests.support.builder import commit, stored, write
 from tests.support.simulator import HOUR, blocks, plays, prints, talks
 
@@ -255,3 +255,19 @@ def test_the_next_goal_starts_from_the_best_files(night):
     night.type("/goal clear")
     night.start(waits_and_claims, flags="--check true")
     assert "no file changed" in night.wait_for(Kind.COMPLETED).reason
+
+
+def test_an_edit_in_a_pause_is_the_users_though_the_guard_still_measures(night):
+    write(night.project, SLOW_WHEN_WORSE | {"api": "old"})
+    night.start(tries("500"), tries("80"), claims, blocks, flags=f"{MEASURE} --protect api")
+    night.until(lambda: speed(night) == "500" and night.goal.results.state)
+    night.wait(0.1)
+    night.type("/goal pause")
+    write(night.project, {"api": "mine"})
+    night.wait(60)
+    assert speed(night) == "100 ms"
+    night.type("/goal resume")
+    night.until(lambda: not night.goal.at_work)
+    assert night.goal.verified
+    restore_checkpoint(night.control, night.goal, 0)
+    assert (speed(night), (night.project / "api").read_text()) == ("100 ms", "mine")
