@@ -24,6 +24,7 @@ from goaltui.guard.engine.machines import (
 from goaltui.guard.engine.step import RefusedError, Step
 from goaltui.guard.model.amendment import LISTS, Amendment
 from goaltui.guard.model.budget import Caps
+from goaltui.guard.model.checks import Measuring
 from goaltui.guard.model.goal import Goal, Rules
 from goaltui.guard.model.journal import Actor, Kind
 from goaltui.guard.wording import views
@@ -78,6 +79,7 @@ def _amended_rules(step: Step, action: Amend) -> Rules:
     rules = replace(rules, **{name: opening.listed(items, LISTS[name]) for name, items in lists.items()})  # type: ignore[arg-type]
     others, suites = goal.rules.model_checks, goal.rules.project_checks
     if rules.checks and not goal.rules.checks:  # The project's tests that counted so far must still pass.
+        _require_vetted(goal, wanted, rules)
         others, suites = others + goal.suites, ()
     elif goal.rules.checks and not rules.checks and not rules.no_check:
         suites = step.options.checks or action.project_checks
@@ -89,6 +91,17 @@ def _amended_rules(step: Step, action: Amend) -> Rules:
         reviewers=() if wanted.no_review else rules.reviewers,
         model=rules.model if wanted.model is None else wanted.model,
     )
+
+
+def _require_vetted(goal: Goal, wanted: Amendment, rules: Rules) -> None:
+    """Refuse to drop a check of the project's only because the baseline has yet to clear it for running."""
+    decided = {*rules.checks, *wanted.removed.get("checks", ())}
+    unvetted = [each for each in goal.rules.project_checks if each not in decided]
+    if unvetted and isinstance(goal.baseline, Measuring):
+        raise RefusedError(
+            f"The project's check “{one_line(unvetted[0])}” has not had its first run. Amend the goal after "
+            "that, or name it too: --check keeps it, and --remove-check drops it."
+        )
 
 
 def _amended_caps(caps: Caps, wanted: Amendment) -> Caps:

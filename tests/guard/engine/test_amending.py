@@ -132,6 +132,16 @@ def test_the_projects_tests_still_count_beside_a_first_check(night):
     assert night.goal.checks == ("echo lint", "true")
 
 
+def test_a_first_check_during_the_baseline_does_not_drop_the_projects_tests_unasked(night):
+    night.configure(checks=("sleep 0.5",))
+    night.start(blocks)
+    night.until(lambda: night.goal.measuring)
+    night.type("/goal amend --check true")
+    assert "has not had its first run" in night.session.notices[-1]
+    night.type('/goal amend --check true --check "sleep 0.5"')
+    assert night.goal.checks == ("true", "sleep 0.5")
+
+
 @pytest.mark.parametrize("mid_turn", [False, True])
 def test_a_change_of_ignores_lets_no_restore_lose_a_file(night, mid_turn):
     write(night.project, {"made/by-user.txt": "precious\n", "dumps/old.txt": "kept\n"})
