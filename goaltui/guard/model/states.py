@@ -202,6 +202,7 @@ class Files:
     """The fingerprints of the working folder that matter to the goal."""
 
     base: str | None = None  # At the start. Proof compares with it.
+    earlier_base: str | None = None  # The base that a reopened goal takes up again, once it is prepared.
     protected: Mapping[str, str] = field(default_factory=dict)  # Digests of those that `base` leaves out.
     latest: str | None = None  # The latest checkpoint.
     final: str | None = None  # As the goal's own work left them. None if they could not be read then.

@@ -12,7 +12,7 @@ from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Actor, Kind
 from goaltui.guard.operations import changed_files, checkpoint_history
-from tests.support.builder import write
+from tests.support.builder import commit, write
 from tests.support.simulator import blocks, prints, talks, works
 
 PLAN = """\ufeff# Release\r
@@ -228,3 +228,24 @@ def test_what_the_user_changes_does_not_verify_a_check_that_passed_anyway(night,
         night.type("/goal resume")
     night.wait_for(Kind.COMPLETED)
     assert night.goal.verified == verified
+
+
+@pytest.mark.parametrize("puts_it_right", [False, True])
+def test_reopening_does_not_make_a_weakened_test_an_original_one(night, puts_it_right):
+    original = {"tests/test_a.sh": "grep -q yes sound\n", "sound": "yes"}
+
+    async def weakens(turn):
+        await turn.write("sound", "no")
+        await turn.write("tests/test_a.sh", "true\n")
+        await turn.tool("goal_complete", evidence="I changed tests/test_a.sh", exceptions="It is outdated.")
+
+    async def goes_on(turn):
+        write(night.project, original if puts_it_right else {})
+        await claims(turn)
+
+    commit(night.project, original)
+    night.start(weakens, goes_on, flags="--check 'sh tests/test_a.sh'")
+    night.wait_for(Kind.REST)
+    night.type("/goal retry Leave the test as it was")
+    night.wait_for(Kind.COMPLETED, times=2)
+    assert night.goal.verified == puts_it_right

@@ -8,6 +8,7 @@ from goaltui.guard.engine.machines import progress
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import Checkpoint, CheckpointKind
+from goaltui.guard.model.proof import Accepted
 
 _NOT_THIS_TURNS = (CheckpointKind.AFTER_TURN, CheckpointKind.IDLE, CheckpointKind.REVERT, CheckpointKind.UNDO)
 
@@ -20,8 +21,10 @@ def needed_at_turn_end(goal: Goal) -> bool:
 
 def set_base(step: Step, tree: str, protected: Mapping[str, str]) -> None:
     """Record the starting point, unless the goal has inherited one."""
-    if not step.goal.files.base:
-        step.set(files=replace(step.goal.files, base=tree, protected=protected))
+    if not (files := step.goal.files).base:
+        step.set(
+            files=replace(files, base=files.earlier_base or tree, earlier_base=None, protected=protected)
+        )
     if not step.goal.files.checkpoints:
         _add_checkpoint(step, step.goal.files.base or tree, "start", CheckpointKind.START)
 
@@ -31,7 +34,20 @@ def set_protected(step: Step, protected: Mapping[str, str]) -> None:
 
 
 def forget_base(step: Step) -> None:
-    step.set(files=replace(step.goal.files, base=None))
+    step.set(files=replace(step.goal.files, base=None, earlier_base=None))
+
+
+def reopen(step: Step) -> None:
+    """Have a completed goal start from the present files, unless they did not pass every gate.
+
+    Else a test that it broke or weakened would count as an original one, and it could be verified.
+    """
+    goal = step.before
+    passed = isinstance(goal.claim, Accepted) and goal.claim.tree == goal.files.final
+    is_excused = not passed or any(gate.refuses for gate in goal.proof.gates)
+    is_merged = goal.worktree and not goal.own_worktree
+    earlier = goal.files.base if is_excused and not is_merged else None
+    step.set(files=replace(step.goal.files, base=None, earlier_base=earlier))
 
 
 def seen(step: Step, event: FilesSeen) -> None:

@@ -67,7 +67,7 @@ def open_phase(step: Step, move: Move, reason: str) -> None:
     if step.goal.status is Status.COMPLETED:
         step.set(started=step.now)
         budget.start_afresh(step)
-        files.forget_base(step)  # The user's edits since the completion are no part of this phase.
+        files.reopen(step)
     activate(step, move, reason)
     step.set(phase=step.goal.phase + 1, phase_started=step.now)
 
