@@ -11,9 +11,7 @@ from goaltui.guard.model.marks import Mark, Period
 from goaltui.guard.model.proof import Examination
 from goaltui.guard.model.results import Reverting, Score
 from goaltui.guard.operations.checkpoint_history import history_of, record_mark
-from goaltui.guard.runtime import measuring
-from goaltui.guard.runtime.checkpointer import Checkpointer
-from goaltui.guard.runtime.checks import Checks
+from goaltui.guard.runtime import checkpointer, checks, measuring
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.workspace import merging, restore
 from goaltui.guard.workspace.git import SnapshotError
@@ -23,117 +21,115 @@ from goaltui.text import counted, one_line, some_of
 NAMED_TESTS = 50
 
 
-class Assessor:
-    def __init__(self, context: Context, checkpoints: Checkpointer, checks: Checks) -> None:
-        self._context = context
-        self._checkpoints = checkpoints
-        self._checks = checks
+async def assess(context: Context, goal: Goal, number: int) -> None:
+    measure, score = goal.rules.measure, goal.results.score
+    await checkpointer.settle(context, goal)
+    tree = await checkpointer.take(context, goal)
+    context.apply(goal.id, events.FilesSeen(tree, "an attempt", CheckpointKind.AFTER_TURN))
+    reading, problem, foreign = None, "", False
+    if score and score.tree != tree:
+        history = history_of(context.store, context.control.goal(goal.id))
+        before, _ = await asyncio.to_thread(history.real_changes, tree, since=history.number_of(score.tree))
+        foreign = before == tree
+    best = score.best if score and not foreign else None
+    if measure and not (score and score.tree == tree):
+        try:
+            reading = await measuring.read(measure, await context.execution(goal), best)
+        except measuring.NoNumberError as error:
+            problem = str(error)
+    event = events.Assessed(number, tree, tree, reading, problem, foreign)
+    if not measure or (best and reading and measure.improves(best, reading)):
+        event = await _with_checks(context, event, goal, since=score.tree if score else goal.results.tree)
+    after = await checkpointer.take(context, goal)
+    with context.store.transaction():
+        _disown_if_stopped(context, context.control.goal(goal.id), tree, after)
+        context.control.apply(goal.id, replace(event, after=after))
+    context.follow_store()
 
-    async def assess(self, goal: Goal, number: int) -> None:
-        context, measure, score = self._context, goal.rules.measure, goal.results.score
-        await self._checkpoints.settle(goal)
-        tree = await self._checkpoints.take(goal)
-        context.apply(goal.id, events.FilesSeen(tree, "an attempt", CheckpointKind.AFTER_TURN))
-        reading, problem, foreign = None, "", False
-        if score and score.tree != tree:
-            history = history_of(context.store, context.control.goal(goal.id))
-            before, _ = await asyncio.to_thread(
-                history.real_changes, tree, since=history.number_of(score.tree)
-            )
-            foreign = before == tree
-        best = score.best if score and not foreign else None
-        if measure and not (score and score.tree == tree):
-            try:
-                reading = await measuring.read(measure, await context.execution(goal), best)
-            except measuring.NoNumberError as error:
-                problem = str(error)
-        event = events.Assessed(number, tree, tree, reading, problem, foreign)
-        if not measure or (best and reading and measure.improves(best, reading)):
-            event = await self._with_checks(event, goal, since=score.tree if score else goal.results.tree)
-        after = await self._checkpoints.take(goal)
-        with context.store.transaction():
-            self._disown_if_stopped(context.control.goal(goal.id), tree, after)
-            context.control.apply(goal.id, replace(event, after=after))
-        context.follow_store()
 
-    def _disown_if_stopped(self, goal: Goal, before: str, after: str) -> None:
-        """Mark what changed under the runs as others' work, if the goal has stopped and the user is free."""
-        control = self._context.control
-        if after != before and not goal.watched and control.store.marks.period(goal.id) is Period.WORKING:
-            seen = events.FilesSeen(after, "changed while it was stopped", CheckpointKind.IDLE)
-            record_mark(control, goal, Mark(begins=Period.IDLE, checkpoints=NOW, tree=before))
-            record_mark(control, goal, Mark(begins=Period.WORKING, checkpoints=NOW, tree=after), seen)
+def _disown_if_stopped(context: Context, goal: Goal, before: str, after: str) -> None:
+    """Mark what changed under the runs as others' work, if the goal has stopped and the user is free."""
+    control = context.control
+    if after != before and not goal.watched and control.store.marks.period(goal.id) is Period.WORKING:
+        seen = events.FilesSeen(after, "changed while it was stopped", CheckpointKind.IDLE)
+        record_mark(control, goal, Mark(begins=Period.IDLE, checkpoints=NOW, tree=before))
+        record_mark(control, goal, Mark(begins=Period.WORKING, checkpoints=NOW, tree=after), seen)
 
-    async def _with_checks(self, event: events.Assessed, goal: Goal, since: str | None) -> events.Assessed:
-        report = await (await self._checks.checker(goal)).progress(since)
 
-        def names(*standings: Standing) -> tuple[str, ...]:
-            return tuple(one_line(each.test) for each in report.findings if each.standing in standings)[
-                :NAMED_TESTS
-            ]
+async def _with_checks(
+    context: Context, event: events.Assessed, goal: Goal, since: str | None
+) -> events.Assessed:
+    report = await (await checks.checker_for(context, goal)).progress(since)
 
-        counts = self._context.store.test_runs.counts(goal.id, list(report.final)) if report.final else {}
-        earlier = counts.get(since or "") or counts.get(goal.files.base or "")
-        lost = earlier.passed - report.counts.passed if earlier else 0
-        vanished = (
-            (f"{counted(lost, 'test')} that no longer ran",) if lost > 0 and not names(Standing.FLAKY) else ()
+    def names(*standings: Standing) -> tuple[str, ...]:
+        return tuple(one_line(each.test) for each in report.findings if each.standing in standings)[
+            :NAMED_TESTS
+        ]
+
+    counts = context.store.test_runs.counts(goal.id, list(report.final)) if report.final else {}
+    earlier = counts.get(since or "") or counts.get(goal.files.base or "")
+    lost = earlier.passed - report.counts.passed if earlier else 0
+    vanished = (
+        (f"{counted(lost, 'test')} that no longer ran",) if lost > 0 and not names(Standing.FLAKY) else ()
+    )
+    return replace(
+        event,
+        green=names(Standing.TURNED_GREEN),
+        broken=names(Standing.BROKEN) or vanished,
+        failing=names(Standing.BROKEN, Standing.FAILING)[:10],
+    )
+
+
+async def revert(context: Context, goal: Goal) -> None:
+    state, score = goal.results.state, goal.results.score
+    assert isinstance(state, Reverting)
+    assert score
+    edited = {
+        path
+        for call in context.store.ledger.calls(goal.id, since=_last_weighed(score))
+        for path in call.files
+    }
+    tree, spared = await asyncio.to_thread(
+        _put_back, context, goal, history_of(context.store, goal), score.tree, state.attempt, edited
+    )
+    context.apply(goal.id, events.Reverted(state.number, tree, spared))
+
+
+def _put_back(
+    context: Context, goal: Goal, history: History, best: str, attempt: str, edited: set[str]
+) -> tuple[str, tuple[str, ...]]:
+    """Undo the goal's own changes from `best` to `attempt`. Return the tree, and the spared files."""
+    snapshots = history.snapshots
+    before, _ = history.real_changes(attempt, since=history.number_of(best))
+    changed = snapshots.objects.differences(before, attempt)
+    models = {(snapshots.root / goal.directory / path).resolve() for path in edited}
+    others = context.quiet.changed_by_others(
+        goal.id, snapshots.root, (path for path in changed if snapshots.root / path not in models)
+    )
+    present = snapshots.take()
+    target, conflicts = merging.merge(snapshots, attempt, present, snapshots.compose(before, attempt, others))
+    if left := restore.put_back(snapshots, target, present).left_alone:
+        raise SnapshotError(
+            f"Could not put back {some_of([f'{each.path} ({each.reason})' for each in left])}."
         )
-        return replace(
-            event,
-            green=names(Standing.TURNED_GREEN),
-            broken=names(Standing.BROKEN) or vanished,
-            failing=names(Standing.BROKEN, Standing.FAILING)[:10],
-        )
+    tree = snapshots.take()
+    snapshots.keep(goal.id, tree)
+    return tree, tuple(sorted({*others, *conflicts}))
 
-    async def revert(self, goal: Goal) -> None:
-        context, state, score = self._context, goal.results.state, goal.results.score
-        assert isinstance(state, Reverting)
-        assert score
-        edited = {
-            path
-            for call in context.store.ledger.calls(goal.id, since=_last_weighed(score))
-            for path in call.files
-        }
-        tree, spared = await asyncio.to_thread(
-            self._put_back, goal, history_of(context.store, goal), score.tree, state.attempt, edited
-        )
-        context.apply(goal.id, events.Reverted(state.number, tree, spared))
 
-    def _put_back(
-        self, goal: Goal, history: History, best: str, attempt: str, edited: set[str]
-    ) -> tuple[str, tuple[str, ...]]:
-        """Undo the goal's own changes from `best` to `attempt`. Return the tree, and the spared files."""
-        snapshots = history.snapshots
-        before, _ = history.real_changes(attempt, since=history.number_of(best))
-        changed = snapshots.objects.differences(before, attempt)
-        models = {(snapshots.root / goal.directory / path).resolve() for path in edited}
-        others = self._context.quiet.changed_by_others(
-            goal.id, snapshots.root, (path for path in changed if snapshots.root / path not in models)
-        )
-        present = snapshots.take()
-        target, conflicts = merging.merge(
-            snapshots, attempt, present, snapshots.compose(before, attempt, others)
-        )
-        if left := restore.put_back(snapshots, target, present).left_alone:
-            raise SnapshotError(
-                f"Could not put back {some_of([f'{each.path} ({each.reason})' for each in left])}."
-            )
-        tree = snapshots.take()
-        snapshots.keep(goal.id, tree)
-        return tree, tuple(sorted({*others, *conflicts}))
+async def settle(context: Context, goal: Goal) -> Goal:
+    """Weigh the last attempt before a claim, so that the gates meet the best files."""
+    await context.until(goal.id, lambda goal: not goal.results.state)
+    if goal.rules.measure:
+        context.apply(goal.id, events.AssessmentWanted())
+    return await context.until(goal.id, lambda goal: not goal.results.state)
 
-    async def settle(self, goal: Goal) -> Goal:
-        """Weigh the last attempt before a claim, so that the gates meet the best files."""
-        await self._context.until(goal.id, lambda goal: not goal.results.state)
-        if goal.rules.measure:
-            self._context.apply(goal.id, events.AssessmentWanted())
-        return await self._context.until(goal.id, lambda goal: not goal.results.state)
 
-    async def confirm(self, goal: Goal, examination: Examination) -> Examination:
-        measure, score = goal.rules.measure, goal.results.score
-        if not (measure and score) or any(gate.refuses and not gate.objections for gate in examination.gates):
-            return examination
-        return await measuring.confirm(examination, measure, score, await self._context.execution(goal))
+async def confirm(context: Context, goal: Goal, examination: Examination) -> Examination:
+    measure, score = goal.rules.measure, goal.results.score
+    if not (measure and score) or any(gate.refuses and not gate.objections for gate in examination.gates):
+        return examination
+    return await measuring.confirm(examination, measure, score, await context.execution(goal))
 
 
 def _last_weighed(score: Score) -> float:

@@ -6,12 +6,12 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from goaltui.guard.engine.events import Advised, Noted, ToolCalled, ToolStarted, WorkEnded
-from goaltui.guard.model.goal import Goal
+from goaltui.guard.model.goal import Goal, Rules
 from goaltui.guard.model.journal import CheckpointKind, Kind
+from goaltui.guard.model.options import Options
 from goaltui.guard.model.proof import Call, CallState
 from goaltui.guard.proof.recognition import checks_in
-from goaltui.guard.runtime import discards, safeguards, worktrees
-from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime import checkpointer, discards, safeguards, worktrees
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role, ToolResult, ToolUse
 from goaltui.guard.runtime.periods import Periods
@@ -34,15 +34,10 @@ class Permit:
 
 
 @lru_cache(maxsize=32)
-def policy_for(
-    project: str,
-    allow_write: tuple[str, ...],
-    protect: tuple[str, ...],
-    allow: tuple[str, ...],
-    unsaved: tuple[str, ...] = (),
-) -> Policy:
+def policy_for(root: Path, rules: Rules, options: Options, unsaved: tuple[str, ...] = ()) -> Policy:
+    allow_write, allow = rules.allow_write + options.allow_write, rules.allow + options.allow
     return Policy.for_project(
-        Path(project), allow_write=allow_write, protect=protect, allow=allow, irreplaceable=unsaved
+        root, allow_write=allow_write, protect=rules.protect, allow=allow, irreplaceable=unsaved
     )
 
 
@@ -50,10 +45,15 @@ def _summary(use: ToolUse) -> str:
     return one_line(f"{use.tool} {ledger.bounded_input(use.subject or use.input)}", 100)
 
 
+def _read_command(policy: Policy, goal: Goal, use: ToolUse, shell: str) -> Verdict:
+    outsiders = partial(processes_outside, {goal.session, *goal.budget.meters}, goal.started or goal.created)
+    within_reach = None if goal.containment.scopes_signals else outsiders
+    return policy.check_command(use.input, Path(use.directory), shell, within_reach)
+
+
 class Calls:
-    def __init__(self, context: Context, checkpoints: Checkpointer, periods: Periods, shells: Shells) -> None:
+    def __init__(self, context: Context, periods: Periods, shells: Shells) -> None:
         self._context = context
-        self._checkpoints = checkpoints
         self._periods = periods
         self._shells = shells
         self._starts: dict[str, float] = {}
@@ -67,7 +67,7 @@ class Calls:
             await context.until(goal.id, lambda goal: not (goal.measuring or goal.results.state))
         context.quiet.end(goal.id)
         async with context.lock_for(goal.id):
-            await self._checkpoints.settle(goal)
+            await checkpointer.settle(context, goal)
         if breakdown := safeguards.check_folders(context, context.control.goal(goal.id)).breakdown:
             return Permit(f"Not run. {views.breakdown(breakdown.cause)}")
         if refusal := await worktrees.keep_in_place(context, goal, place, use):
@@ -79,10 +79,9 @@ class Calls:
         launcher: str | None = ""
         if use.is_shell:
             execution = await context.execution(goal)
-            verdict = await asyncio.to_thread(
-                self._read_command, self._policy(goal), goal, use, execution.shell
-            )
-            verdict = await discards.decide(context, self._checkpoints, goal, use.input, verdict)
+            policy = self._policy(goal)
+            verdict = await asyncio.to_thread(_read_command, policy, goal, use, execution.shell)
+            verdict = await discards.decide(context, goal, use.input, verdict)
             if verdict.reason:
                 return Permit(self._deny(goal, use.input, verdict))
             launcher = await self._shells.launch(goal, place.session, execution)
@@ -102,14 +101,6 @@ class Calls:
         await asyncio.sleep(SLOW_CALL_SECONDS)
         if use.id in self._starts:
             self._context.apply(goal.id, ToolStarted(_summary(use), started))
-
-    def _read_command(self, policy: Policy, goal: Goal, use: ToolUse, shell: str) -> Verdict:
-        outsiders = partial(
-            processes_outside, {goal.session, *goal.budget.meters}, goal.started or goal.created
-        )
-        return policy.check_command(
-            use.input, Path(use.directory), shell, None if goal.containment.scopes_signals else outsiders
-        )
 
     def may_write(self, place: Place, paths: tuple[str, ...]) -> tuple[bool, str]:
         """Whether an edit is allowed without a prompt, or why it is denied. Neither leaves it to the host."""
@@ -135,15 +126,8 @@ class Calls:
         return ""
 
     def _policy(self, goal: Goal) -> Policy:
-        rules, options = goal.rules, self._context.options(goal)
-        allow_write = rules.allow_write + options.allow_write
-        return policy_for(
-            goal.workspace.root,
-            allow_write,
-            rules.protect,
-            rules.allow + options.allow,
-            self._periods.unsaved(goal),
-        )
+        options = self._context.options(goal)
+        return policy_for(Path(goal.workspace.root), goal.rules, options, self._periods.unsaved(goal))
 
     def _deny(self, goal: Goal, what: str, verdict: Verdict) -> str:
         line = f"{one_line(ledger.bounded_input(what), 300)}: {one_line(verdict.reason, 400)}"
@@ -190,7 +174,9 @@ class Calls:
     async def _keep_if_passed(self, goal: Goal, call: Call) -> None:
         """Make the files a checkpoint after a passing check, since one turn can last all night."""
         if goal.active and call.is_check and call.exit == 0:
-            await self._checkpoints.record(goal, f"{one_line(call.input, 80)} passed", CheckpointKind.IN_TURN)
+            await checkpointer.record(
+                self._context, goal, f"{one_line(call.input, 80)} passed", CheckpointKind.IN_TURN
+            )
 
     def refused(self, place: Place, error: str) -> None:
         """Note a call that never ran. It is no progress, but it can be part of a cycle."""

@@ -10,14 +10,14 @@ from weakref import WeakValueDictionary
 
 from goaltui.errors import GoaltuiError
 from goaltui.guard.control import Control
-from goaltui.guard.engine.actions import Action
+from goaltui.guard.engine.actions import Action, Block
 from goaltui.guard.engine.events import Event, Probed, Recovered, SessionJoined
 from goaltui.guard.engine.step import Outcome
 from goaltui.guard.execution.processes import Execution
 from goaltui.guard.execution.sandbox import probe
 from goaltui.guard.model.containment import TURNED_OFF, Containment
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.journal import Decision, Kind
+from goaltui.guard.model.journal import Actor, Decision, Kind
 from goaltui.guard.model.options import Options
 from goaltui.guard.runtime.host import Host, Place
 from goaltui.guard.runtime.quiet import QuietTimes
@@ -43,6 +43,9 @@ class Context:
         self.quiet = QuietTimes()
         self._repaired = asyncio.Event()  # It fires each time that the store has been repaired.
         self.foreign: set[str] = set()  # The goals that other hosts' guards drove at the last look.
+        self.recordings: dict[str, asyncio.Task[None]] = {}  # Checkpoints that are being taken, by goal.
+        self.checked_generations: dict[str, bytes] = {}  # The object store's, at each goal's last check.
+        self.thinned_sizes: dict[str, int] = {}  # Of each repository's object store, after its last thinning.
 
     def now(self) -> float:
         return self.control.clock()
@@ -61,6 +64,9 @@ class Context:
         outcome = self.control.apply(goal_id, event)
         self.follow_store()
         return outcome
+
+    def block(self, goal_id: str, reason: str) -> Goal:
+        return self.apply(goal_id, Block(reason, actor=Actor.GUARD)).goal
 
     def follow_store(self) -> None:
         """Catch up with all writes, so that the host knows what to guard before anything else happens."""

@@ -7,7 +7,7 @@ from goaltui.guard.engine.events import FilesSeen
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind
 from goaltui.guard.operations.checkpoint_history import history_of
-from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime import checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.safety.policy import Verdict
 from goaltui.guard.workspace import users_work
@@ -15,9 +15,7 @@ from goaltui.guard.workspace.snapshots import SnapshotError
 from goaltui.text import one_line
 
 
-async def decide(
-    context: Context, checkpoints: Checkpointer, goal: Goal, command: str, verdict: Verdict
-) -> Verdict:
+async def decide(context: Context, goal: Goal, command: str, verdict: Verdict) -> Verdict:
     """Return the last word on a command, after the checkpoint that it needs.
 
     The policy denies every wholesale discard. One that drops only the goal's own, recorded work may run.
@@ -26,7 +24,7 @@ async def decide(
     if not (wholesale or verdict.discards_files):
         return verdict
     try:
-        tree = await checkpoints.take(goal)
+        tree = await checkpointer.take(context, goal)
         context.apply(goal.id, FilesSeen(tree, f"before {one_line(command, 80)}", CheckpointKind.IN_TURN))
         if not wholesale:
             return verdict

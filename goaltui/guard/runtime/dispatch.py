@@ -4,11 +4,16 @@ import asyncio
 
 from goaltui.guard.engine import effects
 from goaltui.guard.engine.events import AssessmentFailed, ClaimFailed
-from goaltui.guard.runtime import amendments, notifier, side_calls, worktrees
-from goaltui.guard.runtime.assessor import Assessor
-from goaltui.guard.runtime.checkpointer import Checkpointer
-from goaltui.guard.runtime.checks import Checks
-from goaltui.guard.runtime.completion import Completion
+from goaltui.guard.runtime import (
+    assessor,
+    checkpointer,
+    checks,
+    completion,
+    notifier,
+    side_calls,
+    terms,
+    worktrees,
+)
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, SessionGoneError
 from goaltui.guard.store.database import StoreError
@@ -21,19 +26,8 @@ _RUNS_COMMANDS = effects.ClaimEffect | effects.TakeBaseline | effects.Assess
 
 
 class Dispatcher:
-    def __init__(
-        self,
-        context: Context,
-        checkpoints: Checkpointer,
-        completion: Completion,
-        checks: Checks,
-        assessor: Assessor,
-    ) -> None:
-        self._assessor = assessor
-        self._checkpoints = checkpoints
-        self._checks = checks
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._completion = completion
         self._under_way: dict[int, asyncio.Task[None]] = {}  # By their id in the outbox.
 
     def drain(self) -> None:
@@ -79,7 +73,7 @@ class Dispatcher:
                 context.report(error, goal := context.control.goal(pending.goal))
                 if isinstance(error, SnapshotError) and goal.active:
                     # If this fails too, it is a breakdown, after which the goal goes on by itself.
-                    await self._checkpoints.fingerprint(goal)
+                    await checkpointer.fingerprint(context, goal)
                 if isinstance(pending.effect, effects.ClaimEffect):
                     cause = f"the claim could not be decided: {one_line(str(error))}"
                     context.apply(pending.goal, ClaimFailed(pending.effect.claim, cause))
@@ -97,15 +91,15 @@ class Dispatcher:
         goal = context.control.goal(pending.goal)
         match effect:
             case effects.RunGates() | effects.AskReviewer() | effects.ConfirmFiles():
-                await self._completion.carry_out(goal, effect)
+                await completion.carry_out(context, goal, effect)
             case effects.TakeBaseline():
-                await self._checks.take_baseline(goal, effect.number)
+                await checks.take_baseline(context, goal, effect.number)
             case effects.RunChecks():
-                await self._checks.recheck(goal)
+                await checks.recheck(context, goal)
             case effects.Assess():
-                await self._assessor.assess(goal, effect.number)
+                await assessor.assess(context, goal, effect.number)
             case effects.Revert():
-                await self._assessor.revert(goal)
+                await assessor.revert(context, goal)
             case effects.JudgePlateau():
                 await side_calls.judge_plateau(context, goal, effect.number)
             case effects.EndShells():
@@ -116,7 +110,7 @@ class Dispatcher:
             case effects.Judge():
                 await side_calls.judge(context, goal, effect.round)
             case effects.AdoptTerms():
-                await amendments.adopt(context, goal, effect.model)
+                await terms.adopt(context, goal, effect.model)
             case effects.Notify():
                 await notifier.notify(goal, effect, context.options(goal))
             case _:

@@ -3,19 +3,16 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from goaltui.guard.engine import events, vetting
-from goaltui.guard.engine.actions import Block
-from goaltui.guard.engine.inputs import InputError
+from goaltui.guard.engine import events
 from goaltui.guard.model.budget import Spend
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.host_state import Fault, HostState
-from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.marks import Period
 from goaltui.guard.model.states import Deciding, Hold
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.proof.gates.protected import census
-from goaltui.guard.runtime import safeguards, worktrees
-from goaltui.guard.runtime.checkpointer import Checkpointer, turn_name
+from goaltui.guard.runtime import checkpointer, safeguards, terms, worktrees
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import HostError, Place, SessionGoneError
 from goaltui.guard.runtime.periods import Periods
@@ -38,9 +35,8 @@ def _clearance(goal: Goal, refusal: str = "") -> Clearance:
 
 
 class Loop:
-    def __init__(self, context: Context, checkpoints: Checkpointer, periods: Periods) -> None:
+    def __init__(self, context: Context, periods: Periods) -> None:
         self._context = context
-        self._checkpoints = checkpoints
         self._periods = periods
         self._work_changed: set[str] = set()
         self._priced: set[tuple[str, str]] = set()  # Each a directory and a model.
@@ -61,7 +57,7 @@ class Loop:
     async def before_letting_go(self, goal_id: str) -> None:
         """Take a last look at a completed goal's files, before the guard stops following its turn."""
         if (goal := self._context.control.goal(goal_id)).label:
-            await self._checkpoints.record_turn_end(goal)
+            await checkpointer.record_turn_end(self._context, goal)
 
     async def model_calling(
         self, place: Place, reading: Spend, *, planning: bool, model: str, user_message: str = ""
@@ -120,24 +116,26 @@ class Loop:
             goal = safeguards.check_folders(context, context.control.goal(goal.id))
             if not goal.watched:
                 return
-            recorded = await self._checkpoints.record_turn_end(goal)
+            recorded = await checkpointer.record_turn_end(context, goal)
             host = await self._survey(goal, thorough=False)
             after = context.apply(goal.id, events.TurnEnded(time, host, interrupted, fault)).goal
             if goal.turn and not recorded:
-                self._checkpoints.record_soon(after, turn_name(goal))
+                checkpointer.record_soon(context, after, checkpointer.turn_name(goal))
 
     async def tick(self, goal_id: str) -> None:
         context = self._context
         async with context.lock_for(goal_id):
             goal = await self.prepare(goal_id)
-            if goal.breakdown and await safeguards.try_again(context, self._checkpoints, goal):
+            if goal.breakdown and await safeguards.try_again(context, goal):
                 goal = await self.prepare(goal_id)
             # The turn may be over without an event having said so.
-            recorded = goal.turn and goal.turn.looks_over and await self._checkpoints.record_turn_end(goal)
+            recorded = (
+                goal.turn and goal.turn.looks_over and await checkpointer.record_turn_end(context, goal)
+            )
             host = await self._survey(goal, thorough=True) if goal.watched else None
             after = context.apply(goal_id, events.Tick(host)).goal
             if goal.turn and not after.turn and not recorded:
-                self._checkpoints.record_soon(after, turn_name(goal))
+                checkpointer.record_soon(context, after, checkpointer.turn_name(goal))
 
     async def look_again(self, place: Place) -> None:
         """Look at a held goal after the user has switched agent."""
@@ -177,11 +175,11 @@ class Loop:
             if goal.own_worktree and not (goal := await worktrees.make_ready(context, goal)).active:
                 return goal
             catch_up = goal.worktree and goal.worktree.catch_up
-            tree = catch_up.base if catch_up else await self._checkpoints.take(goal)
+            tree = catch_up.base if catch_up else await checkpointer.take(context, goal)
             protected = await asyncio.to_thread(census, snapshots_of(context.store, goal), goal.rules.protect)
             session = goal.session or await host.open_session(goal)
             meters = await host.meters(goal, session) if goal.session else {session: Spend()}
-            refusal = await self._refusal(goal, session)
+            refusal = await terms.refusal(context, goal, session)
             await host.switch(
                 goal, session, model=goal.rules.model, agent="" if refusal else goal.rules.agent
             )
@@ -189,23 +187,9 @@ class Loop:
             self._query_failed(goal, error)
             return context.control.goal(goal_id)
         except SnapshotError as error:  # No claim could pass, and nothing could be undone.
-            reason = f"the goal can't start: {error}"
-            return context.apply(goal_id, Block(reason, actor=Actor.GUARD)).goal
+            return context.block(goal_id, f"the goal can't start: {error}")
         goal = context.apply(goal_id, events.Prepared(session, meters, tree, protected)).goal
-        return (
-            context.apply(goal_id, Block(refusal, actor=Actor.GUARD)).goal
-            if refusal and goal.active
-            else goal
-        )
-
-    async def _refusal(self, goal: Goal, session: str) -> str:
-        """Say why the host can't serve the goal's terms. Not all places that set a goal can ask it."""
-        catalog = await self._context.host.catalog(goal.directory, session)
-        try:
-            vetting.vet(goal, catalog, self._context.options(goal))
-        except InputError as error:
-            return f"the goal can't start: {error}"
-        return ""
+        return context.block(goal_id, f"the goal can't start: {refusal}") if refusal and goal.active else goal
 
     async def _survey(self, goal: Goal, *, thorough: bool) -> HostState | None:
         if not (goal.turn or (goal.prepared and not goal.breakdown)):

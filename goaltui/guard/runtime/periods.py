@@ -10,7 +10,7 @@ from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.marks import Mark, Period
 from goaltui.guard.operations.checkpoint_history import history_of, record_mark
 from goaltui.guard.proof.gates.protected import census
-from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime import checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.notifier import notify
 from goaltui.guard.workspace import users_work
@@ -34,9 +34,8 @@ class _Working:
 
 
 class Periods:
-    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._checkpoints = checkpoints
         self._working: dict[str, _Working] = {}
         context.observers.append(self._end_if_stopped)
 
@@ -47,7 +46,7 @@ class Periods:
             if goal.id not in self._working and goal.at_work:
                 self._working[goal.id] = _Working(store.marks.of(goal.id)[-1], goal.files.checkpoints)
         elif goal.active:
-            await self._checkpoints.settle(goal)
+            await checkpointer.settle(self._context, goal)
             mark = await self._mark(goal, Period.WORKING, "changed while it was stopped", CheckpointKind.IDLE)
             self._working[goal.id] = _Working(mark, goal.files.checkpoints)
             self._end_if_stopped(self._context.control.goal(goal.id))
@@ -99,7 +98,7 @@ class Periods:
     async def _end(self, goal_id: str) -> None:
         context = self._context
         async with context.lock_for(goal_id):
-            await self._checkpoints.settle(context.control.goal(goal_id))
+            await checkpointer.settle(context, context.control.goal(goal_id))
             goal = context.control.goal(goal_id)
             if not goal.at_work and context.store.marks.period(goal_id) is Period.WORKING:
                 await self._mark(goal, Period.IDLE, "when it stopped", CheckpointKind.AFTER_TURN)

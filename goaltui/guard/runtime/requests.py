@@ -20,8 +20,7 @@ from goaltui.guard.model.journal import Actor
 from goaltui.guard.model.request import Request
 from goaltui.guard.operations.amending import action_for
 from goaltui.guard.operations.checkpoint_history import snapshots_of, too_large_notice
-from goaltui.guard.runtime.checks import Checks
-from goaltui.guard.runtime.completion import Completion
+from goaltui.guard.runtime import checks, completion
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, Role
 from goaltui.guard.runtime.loop import Loop
@@ -32,11 +31,9 @@ SHOW_SECONDS = 0.2  # An idle session shows a result within this; a busy one, wh
 
 
 class Requests:
-    def __init__(self, context: Context, loop: Loop, completion: Completion, checks: Checks) -> None:
-        self._checks = checks
+    def __init__(self, context: Context, loop: Loop) -> None:
         self._context = context
         self._loop = loop
-        self._completion = completion
 
     async def command(self, place: Place, name: str, text: str) -> None:
         """Obey a slash command. A malformed one raises, which leaves it in the user's input to be mended."""
@@ -106,7 +103,7 @@ class Requests:
             texts = {key: plain(value) for key, value in given.items() if type(value) is str}
             outcome = await self._act(place, action(**given | texts, actor=Actor.MODEL))
             if action is actions.Complete and (claim := outcome.goal.open_claim):
-                return await self._completion.answer(outcome.goal.id, claim.number)
+                return await completion.answer(self._context, outcome.goal.id, claim.number)
             return outcome.reply
         match name:
             case "goal_set":
@@ -182,7 +179,7 @@ class Requests:
             await context.host.require_permission(place, tools.CONTROL_PERMISSION, ["*"])
         for check in request.checks:
             try:
-                await self._checks.vet(place, check, earlier.rules.protect if earlier else ())
+                await checks.vet(context, place, check, earlier.rules.protect if earlier else ())
             except RefusedError as error:
                 raise RefusedError(f"No goal was set, because of the check `{check}`. {error}") from error
         outcome = await self._start(place, request, Actor.MODEL)

@@ -11,8 +11,7 @@ from goaltui.guard.engine.events import BrokeDown, Repaired, StoreRepaired
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.marks import Period
 from goaltui.guard.operations.health import folder_fault
-from goaltui.guard.runtime import notifier
-from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime import checkpointer, notifier
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place
 from goaltui.guard.store.database import StoreError
@@ -29,13 +28,13 @@ def check_folders(context: Context, goal: Goal) -> Goal:
     return goal
 
 
-async def try_again(context: Context, checkpoints: Checkpointer, goal: Goal) -> bool:
+async def try_again(context: Context, goal: Goal) -> bool:
     """End a goal's breakdown if its folders can be used and a checkpoint can be taken. Tell if so."""
     if cause := _fault(context, goal):
         context.apply(goal.id, BrokeDown(cause))
         return False
     is_marked = context.store.marks.period(goal.id) is Period.WORKING
-    if goal.prepared and not (is_marked and await checkpoints.fingerprint(goal)):
+    if goal.prepared and not (is_marked and await checkpointer.fingerprint(context, goal)):
         return False
     context.apply(goal.id, Repaired())
     return True

@@ -20,10 +20,10 @@ FLOOD_SECONDS = 0.5  # A shell can print a gigabyte between two beats.
 
 
 class Scheduler:
-    def __init__(self, context: Context, loop: Loop, dispatcher: Dispatcher) -> None:
+    def __init__(self, context: Context, loop: Loop) -> None:
         self._context = context
         self._loop = loop
-        self._dispatcher = dispatcher
+        self._dispatcher = Dispatcher(context)
         self._reported: Sequence[str] = ()
         self._ticking: set[str] = set()
         self._last_pass = context.now()

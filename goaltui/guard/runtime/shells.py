@@ -14,7 +14,7 @@ from goaltui.guard.execution.processes import Execution
 from goaltui.guard.execution.sandbox import probe
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind, Kind
-from goaltui.guard.runtime.checkpointer import Checkpointer
+from goaltui.guard.runtime import checkpointer
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.runtime.host import Place, ToolResult
 from goaltui.guard.runtime.sandboxes import git_folder
@@ -52,9 +52,8 @@ class _Watch:
 
 
 class Shells:
-    def __init__(self, context: Context, checkpoints: Checkpointer) -> None:
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._checkpoints = checkpoints
         self._watches: dict[str, _Watch] = {}  # By goal.
 
     async def launch(self, goal: Goal, session: str, execution: Execution) -> str | None:
@@ -128,7 +127,9 @@ class Shells:
         async with watch.lock:
             if not (changes := await asyncio.to_thread(watch.changes, goal)):
                 return
-            await self._checkpoints.record(goal, "before putting closed files back", CheckpointKind.IN_TURN)
+            await checkpointer.record(
+                self._context, goal, "before putting closed files back", CheckpointKind.IN_TURN
+            )
             moment = datetime.fromtimestamp(self._context.now()).strftime("%Y%m%d-%H%M%S.%f")
             aside = self._context.store.shell_folder(goal.id) / "put-back" / moment
             done = await asyncio.to_thread(lambda: [each.put_back(paths, aside) for each, paths in changes])

@@ -5,13 +5,8 @@ import contextlib
 
 from goaltui.guard.control import Control
 from goaltui.guard.runtime import ownership
-from goaltui.guard.runtime.assessor import Assessor
 from goaltui.guard.runtime.calls import Calls
-from goaltui.guard.runtime.checkpointer import Checkpointer
-from goaltui.guard.runtime.checks import Checks
-from goaltui.guard.runtime.completion import Completion
 from goaltui.guard.runtime.context import Context
-from goaltui.guard.runtime.dispatch import Dispatcher
 from goaltui.guard.runtime.host import Host
 from goaltui.guard.runtime.loop import Loop
 from goaltui.guard.runtime.periods import Periods
@@ -26,18 +21,12 @@ from goaltui.guard.store.watch import commits
 class Supervisor:
     def __init__(self, control: Control, host: Host) -> None:
         self.context = context = Context(control, host)
-        checkpoints = Checkpointer(context)
-        periods = Periods(context, checkpoints)
-        self.checks = Checks(context, checkpoints)
-        assessor = Assessor(context, checkpoints, self.checks)
-        completion = Completion(context, checkpoints, self.checks, assessor)
-        self.loop = Loop(context, checkpoints, periods)
-        self.shells = Shells(context, checkpoints)
-        self.calls = Calls(context, checkpoints, periods, self.shells)
-        self.requests = Requests(context, self.loop, completion, self.checks)
-        self.scheduler = Scheduler(
-            context, self.loop, Dispatcher(context, checkpoints, completion, self.checks, assessor)
-        )
+        periods = Periods(context)
+        self.loop = Loop(context, periods)
+        self.shells = Shells(context)
+        self.calls = Calls(context, periods, self.shells)
+        self.requests = Requests(context, self.loop)
+        self.scheduler = Scheduler(context, self.loop)
         ownership.resume_own(context)
         context.follow_store()
 

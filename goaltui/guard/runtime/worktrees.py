@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from goaltui.guard.engine.actions import Block
 from goaltui.guard.engine.effects import MoveSession
 from goaltui.guard.engine.events import WorktreeMade
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.model.journal import Actor, Kind
+from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.placement import CatchUp, Stage, Worktree
 from goaltui.guard.operations import landing
 from goaltui.guard.operations.checkpoint_history import history_of, snapshots_of
@@ -40,7 +39,7 @@ async def make_ready(context: Context, goal: Goal) -> Goal:
         try:
             await asyncio.wait([setting_up, stopped], return_when=asyncio.FIRST_COMPLETED)
             if context.control.goal(goal.id).active and (problem := await setting_up):
-                context.apply(goal.id, Block(problem, actor=Actor.GUARD))
+                context.block(goal.id, problem)
         finally:
             setting_up.cancel()
             stopped.cancel()

@@ -7,6 +7,7 @@ from goaltui.guard.engine.actions import Recheck
 from goaltui.guard.execution import processes
 from goaltui.guard.model.checks import Counts, Standing
 from goaltui.guard.model.journal import Kind
+from goaltui.guard.runtime.checks import checker_for
 from tests.guard.proof.conftest import FIX, SHOP, changes, claims, edited, with_test
 from tests.support.builder import commit, write
 from tests.support.simulator import blocks, prints, works
@@ -86,7 +87,7 @@ def test_progress_says_what_turned_green_and_what_broke_here_and_on_a_stored_tre
     commit(night.project, SHOP | with_test())
     night.start(works)
     night.wait_for(Kind.WAKE)
-    checker = night.do(night.host.supervisor.checks.checker(night.goal))
+    checker = night.do(checker_for(night.host.supervisor.context, night.goal))
 
     def standings(report):
         return {finding.test.rpartition(".")[2]: finding.standing for finding in report.findings}
