@@ -86,11 +86,8 @@ def restore(wanted: str, number: int, yes: bool, whole: bool) -> None:
             raise GoaltuiError("Nothing was restored. Answer y, or add --yes.")
         restored = checkpoint_history.restore_checkpoint(control, goal, number, whole=whole)
     done = restored.done
-    say(
-        views.paragraph(
-            f"Wrote {counted(len(done.write), 'file')} and deleted {len(done.delete)}.", *done.warnings
-        )
-    )
+    tally = f"Wrote {counted(len(done.write), 'file')} and deleted {len(done.delete)}."
+    say(views.paragraph(tally, *done.warnings))
     say(f"`goaltui restore {goal.id} {restored.undo}` undoes this.")
     if failed := [str(each) for each in done.left_alone if each not in plan.left_alone]:
         raise GoaltuiError(

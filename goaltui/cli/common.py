@@ -70,9 +70,7 @@ def choose(store: Store, wanted: str | None, fits: Callable[[Goal], bool] = lamb
 
 
 def _named(store: Store, wanted: str) -> list[Goal]:
-    if wanted and (goal := store.goals.current(wanted)):
-        return [goal]
-    if wanted and (found := store.goals.starting_with(wanted.lower())):
+    if wanted and (found := store.goals.named(wanted)):
         return found
     raise GoaltuiError(f"There is no goal “{one_line(wanted, 60)}”. `goaltui status --all` lists them.")
 

@@ -158,8 +158,7 @@ class Control:
         return self.options(directory).checks or tuple(find_checks(Path(directory), variables))
 
     def _predecessor(self, name: str) -> Goal:
-        goals = self.store.goals
-        found = [current] if (current := goals.current(name)) else goals.starting_with(name.lower())
+        found = self.store.goals.named(name)
         if len(found) != 1:
             raise NoGoalError(
                 f"--after “{one_line(name, 60)}” fits {len(found) or 'no'} goals. "

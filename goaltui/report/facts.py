@@ -131,11 +131,8 @@ def build(store: Store, goal: Goal, now: float) -> Report:
 def _next_command(goal: Goal, now: float) -> str:
     if goal.status is Status.COMPLETED and goal.can_merge:
         return f"goaltui merge {goal.id}"
-    return (
-        ""
-        if goal.replaced
-        else _NEXT_COMMANDS.get(goal.status, "").format(goal.id, views.allowance(goal, now))
-    )
+    command = "" if goal.replaced else _NEXT_COMMANDS.get(goal.status, "")
+    return command.format(goal.id, views.allowance(goal, now))
 
 
 def _observed(store: Store, goal: Goal, now: float) -> Observed:

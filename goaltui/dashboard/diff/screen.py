@@ -130,10 +130,8 @@ class Diff(View):
         async def preview() -> None:
             plan = await self.board.read_slowly(look)
             if not plan.is_empty:
-                body, then = (
-                    partial(changes.preview, plan, goal.workspace.root),
-                    partial(spawn, self.app, restore),
-                )
+                body = partial(changes.preview, plan, goal.workspace.root)
+                then = partial(spawn, self.app, restore)
                 self.app.push_screen(Confirm(f"Restore checkpoint {number}?", body, "Restore", then))
             else:
                 tell(self, f"There is nothing to restore from checkpoint {number}: {changes.tally(plan)}.")

@@ -88,12 +88,10 @@ def _headline(goal: Goal, now: float, width: int) -> list[Content]:
 
 
 def _file_totals(files: GoalFiles) -> Content:
-    added, removed = sum(each.added for each in files.changes), sum(each.removed for each in files.changes)
-    return (
-        line(counted(len(files.changes), "file"), " ", styles.line_counts(added, removed)).rstrip()
-        if files.changes
-        else BLANK
-    )
+    if not (changes := files.changes):
+        return BLANK
+    added, removed = sum(each.added for each in changes), sum(each.removed for each in changes)
+    return line(counted(len(changes), "file"), " ", styles.line_counts(added, removed)).rstrip()
 
 
 def _file_strip(files: GoalFiles) -> Content:

@@ -41,10 +41,7 @@ def results(records: GoalRecords, width: int) -> list[Content]:
     ]
     return [
         *(styles.labelled(trend.label, [spark(trend, room)]) if trend else []),
-        *styles.labelled(
-            "" if trend and trend.label == "Tests" else "Tests",
-            styles.flowed(chips, room),
-        ),
+        *styles.labelled("" if trend and trend.label == "Tests" else "Tests", styles.flowed(chips, room)),
     ]
 
 
@@ -102,10 +99,7 @@ def reviews(goal: Goal, now: float, width: int) -> list[Content]:
         mark, tone = GATE_LOOKS[state]
         head = line((f"{mark} ", tone), (verdict.reviewer, BOLD), (f"  {state}", tone))
         when = line(_staleness(verdict.tree, goal), (clock_time(verdict.time, now), MUTED))
-        rows += [
-            styles.spread(head, when, width),
-            *styles.indented(verdict.reason, width),
-        ]
+        rows += [styles.spread(head, when, width), *styles.indented(verdict.reason, width)]
         for finding in verdict.findings[:FINDINGS_SHOWN]:
             rows += styles.hanging(line(("  • ", tone)), styles.wrapped(finding, width - 4, most=6))
         if (hidden := len(verdict.findings) - FINDINGS_SHOWN) > 0:

@@ -198,7 +198,7 @@ def tasks(view: View, goal: Goal) -> None:
     view.app.push_screen(Tasks(view.board, goal))
 
 
-@_key("v", "", "Have the guard run its checks again", lambda g: g.rules.checks + g.rules.model_checks)
+@_key("v", "", "Have the guard run its checks again", lambda goal: goal.rules.all_checks)
 def recheck(view: View, goal: Goal) -> None:
     from goaltui.guard.engine.actions import Recheck
 

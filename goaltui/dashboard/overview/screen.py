@@ -19,12 +19,7 @@ class Overview(View):
     """Other screens and the dialogs are imported on first use, which keeps the first frame early."""
 
     AUTO_FOCUS = "#goals"
-    BINDINGS = [
-        *goal_actions.BINDINGS,
-        *keys.OVERVIEW,
-        keys.FOLLOW,
-        *keys.PROBLEM,
-    ]
+    BINDINGS = [*goal_actions.BINDINGS, *keys.OVERVIEW, keys.FOLLOW, *keys.PROBLEM]
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)

@@ -109,10 +109,8 @@ class Shells(View):
             state, age = line(("ended", styles.WARN)), ""
         else:
             place = "subagent" if work.kind != "shell" else "foreground" if work.foreground else "background"
-            state, age = (
-                line((place, styles.INFO)),
-                summary.work_age(work, self.board.tails.get(work.id), self.board.now),
-            )
+            state = line((place, styles.INFO))
+            age = summary.work_age(work, self.board.tails.get(work.id), self.board.now)
         return [
             styles.spread(summary.work_label(work), state, width),
             styles.spread(line((f"  {summary.title(goal)}", MUTED)), line((age, MUTED)), width),

@@ -185,8 +185,9 @@ class Board:
         if isinstance(reading, GoaltuiError):
             self.alarm = Alarm("STORE UNREADABLE", str(reading))
         else:
-            self.goals, self._newest_decision, self.live_guards, self._last_beat = reading[:4]
-            self.notices, self.tails, self.caption = reading[4:]
+            self.goals, self.tails, self.caption = reading.goals, reading.tails, reading.caption
+            self.live_guards, self.notices = reading.live_guards, reading.notices
+            self._newest_decision, self._last_beat = reading.newest_decision, reading.last_beat
             self.alarm = self._find_alarm()
         # A guard's beat alone changes none of this, so it costs no redraw.
         guards = [(guard.host, guard.service) for guard in self.live_guards]

@@ -37,11 +37,8 @@ async def watch_files(board: Board, goal_id: str) -> AsyncIterator[GoalFiles]:
         if goal.files.checkpoints and (state != seen or began > due):
             yield await board.read_slowly(partial(_look, goal))
             took = time.monotonic() - began
-            seen, due, rest = (
-                state,
-                began + max(QUIET_SECONDS, took * QUIET_RESTS_A_LOOK),
-                took * RESTS_A_LOOK,
-            )
+            seen, rest = state, took * RESTS_A_LOOK
+            due = began + max(QUIET_SECONDS, took * QUIET_RESTS_A_LOOK)
         await asyncio.sleep(max(REST_SECONDS, rest))
 
 

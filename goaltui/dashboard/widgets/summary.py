@@ -121,11 +121,8 @@ def rows(board: Board, goal: Goal, with_project: bool, width: int) -> list[Conte
     found = standing(goal)
     mark, _, tone = LOOKS[found]
     head = line((f"{mark} ", f"bold {tone}"), (title(goal), BOLD if found <= Standing.RUNNING else ""))
-    project = (
-        line((one_line(PurePath(goal.workspace.repository).name, 14), "$text-secondary 75%"))
-        if with_project
-        else line()
-    )
+    name = one_line(PurePath(goal.workspace.repository).name, 14)
+    project = line((name, "$text-secondary 75%")) if with_project else line()
     awaited = [work for work in goal.work if work.foreground]
     if awaited and goal.active and goal.turn and not goal.asks and not goal.open_claim:
         age = line((work_age(awaited[-1], board.tails.get(awaited[-1].id), now), MUTED))

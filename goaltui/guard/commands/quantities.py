@@ -39,11 +39,8 @@ def dollars(text: str) -> float:
 
 
 def number(text: str) -> float:
-    if not (
-        match := re.fullmatch(
-            rf"([-+]?(?:{_NUMBER}|\.\d{{1,9}})(?:e[-+]?\d\d?)?)%?", _tidy(text).replace("−", "-")
-        )
-    ):
+    text = _tidy(text).replace("−", "-")
+    if not (match := re.fullmatch(rf"([-+]?(?:{_NUMBER}|\.\d{{1,9}})(?:e[-+]?\d\d?)?)%?", text)):
         raise ValueError("a number without a unit, as the command prints it, such as 250 or 0.95")
     return float(_decimal(match[1]))
 

@@ -3,16 +3,7 @@
 import math
 
 from goaltui.guard.engine import stalling
-from goaltui.guard.engine.machines import (
-    budget,
-    conversation,
-    jobs,
-    loop,
-    models,
-    plateau,
-    results,
-    status,
-)
+from goaltui.guard.engine.machines import budget, conversation, jobs, loop, models, plateau, results, status
 from goaltui.guard.engine.step import Step
 from goaltui.guard.model.checks import Measuring
 from goaltui.guard.model.goal import Goal

@@ -70,12 +70,11 @@ def block(step: Step, action: actions.Block) -> None:
         status.require_active(step)
         if _has_untried_tasks(step.goal):
             conversation.ask_to_go_on(step)
+            open_tasks = map(views.task_line, step.goal.open_tasks[: views.TASKS_IN_VIEW])
             step.reply = views.paragraph(
                 "Not blocked yet. Do the tasks that this doesn't hold up first. If none can be done, "
                 "call goal_block again.",
-                views.section(
-                    "Open tasks", map(views.task_line, step.goal.open_tasks[: views.TASKS_IN_VIEW])
-                ),
+                views.section("Open tasks", open_tasks),
             )
             return
         status.deactivate(step, Move.BLOCK, reason, closing_steps=CLOSING_STEPS)

@@ -11,13 +11,7 @@ from goaltui.guard.model.containment import Containment
 from goaltui.guard.model.host_state import Ask, Work
 from goaltui.guard.model.journal import TimeCategory
 from goaltui.guard.model.placement import Stage, Waiting, Worktree
-from goaltui.guard.model.proof import (
-    Accepted,
-    Claim,
-    Label,
-    OpenClaim,
-    Proof,
-)
+from goaltui.guard.model.proof import Accepted, Claim, Label, OpenClaim, Proof
 from goaltui.guard.model.results import Measure, Plateau, Results
 
 C = TypeVar("C", bound=OpenClaim)

@@ -48,21 +48,16 @@ def wake(goal: Goal, options: Options) -> str:
 
 
 def _details(goal: Goal, options: Options) -> str:
-    tasks = goal.open_tasks
-    more = [f"and {len(tasks) - TASKS_IN_WAKE} more"] if len(tasks) > TASKS_IN_WAKE else []
+    tasks = views.at_most(TASKS_IN_WAKE, [views.task_line(task) for task in goal.open_tasks])
+    refusing = (gate for gate in goal.proof.gates if gate.refuses)
+    findings = (one_line(text, 300) for text in goal.proof.findings[:FINDINGS_IN_WAKE])
     return views.paragraph(
         *goal.conversation.notes,
         *(views.result_lines(goal, ATTEMPTS_IN_WAKE) if goal.rules.measure else ()),
-        views.section(
-            "Open tasks", [one_line(views.task_line(task)) for task in tasks[:TASKS_IN_WAKE]] + more
-        ),
+        views.section("Open tasks", map(one_line, tasks)),
         goal.next_step and f"Your next step: {goal.next_step}",
-        views.section(
-            "Gates that refused your last claim", (views.gate_line(g) for g in goal.proof.gates if g.refuses)
-        ),
-        views.section(
-            "Open findings", (one_line(text, 300) for text in goal.proof.findings[:FINDINGS_IN_WAKE])
-        ),
+        views.section("Gates that refused your last claim", map(views.gate_line, refusing)),
+        views.section("Open findings", findings),
         options.wake_text and f"Extra instruction: {options.wake_text}",
     )
 

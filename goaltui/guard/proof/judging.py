@@ -1,14 +1,12 @@
 """Judges a change from the results of runs alone. Nothing here runs or reads anything."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from goaltui.guard.model.checks import Finding, Standing
 from goaltui.guard.proof.testrun import Outcome, Results
-
-_SEPARATOR = re.compile(r"::|[./]")
+from goaltui.guard.proof.testrun.results import SEPARATOR, enclosing
 
 
 class Attempts:
@@ -240,12 +238,12 @@ def _failures(before: Results, now: Attempts) -> Iterator[Finding]:
 
 def _unexplained(failed: Sequence[str], named: Sequence[str]) -> list[str]:
     """The failures that are neither among the named tests nor the file or class of one."""
-    known = {*named, *(test[: found.start()] for test in named for found in _SEPARATOR.finditer(test))}
+    known = {*named, *(wider for test in named for wider in enclosing(test))}
     return [test for test in failed if test not in known]
 
 
 def _holds(wider: str, test: str) -> bool:
-    return test.startswith(wider) and bool(_SEPARATOR.match(test, len(wider)))
+    return test.startswith(wider) and bool(SEPARATOR.match(test, len(wider)))
 
 
 def _is_missing(attempts: Attempts, test: str) -> bool:
@@ -254,4 +252,4 @@ def _is_missing(attempts: Attempts, test: str) -> bool:
 
 def _short_name(test: str) -> str:
     name, bracket, parameters = test.partition("[")
-    return _SEPARATOR.split(name)[-1] + bracket + parameters
+    return SEPARATOR.split(name)[-1] + bracket + parameters

@@ -156,7 +156,6 @@ def _config(arguments: Arguments, present: set[str], home: str) -> Iterator[Touc
     reads = any(word == "get" or word.startswith("--get") for word in present)
     if present & _CONFIG_EDITS or (len(arguments.operands) > 1 and not reads):
         files = arguments.values("-f", "--file")
-        files += [join(home, ".gitconfig")] * ("--global" in present) + ["/etc/gitconfig"] * (
-            "--system" in present
-        )
+        files += [join(home, ".gitconfig")] if "--global" in present else []
+        files += ["/etc/gitconfig"] if "--system" in present else []
         yield from [Touch(Access.WRITE, file) for file in files] or [Touch(Access.COMMIT, ".")]

@@ -25,17 +25,8 @@ _TOKENS = {
     "python": re.compile(rf"#.*|([rbfRBF]{{0,2}}(?:{_STRINGS})|\w+|[=!<>]=|[^ \t])"),
     "node": re.compile(rf"//.*|({_STRINGS}|\w+|[=!<>]=+|=>|[^ \t])"),
 }
-_INTERESTING = frozenset(
-    name.rpartition(".")[2]
-    for name in (
-        *known.FUNCTIONS,
-        *known.PATH_METHODS,
-        *known.OPENERS,
-        *known.COMMAND_RUNNERS,
-        "exec",
-        "eval",
-    )
-)
+_ACTING = (*known.FUNCTIONS, *known.PATH_METHODS, *known.OPENERS, *known.COMMAND_RUNNERS, "exec", "eval")
+_INTERESTING = frozenset(name.rpartition(".")[2] for name in _ACTING)
 _QUOTED = re.compile(r"([rbfRBF]{0,2})(['\"`])")
 _FIELD = re.compile(r"\$?\{([^{}]*+)\}")
 _WRITE_MODE = re.compile(r"(?:[wax]|r[bt]?\+)[bt+]*(?::\w+)?")

@@ -16,34 +16,14 @@ PROJECT = "<project>"
 """The key among a state's variables for the project's root. No real variable can have it."""
 
 # These print where something is installed, which is taken to be outside the project.
-_LOCATORS = frozenset(
-    {
-        "which",
-        "whence",
-        "command -v",
-        "type -p",
-        "locate",
-        "brew --prefix",
-        "brew --cache",
-        "pip cache",
-        "pyenv root",
-    }
-    | {"go env", "conda info", "npm config", "yarn global", "pnpm store"}
-)
+_LOCATORS = {
+    *("which", "whence", "command -v", "type -p", "locate", "brew --prefix", "brew --cache"),
+    *("pip cache", "pyenv root", "go env", "conda info", "npm config", "yarn global", "pnpm store"),
+}
 _FORMAT = re.compile(r"%[-\d.]{0,9}[a-z]")
 _GREP_VALUED = (
-    "-e",
-    "--regexp",
-    "-f",
-    "-m",
-    "-A",
-    "-B",
-    "-C",
-    "-g",
-    "--glob",
-    "-t",
-    "--include",
-    "--exclude",
+    *("-e", "-f", "-m", "-A", "-B", "-C", "-g", "-t"),
+    *("--regexp", "--glob", "--include", "--exclude"),
 )
 
 

@@ -44,20 +44,8 @@ _VARIANT = re.compile(
 _BSD_SUFFIX = re.compile(r"\.[\w.-]{1,12}|~")
 _AWK_REDIRECT = re.compile(r'print[^;{}>]{0,200}+>>? ?"([^"]{1,200})"')
 _XARGS_VALUED = (
-    "-I",
-    "-J",
-    "-n",
-    "-P",
-    "-L",
-    "-s",
-    "-d",
-    "-E",
-    "-a",
-    "-j",
-    "-R",
-    "-S",
-    "--max-args",
-    "--max-procs",
+    *("-I", "-J", "-n", "-P", "-L", "-s", "-d", "-E", "-a", "-j", "-R", "-S"),
+    *("--max-args", "--max-procs"),
 )
 _READ_ONLY_GOALTUI = frozenset(
     {"status", "log", "report", "diff", "checkpoints", "explain", "doctor", "demo"}

@@ -39,8 +39,11 @@ class Goals(Table):
         latest = "rowid = (SELECT max(rowid) FROM goals WHERE session = ?)"
         return next(iter(self._select(latest, [session])), None)
 
-    def starting_with(self, prefix: str) -> list[Goal]:
-        return self._select("substr(id, 1, ?) = ?", [len(prefix), prefix])
+    def named(self, name: str) -> list[Goal]:
+        """The latest goal of the session with this id, or else the goals whose id starts so."""
+        if current := self.current(name):
+            return [current]
+        return self._select("substr(id, 1, ?) = ?", [len(name.lower()), name.lower()])
 
     def ids(self) -> set[str]:
         return {goal_id for (goal_id,) in self._database.run("SELECT id FROM goals")}

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from goaltui.guard.model.checks import Counts, Finding, Standing
 from goaltui.guard.store.codec import decode, encode
-from goaltui.guard.store.database import Database
+from goaltui.guard.store.database import Table
 
 KEPT_RESULTS = 24  # For each goal, besides its baselines. Older runs keep only their counts.
 KEPT_OUTPUTS = 200  # Of a goal's findings. A build that fails gives every test the same output.
@@ -22,10 +22,7 @@ class Place(StrEnum):
     BASELINE = "baseline"
 
 
-class TestRuns:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class TestRuns(Table):
     def add(self, goal_id: str, command: str, tree: str, place: Place, counts: Counts, results: str) -> None:
         """Record a run, in place of an earlier one of the same command on the same files."""
         run, packed = self._database.run, zlib.compress(results.encode(), 1)

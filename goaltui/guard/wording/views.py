@@ -139,10 +139,10 @@ def caps(limits: Caps, now: float) -> str:
 def cap_reached(goal: Goal, name: str, now: float) -> str:
     """Say that a cap, by its name in `Caps`, has been reached."""
     cap = getattr(goal.caps, name)
-    kind = "time limit" if name in ("until", "seconds") else "cap"
-    limit = {"until": clock_time(cap, now), "seconds": duration(cap)}.get(name) if kind != "cap" else None
+    if name in ("until", "seconds"):
+        return f"the time limit of {clock_time(cap, now) if name == 'until' else duration(cap)} was reached"
     used = {"tokens": f" ({compact(goal.spend.tokens)} used)", "cost": f" (${goal.spend.cost:.2f} used)"}
-    return f"the {kind} of {limit or caps(Caps(**{name: cap}), now)} was reached{used.get(name, '')}"
+    return f"the cap of {caps(Caps(**{name: cap}), now)} was reached{used.get(name, '')}"
 
 
 def allowance(goal: Goal, now: float) -> str:
@@ -199,10 +199,8 @@ def task_lines(goal: Goal) -> list[str]:
     """List the tasks. A long list leaves out the finished ones first."""
     shown = goal.tasks if len(goal.tasks) <= TASKS_IN_VIEW else goal.open_tasks[:TASKS_IN_VIEW]
     hidden = len(goal.tasks) - len(shown)
-    return [
-        *map(task_line, shown),
-        *([f"and {hidden} more; {len(goal.open_tasks)} open in all"] if hidden else []),
-    ]
+    rest = [f"and {hidden} more; {len(goal.open_tasks)} open in all"] if hidden else []
+    return [*map(task_line, shown), *rest]
 
 
 def result_lines(goal: Goal, attempts: int = 10) -> list[str]:

@@ -36,13 +36,12 @@ class Command:
 
 @dataclass(frozen=True, slots=True)
 class InboxItem:
-    id: str
     type: str  # user, synthetic, compaction or move
     metadata: Mapping[str, Json]
 
     @classmethod
     def parse(cls, item: Json) -> Self:
-        return cls(item["id"], item["type"], (item.get("payload") or {}).get("metadata", {}))
+        return cls(item["type"], (item.get("payload") or {}).get("metadata", {}))
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,14 +121,9 @@ class Form:
 @dataclass(frozen=True, slots=True)
 class Event:
     type: str
-    id: str | None
-    directory: str | None  # Execution events have none.
     data: Mapping[str, Json]
     time: float = 0
 
     @classmethod
     def parse(cls, item: Json) -> Self:
-        directory = item.get("location", {}).get("directory")
-        return cls(
-            item["type"], item.get("id"), directory, item.get("data", {}), item.get("created", 0) / 1000
-        )
+        return cls(item["type"], item.get("data", {}), item.get("created", 0) / 1000)

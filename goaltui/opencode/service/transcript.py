@@ -15,16 +15,8 @@ _MOST_PATCHES = 20
 _MOST_UNFINISHED = 200  # An interrupt can leave an entry without its end.
 # The arguments that say most about a tool call, the best first.
 _SUBJECTS = (
-    "command",
-    "pattern",
-    "path",
-    "url",
-    "query",
-    "question",
-    "description",
-    "title",
-    "evidence",
-    "reason",
+    *("command", "pattern", "path", "url", "query", "question"),
+    *("description", "title", "evidence", "reason"),
 )
 
 

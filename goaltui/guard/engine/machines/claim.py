@@ -220,9 +220,8 @@ def _refuse(step: Step, claim: OpenClaim, failing: list[Gate]) -> None:
         step.notice(f"{answer}\n/goal complete --force completes it unverified.")
         return
     proof.count_refusals(step, failing)
-    if spent := next(
-        (gate for gate in failing if step.goal.proof.refusals[gate.name] >= MOST_REFUSALS), None
-    ):
+    refusals = step.goal.proof.refusals
+    if spent := next((gate for gate in failing if refusals[gate.name] >= MOST_REFUSALS), None):
         reason = f"the {spent.name} gate refused {counted(MOST_REFUSALS, 'claim')}: {spent.summary}"
         status.deactivate(step, Move.BLOCK, reason, closing_steps=CLOSING_STEPS)
         answer += "\nThat was the fifth refusal, so the goal is blocked until the user writes. End your turn."

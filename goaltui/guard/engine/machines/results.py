@@ -100,11 +100,8 @@ def _weigh_attempt(step: Step, measure: Measure, score: Score, event: Assessed) 
     if event.broken:
         rejection = f"it broke {some_of(event.broken)}"
     elif reading and not measure.improves(score.best, reading):
-        rejection = (
-            "the gain is within the noise"
-            if measure.gain(score.best.value, reading.value) > 0
-            else "it is no better"
-        )
+        has_gained = measure.gain(score.best.value, reading.value) > 0
+        rejection = "the gain is within the noise" if has_gained else "it is no better"
     attempt = Attempt(
         number=score.attempts[-1].number + 1 if score.attempts else 1,
         time=step.now,
@@ -116,11 +113,8 @@ def _weigh_attempt(step: Step, measure: Measure, score: Score, event: Assessed) 
     score = replace(score, attempts=(*score.attempts[1 - KEPT_ATTEMPTS :], attempt))
     step.log(Kind.RESULT, scores.attempt_line(attempt))
     if reading and not rejection:
-        step.set(
-            results=replace(
-                step.goal.results, score=replace(score, best=reading, tree=event.after), failing=event.failing
-            )
-        )
+        score = replace(score, best=reading, tree=event.after)
+        step.set(results=replace(step.goal.results, score=score, failing=event.failing))
         plateau.advance(step)
         return
     state = Reverting(step.next_serial(), step.now, event.tree)
@@ -154,29 +148,23 @@ def failed(step: Step, event: AssessmentFailed) -> None:
 def _give_up(step: Step, cause: str) -> None:
     """End an assessment without a result. A goal with a measure can't go on without one."""
     goal = step.goal
-    step.set(
-        results=replace(
-            goal.results, state=None, tree=None if goal.active and goal.rules.measure else goal.files.final
-        )
-    )
+    tree = None if goal.active and goal.rules.measure else goal.files.final
+    step.set(results=replace(goal.results, state=None, tree=tree))
     if not goal.rules.measure:
         step.log(Kind.PROBLEM, cause)
     elif allows(goal, Move.BLOCK):
         status.deactivate(step, Move.BLOCK, cause)
     else:
         cause = f"the best files may not be in place: {cause}"
-        step.log(Kind.PROBLEM, cause)
-        step.notice(f"Goal {goal.status}, but {cause}")
-        step.notify("needs_you", cause)
+        step.alert(cause, f"Goal {goal.status}, but {cause}")
 
 
 def deadline(step: Step) -> float | None:
     goal = step.goal
     if not goal.results.state:
         return None
-    return goal.after_awake(
-        goal.results.state.since, step.options.longest_runs(RUNS_OF_A_COMMAND * (len(goal.checks) + 1))
-    )
+    runs = RUNS_OF_A_COMMAND * (len(goal.checks) + 1)
+    return goal.after_awake(goal.results.state.since, step.options.longest_runs(runs))
 
 
 def set_back(step: Step, seconds: float) -> None:

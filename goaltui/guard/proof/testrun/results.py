@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from goaltui.guard.execution.processes import Finished
 
-_SEPARATOR = re.compile(r"::|[./]")
+SEPARATOR = re.compile(r"::|[./]")
 _NONE_FOUND = re.compile(
     r"no tests ran|Ran 0 tests|No tests? (?:files )?found|Could not find '|[#ℹ] tests 0|\b0 passing"
     r"|\[no test files\]|running 0 tests|No tests to run|:test NO-SOURCE"
@@ -73,7 +73,11 @@ class Results:
             return Outcome.PASSED if self.passed else Outcome.FAILED
         if self.finished.exit is None:
             return Outcome.MISSING
-        enclosing = [test[: found.start()] for found in _SEPARATOR.finditer(test)]
-        cases = (self.tests.get(name) for name in (enclosing if self.per_test else [self.command]))
+        cases = (self.tests.get(name) for name in (enclosing(test) if self.per_test else [self.command]))
         failed = any(case and case.outcome is Outcome.FAILED for case in cases)
         return Outcome.FAILED if failed else Outcome.MISSING
+
+
+def enclosing(test: str) -> list[str]:
+    """The ids that a test's file, class or package could have."""
+    return [test[: found.start()] for found in SEPARATOR.finditer(test)]

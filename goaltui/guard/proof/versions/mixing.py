@@ -15,9 +15,8 @@ _SHELL_SCRIPT = re.compile(r"(?:^|[;&|])\s*(?:(?:ba|z)?sh\s+(?:-[^n\s]+\s+)*)?([
 
 @dataclass(frozen=True, kw_only=True)
 class Versions:
-    """Four trees. A mixed one equals `original` or `final` if only the code or only the tests changed."""
+    """A mixed tree equals the original or the final one if only the code or only the tests changed."""
 
-    original: str
     final: str
     original_tests: str  # With the final code.
     original_code: str  # With the final tests.
@@ -68,7 +67,6 @@ def mix(snapshots: Snapshots, original: str, final: str, command: str, test_file
     with_new_tests |= _new_rust_modules(old_texts, new_texts, with_new_tests, old)
     set_up |= {path for path in with_old_tests if not path.endswith(".rs")}
     return Versions(
-        original=original,
         final=final,
         original_tests=snapshots.edit(final, _edits(whole, old, with_old_tests)),
         original_code=snapshots.edit(original, _edits(whole, new, with_new_tests)),
