@@ -18,7 +18,7 @@ class Action:
 
 @dataclass(frozen=True)
 class Start(Action):
-    """Set a goal that `opening.draft` has just made going."""
+    """Start a goal that `opening.draft` has just made."""
 
     earlier: Goal | None  # The session's latest goal.
     worktree: Worktree | None = None

@@ -85,7 +85,7 @@ def _unasked(goal: Goal, around: Surroundings, *, queued: bool) -> Waiting | Wor
 
 
 def _unfinished(goals: Sequence[Goal]) -> list[Goal]:
-    """Those that have left changes behind since the last one completed there, newest first."""
+    """The goals that have left changes behind since the last one completed there, newest first."""
     completed = max((goal.changed for goal in goals if goal.status is Status.COMPLETED), default=0)
     stopped = (goal for goal in goals if goal.ended and goal.changed > completed)
     changed = (goal for goal in stopped if goal.files.base and goal.files.latest != goal.files.base)

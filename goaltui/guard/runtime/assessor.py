@@ -62,9 +62,8 @@ async def _with_checks(
     report = await (await checks.checker_for(context, goal)).progress(since)
 
     def names(*standings: Standing) -> tuple[str, ...]:
-        return tuple(one_line(each.test) for each in report.findings if each.standing in standings)[
-            :NAMED_TESTS
-        ]
+        found = [each.test for each in report.findings if each.standing in standings]
+        return tuple(map(one_line, found[:NAMED_TESTS]))
 
     counts = context.store.test_runs.counts(goal.id, list(report.final)) if report.final else {}
     earlier = counts.get(since or "") or counts.get(goal.files.base or "")
@@ -84,11 +83,8 @@ async def revert(context: Context, goal: Goal) -> None:
     state, score = goal.results.state, goal.results.score
     assert isinstance(state, Reverting)
     assert score
-    edited = {
-        path
-        for call in context.store.ledger.calls(goal.id, since=_last_weighed(score))
-        for path in call.files
-    }
+    calls = context.store.ledger.calls(goal.id, since=_last_weighed(score))
+    edited = {path for call in calls for path in call.files}
     tree, spared = await asyncio.to_thread(
         _put_back, context, goal, history_of(context.store, goal), score.tree, state.attempt, edited
     )

@@ -174,9 +174,8 @@ class Calls:
     async def _keep_if_passed(self, goal: Goal, call: Call) -> None:
         """Make the files a checkpoint after a passing check, since one turn can last all night."""
         if goal.active and call.is_check and call.exit == 0:
-            await checkpointer.record(
-                self._context, goal, f"{one_line(call.input, 80)} passed", CheckpointKind.IN_TURN
-            )
+            reason = f"{one_line(call.input, 80)} passed"
+            await checkpointer.record(self._context, goal, reason, CheckpointKind.IN_TURN)
 
     def refused(self, place: Place, error: str) -> None:
         """Note a call that never ran. It is no progress, but it can be part of a cycle."""

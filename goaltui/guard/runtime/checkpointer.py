@@ -33,7 +33,7 @@ async def take(context: Context, goal: Goal, *, quick: bool = False) -> str:
 
 
 async def fingerprint(context: Context, goal: Goal, *, quick: bool = False) -> str | None:
-    """Return None if the files can't be read. An active goal's work stops then."""
+    """Take the files, or return None if they can't be read. An active goal's work stops then."""
     try:
         return await take(context, goal, quick=quick)
     except SnapshotError as error:

@@ -129,9 +129,8 @@ class Loop:
             if goal.breakdown and await safeguards.try_again(context, goal):
                 goal = await self.prepare(goal_id)
             # The turn may be over without an event having said so.
-            recorded = (
-                goal.turn and goal.turn.looks_over and await checkpointer.record_turn_end(context, goal)
-            )
+            looks_over = goal.turn and goal.turn.looks_over
+            recorded = looks_over and await checkpointer.record_turn_end(context, goal)
             host = await self._survey(goal, thorough=True) if goal.watched else None
             after = context.apply(goal_id, events.Tick(host)).goal
             if goal.turn and not after.turn and not recorded:

@@ -20,11 +20,11 @@ PAUSES_SECONDS = (2, 10)
 
 
 class NotifyError(GoaltuiError):
-    """Its message leaves out the command and the address, which often hold a token."""
+    """A notification failed. The message leaves out the command and address, which often hold a token."""
 
 
 async def notify(goal: Goal | None, effect: Notify, options: Options) -> None:
-    """Each receiver gets its own tries, so that one that fails doesn't make the other hear it twice."""
+    """Send a notification. Each receiver has its own tries, so that neither hears it twice."""
     payload = {
         "goal": goal.id if goal else "",
         "project": goal.workspace.repository if goal else "",

@@ -82,7 +82,7 @@ class Periods:
             self._context.spawn(self._end_when_possible(goal), goal)
 
     async def _end_when_possible(self, goal: Goal) -> None:
-        """Until this mark is made, the goal's last changes may be in no checkpoint."""
+        """Keep trying to mark the goal's stop. Until then, its last changes may be in no checkpoint."""
         context = self._context
         for attempt in range(_END_ATTEMPTS):
             try:

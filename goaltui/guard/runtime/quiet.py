@@ -27,7 +27,7 @@ class QuietTimes:
             self._periods[goal_id].append((since, time.time() - SLACK_SECONDS))
 
     def changed_by_others(self, goal_id: str, root: Path, paths: Iterable[str]) -> set[str]:
-        """Those of the paths whose last change fell in a quiet time."""
+        """Return the paths whose last change fell in a quiet time."""
         periods = [*self._periods[goal_id], (self._since.get(goal_id, time.time()), time.time())]
         found = set()
         for path in paths:

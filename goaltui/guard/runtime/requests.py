@@ -185,12 +185,8 @@ class Requests:
         outcome = await self._start(place, request, Actor.MODEL)
         async with context.lock_for(outcome.goal.id):
             goal = await self._loop.prepare(outcome.goal.id)
-        if goal.worktree:
-            if not goal.active:
-                return (
-                    f"The goal was set, and is {goal.status}: {goal.reason} Tell the user, and end your turn."
-                )
-            return views.paragraph(
-                outcome.reply, prompts.worktree(goal.worktree.folder, goal.worktree.branch)
-            )
-        return outcome.reply
+        if not (worktree := goal.worktree):
+            return outcome.reply
+        if not goal.active:
+            return f"The goal was set, and is {goal.status}: {goal.reason} Tell the user, and end your turn."
+        return views.paragraph(outcome.reply, prompts.worktree(worktree.folder, worktree.branch))

@@ -117,19 +117,18 @@ class Shells:
                 what = f"{one_line(command, 100)}: the sandbox blocked a write to {write.path}"
                 self._log(goal, f"{what}. --allow-write {write.folder} would permit it")
             note += blocked.explanation(result.output, writes)
-            if result.exit == CANNOT_RUN and (
-                why := (await asyncio.to_thread(probe, sandbox.folder)).why_not
-            ):
-                self._context.apply(goal.id, SandboxFailed(why))
+            if result.exit == CANNOT_RUN:
+                found = await asyncio.to_thread(probe, sandbox.folder)
+                if found.why_not:
+                    self._context.apply(goal.id, SandboxFailed(found.why_not))
         return note.strip()
 
     async def _put_back(self, goal: Goal, watch: _Watch) -> None:
         async with watch.lock:
             if not (changes := await asyncio.to_thread(watch.changes, goal)):
                 return
-            await checkpointer.record(
-                self._context, goal, "before putting closed files back", CheckpointKind.IN_TURN
-            )
+            reason = "before putting closed files back"
+            await checkpointer.record(self._context, goal, reason, CheckpointKind.IN_TURN)
             moment = datetime.fromtimestamp(self._context.now()).strftime("%Y%m%d-%H%M%S.%f")
             aside = self._context.store.shell_folder(goal.id) / "put-back" / moment
             done = await asyncio.to_thread(lambda: [each.put_back(paths, aside) for each, paths in changes])

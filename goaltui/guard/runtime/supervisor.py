@@ -31,7 +31,7 @@ class Supervisor:
         context.follow_store()
 
     async def run(self) -> None:
-        """Until cancelled."""
+        """Run the guard until it is cancelled."""
         try:
             await asyncio.gather(self.scheduler.run(), self._follow_other_writers())
         finally:

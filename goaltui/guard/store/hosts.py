@@ -28,7 +28,7 @@ class Hosts(Table):
         self._database.run("INSERT OR REPLACE INTO guards VALUES (?, ?, ?, ?, ?, ?)", astuple(record))
 
     def guards(self) -> list[GuardRecord]:
-        """The most recently heard first."""
+        """The guards on record, the most recently heard first."""
         rows = self._database.run("SELECT * FROM guards ORDER BY beat DESC")
         return [GuardRecord(host, pid, bool(service), *rest) for host, pid, service, *rest in rows]
 
@@ -46,7 +46,7 @@ class Hosts(Table):
         return rows[0][0] if rows else None
 
     def plugin_options(self, directory: str) -> str:
-        """As JSON."""
+        """The options that the plugin was given in a directory, as JSON."""
         rows = self._database.run("SELECT options FROM locations WHERE directory = ?", [directory])
         return rows[0][0] if rows else "{}"
 

@@ -33,7 +33,7 @@ class Outbox(Table):
         )
 
     def pending(self, host: str) -> list[Pending]:
-        """For the goals that a host owns, oldest first."""
+        """The effects of the goals that a host owns, oldest first."""
         rows = self._database.run(
             """SELECT outbox.id, goal, kind, effect FROM outbox CROSS JOIN goals ON goals.id = goal
             WHERE owner = ? ORDER BY outbox.id""",

@@ -26,7 +26,7 @@ class Ledger(Table):
     def calls(
         self, goal_id: str, *, since: float = 0, checks_only: bool = False, last: int = -1
     ) -> list[Call]:
-        """Oldest first."""
+        """A goal's tool calls, oldest first."""
         rows = self._database.run(
             f"""SELECT entry FROM ledger WHERE goal = ? AND time >= ? {"AND is_check" if checks_only else ""}
             ORDER BY id DESC LIMIT ?""",
@@ -67,7 +67,7 @@ class Timeline(Table):
         )
 
     def of(self, goal_id: str, *, skip: int = 0) -> list[Moment]:
-        """Oldest first. A reader that follows it skips the moments that it already has."""
+        """A goal's moments, oldest first. A reader that follows them skips those that it has."""
         rows = self._database.run(
             "SELECT time, pace, tokens FROM timeline WHERE goal = ? ORDER BY id LIMIT -1 OFFSET ?",
             [goal_id, skip],

@@ -21,7 +21,7 @@ _TABLES_OF_A_GOAL = (
 
 
 class Store:
-    """For one thread at a time. Opening another is cheap."""
+    """A handle on the store, for one thread at a time. Opening another is cheap."""
 
     def __init__(self, folder: Path | None = None, *, wal_checkpoints: bool = False) -> None:
         self.folder = folder or paths.state_folder()

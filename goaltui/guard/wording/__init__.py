@@ -1,1 +1,1 @@
-"""Puts goals into words for the user and the model, and masks secrets."""
+"""Puts goals into words for the user and the model."""

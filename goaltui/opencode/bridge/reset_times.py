@@ -17,7 +17,7 @@ _LENGTH = re.compile(rf"{_RESET} (?:in|after) ~?((?:\d[\d.]* ?[a-z]+(?:, | and |
 
 
 def seconds_until_reset(text: str, now: float) -> float | None:
-    """`text` is the error's message and body. None means that it names no time in the future."""
+    """Read the wait from an error's message and body. None means that they name no time in the future."""
     seconds = 0.0
     with suppress(ValueError):  # What looked like a time is none.
         if found := _SECONDS_FIELD.search(text):

@@ -58,7 +58,7 @@ def place(item: Json) -> Place:
 
 
 def spend(item: Json) -> Spend:
-    """From a session's record, or its usage event."""
+    """Read the spending from a session's record, or from its usage event."""
     tokens = item["tokens"]
     counted = tokens["input"] + tokens["output"] + tokens["reasoning"] + tokens["cache"]["write"]
     return Spend(int(counted), int(tokens["cache"]["read"]), float(item["cost"]))
@@ -109,7 +109,7 @@ def tool_result(call: Json) -> ToolResult:
 
 
 def background_result(payload: Json) -> ToolResult:
-    """From the notice with which the host reports the end of background work."""
+    """Read the notice with which the host reports the end of background work."""
     metadata = payload["metadata"]
     output = re.sub(r'\A<shell id=.*?">\n|\n?</shell>\s*\Z', "", payload["text"], flags=re.DOTALL)
     state = CallState.DONE if metadata.get("exit") is not None else CallState.FAILED

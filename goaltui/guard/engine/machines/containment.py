@@ -14,7 +14,7 @@ def probed(step: Step, event: Probed) -> None:
 
 
 def failed(step: Step, event: SandboxFailed) -> None:
-    """Stops a goal that the user left in the belief that it was contained."""
+    """Stop a goal that the user left in the belief that it was contained."""
     if step.goal.active and step.goal.containment.sandbox:
         way_on = f"To go on without it, set the option sandbox = false. {step.command('resume')} continues."
         status.deactivate(step, Move.BLOCK, f"the sandbox failed: {event.cause}. {way_on}")
