@@ -83,7 +83,7 @@ class Control:
         """Queue a goal. It takes the model and the environment of the session `origin`."""
         with self.store.transaction():
             goal = self._draft(request, directory, Actor.USER, origin=origin)
-            ahead, placed = self.store.goals.queue(goal.workspace.repository), self._place(goal, queued=True)
+            ahead, placed = self.store.goals.queue(goal.workspace.queue_key), self._place(goal, queued=True)
             return self._advance(goal, Enqueue(tuple(ahead), placed if isinstance(placed, Waiting) else None))
 
     def vet(self, request: Request, directory: str, catalog: Catalog) -> list[str]:
@@ -95,7 +95,7 @@ class Control:
         """Swap a queued goal with the one before it (-1) or after it (1), if there is one."""
         with self.store.transaction():
             goal = self.goal(goal_id)
-            queue = self.store.goals.queue(goal.workspace.repository)
+            queue = self.store.goals.queue(goal.workspace.queue_key)
             if goal in queue and 0 <= (index := queue.index(goal) + by) < len(queue):
                 self.apply(goal.id, Reorder(queue[index].place))
                 self.apply(queue[index].id, Reorder(goal.place))
@@ -126,12 +126,10 @@ class Control:
 
     def _before(self, goal: Goal) -> tuple[Goal, ...]:
         """The goals that ran in its project while it waited, and the one that it goes on from."""
-        key, predecessor = goal.workspace.repository, self.store.goals.get(goal.origin.after)
+        key, predecessor = goal.workspace.queue_key, self.store.goals.get(goal.origin.after)
         ended = self.store.goals.ended_since(goal.created)
         ran = [
-            each
-            for each in ended
-            if each.started and each.workspace.repository == key and each != predecessor
+            each for each in ended if each.started and each.workspace.queue_key == key and each != predecessor
         ]
         return (*ran, *([predecessor] if predecessor else []))[-EARLIER_GOALS:]
 
@@ -170,7 +168,7 @@ class Control:
 
     def _cautions(self, goal: Goal) -> list[str]:
         """What someone who sets a goal going should know before they leave."""
-        beside = self.store.goals.at_work_in(goal.workspace.repository) if goal.active else []
+        beside = self.store.goals.at_work_in(goal.workspace.queue_key) if goal.active else []
         others = [
             f"{each.id}, {first_line(each.objective, 60)}"
             for each in beside

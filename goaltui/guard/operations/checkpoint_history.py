@@ -30,7 +30,7 @@ class Restored:
 
 def snapshots_of(store: Store, goal: Goal) -> Snapshots:
     workspace = goal.workspace
-    return Snapshots(Path(workspace.root), store.snapshot_folder, goal.rules.ignore, workspace.repository)
+    return Snapshots(Path(workspace.root), store.snapshot_folder, goal.rules.ignore, workspace.checkpoint_key)
 
 
 def history_of(store: Store, goal: Goal) -> History:

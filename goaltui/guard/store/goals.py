@@ -81,7 +81,7 @@ class Goals(Table):
             [
                 goal.id,
                 goal.session,
-                goal.workspace.repository,
+                goal.workspace.queue_key,
                 goal.status,
                 goal.created,
                 goal.changed,
