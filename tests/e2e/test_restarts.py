@@ -24,6 +24,7 @@ def machine(version):
 def test_a_turn_that_ends_while_the_guard_is_dead_gets_one_wake(machine):
     go = threading.Event()
     run = machine.open(gated(go, call("shell", command="git reset --hard"), say("Soon."), BLOCK))
+    (run.project / "README.md").write_text("Unsaved work")
     run.type("/goal Make it work")
     run.until(lambda: run.turns)
     [guard] = machine.guards()
@@ -129,6 +130,7 @@ def test_the_retry_comes_after_the_directory_was_evicted():
         spent = fail(402, "insufficient quota")
         spent.headers["retry-after"] = "3600"
         run = machine.open(spent, call("shell", command="git reset --hard"), BLOCK)
+        (run.project / "README.md").write_text("Unsaved work")
         run.type("/goal Make it work")
         run.wait_for(Kind.BACK_OFF)
         run.until(lambda: any(event["type"] == "location.shutdown" for event in events), 150)

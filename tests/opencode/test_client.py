@@ -179,7 +179,7 @@ async def test_a_question_is_answered_or_declined(rig, client, session):
     [form] = await eventually(lambda: client.forms(session))
     [field] = form.fields
     assert (field.title, field.description, field.custom) == ("Colour", "Which colour?", True)
-    assert field.options == (Option("Red", "Red"), Option("Blue", "Blue"))
+    assert field.options == (Option("Red", "Red", "warm"), Option("Blue", "Blue", "cool"))
 
     await client.answer_form(session, form.id, {field.key: "Ultramarine"})
     heard(rig, session, "Ultramarine")

@@ -53,7 +53,7 @@ class Requests:
             case slash.SetGoal(request):
                 warnings = await self._warnings(place, request)
                 outcome = await self._start(place, request, Actor.USER)
-                return views.paragraph(outcome.reply, *warnings, await self._too_large(outcome.goal))
+                return views.paragraph(outcome.reply, *await self._safeguards(outcome.goal), *warnings)
             case slash.QueueGoal(request):
                 warnings = await self._warnings(place, request)
                 request = await self._with_search_path(place, request)
@@ -79,11 +79,17 @@ class Requests:
         catalog = await self._context.host.catalog(place.directory, place.session)
         return self._context.control.vet(request, place.directory, catalog)
 
-    async def _too_large(self, goal: Goal) -> str:
+    async def _safeguards(self, goal: Goal) -> list[str]:
+        """Say what contains a new goal, and what no checkpoint covers.
+
+        The lock holds back the first wake. A reply that came after it would cost a model call.
+        """
         context = self._context
-        async with context.lock_for(goal.id):  # The first wake waits, so that the reply is shown before it.
+        async with context.lock_for(goal.id):
+            containment = await context.containment(goal)
             limit = context.options(goal).safety_copy_bytes
-            return await asyncio.to_thread(too_large_notice, snapshots_of(context.store, goal), limit)
+            too_large = await asyncio.to_thread(too_large_notice, snapshots_of(context.store, goal), limit)
+        return [f"Shells: {containment}" if containment.known else "", too_large]
 
     async def tool(self, place: Place, name: str, given: object) -> str:
         """Answer a call of one of our tools. A refusal is an answer like any other."""
@@ -160,8 +166,6 @@ class Requests:
             outcome = context.control.start(request, place.directory, place.session, actor)
             context.own(outcome.goal)
         context.follow_store()
-        if (containment := await context.containment(outcome.goal)).known and actor is Actor.USER:
-            outcome.reply = views.paragraph(outcome.reply, f"Shells: {containment}")
         return outcome
 
     async def _with_search_path(self, place: Place, request: Request) -> Request:
