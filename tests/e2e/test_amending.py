@@ -40,3 +40,12 @@ def test_a_running_turn_follows_the_amended_terms_and_the_result_is_sent_back(ve
         run.wait_for(Kind.REFUSED)
         assert "Name the arguments better" in run.turns[-1].text
         assert not run.goal.verified
+
+        run.wait_for(Kind.BLOCKED)
+        run.settle()
+        run.type("/goal amend --protect plan.md --model rig/gpt-5")
+        run.wait_for_notice("amended")
+        run.script(call("write", path="plan.md", content="Nothing"), call("goal_block", reason="Over."))
+        run.type("/goal resume")
+        run.wait_for(Kind.BLOCKED, times=2)
+        assert (run.turns[-1].body["model"], len(run.log(Kind.DENIAL))) == ("gpt-5", 1)

@@ -99,8 +99,8 @@ def _put_back(
     before, _ = history.real_changes(attempt, since=history.number_of(best))
     changed = snapshots.objects.differences(before, attempt)
     models = {(snapshots.root / goal.directory / path).resolve() for path in edited}
-    others = context.quiet.changed_by_others(
-        goal.id, snapshots.root, (path for path in changed if snapshots.root / path not in models)
+    others = context.quiet_times(goal).changed_by_others(
+        snapshots.root, (path for path in changed if snapshots.root / path not in models)
     )
     present = snapshots.take()
     target, conflicts = merging.merge(snapshots, attempt, present, snapshots.compose(before, attempt, others))

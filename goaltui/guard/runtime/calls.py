@@ -65,7 +65,8 @@ class Calls:
             return Permit()
         if not use.tool.startswith(OWN_TOOLS):  # The guard's own runs need the files as they are.
             await context.until(goal.id, lambda goal: not (goal.measuring or goal.results.state))
-        context.quiet.end(goal.id)
+        if goal.rules.measure:
+            context.quiet_times(goal).end()
         async with context.lock_for(goal.id):
             await checkpointer.settle(context, goal)
         if breakdown := safeguards.check_folders(context, context.control.goal(goal.id)).breakdown:

@@ -40,12 +40,14 @@ class Context:
         self.guarded: dict[str, Goal] = {}
         self._announced: dict[str, bool] | None = None
         self._revision = 0
-        self.quiet = QuietTimes()
         self._repaired = asyncio.Event()  # It fires each time that the store has been repaired.
         self.foreign: set[str] = set()  # The goals that other hosts' guards drove at the last look.
         self.recordings: dict[str, asyncio.Task[None]] = {}  # Checkpoints that are being taken, by goal.
         self.checked_generations: dict[str, bytes] = {}  # The object store's, at each goal's last check.
         self.thinned_sizes: dict[str, int] = {}  # Of each repository's object store, after its last thinning.
+
+    def quiet_times(self, goal: Goal) -> QuietTimes:
+        return QuietTimes(self.store.shell_folder(goal.id))
 
     def now(self) -> float:
         return self.control.clock()

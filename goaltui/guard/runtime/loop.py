@@ -84,7 +84,7 @@ class Loop:
         if place.session != goal.session:
             return Clearance(outcome.reply)
         if goal.rules.measure and not context.host.in_flight(goal):
-            context.quiet.begin(goal.id)
+            context.quiet_times(goal).begin()
         return _clearance(outcome.goal, outcome.reply)
 
     async def _is_priced(self, goal: Goal, model: str) -> bool:

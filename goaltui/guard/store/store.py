@@ -47,7 +47,7 @@ class Store:
         shutil.rmtree(self.shell_folder(goal_id), ignore_errors=True)
 
     def shell_folder(self, goal_id: str) -> Path:
-        """The folder for a goal's sandbox, and for the files that were moved aside to put others back."""
+        """The folder for a goal's sandbox, its quiet times, and files moved aside to put others back."""
         return self.folder / "shells" / goal_id
 
     def close(self) -> None:

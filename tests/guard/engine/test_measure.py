@@ -113,6 +113,23 @@ def test_the_users_edits_are_spared(night):
     assert all("Written" in (night.project / name).read_text() for name in ("README.md", "NOTES.md"))
 
 
+def test_the_users_edit_is_spared_by_the_next_guard(night):
+    async def beside_the_user(turn):
+        await turn.think()
+        time.sleep(0.02)  # noqa: ASYNC251 - files' times go by the real clock.
+        write(night.project, {"NOTES.md": "Written while the model thought."})
+        time.sleep(0.1)  # noqa: ASYNC251
+        await turn.write("speed.txt", "500")
+        await turn.think(HOUR / 10)
+
+    night.start(tries("80"), beside_the_user, blocks, flags=MEASURE)
+    night.until(lambda: speed(night) == "500")
+    night.wait(5)
+    night.restart_guard()
+    night.wait_for(Kind.BLOCKED)
+    assert (speed(night), (night.project / "NOTES.md").exists()) == ("80", True)
+
+
 def test_a_claim_short_of_the_target_is_refused(night):
     async def mends_and_claims(turn):
         await turn.write("speed.txt", "50")
