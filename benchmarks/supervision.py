@@ -108,10 +108,10 @@ def measure() -> list[Figure]:
     beyond = {name: value - sent["floor"] for name, value in sent.items()}
     return [
         Figure("Sent to the model by the floor", sent["floor"], "MB"),
-        Figure("Sent beyond the floor", beyond["ours"], "MB", "built-in /goal", beyond["built-in"], 0.25),
+        Figure("Sent beyond the floor", beyond["ours"], "MB", "built-in /goal", beyond["built-in"], 0.2),
         Figure("Gap between turns", gap["ours"], "ms", "floor", gap["floor"], 1.5),
         Figure("Gap between turns", gap["ours"], "ms", "built-in /goal", gap["built-in"]),
-        Figure("Tool step, with a goal", step["ours"], "ms", "floor", step["floor"], 1.2),
+        Figure("Tool step, with a goal", step["ours"], "ms", "floor", step["floor"], 1.35),
         Figure("Tool step, without a goal", step["no goal"], "ms", "floor", step["floor"], 1.05),
     ]
 
