@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from goaltui.guard.store.store import Store
-from tests.rig import VERSIONS, home_variables
+from tests.rig import LATEST, VERSIONS, home_variables
 from tests.rig.package import build_wheel, install_wheel
 from tests.support.builder import Builder, write
 from tests.support.simulator import Night
@@ -14,6 +14,19 @@ settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-host", action="store_true", help="run the `long` tests on older OpenCodes too")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_left_out(item):
+        return item.get_closest_marker("long") and item.callspec.params["version"] != LATEST
+
+    if not config.getoption("every_host"):
+        config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
+        items[:] = [item for item in items if not is_left_out(item)]
 
 
 @pytest.fixture(autouse=True)

@@ -2,9 +2,13 @@
 
 import threading
 
+import pytest
+
 from goaltui.guard.model.journal import Kind
 from tests.rig import call, say, script
 from tests.support.machine import BROKEN, FIX, TESTS, Machine, gated
+
+pytestmark = pytest.mark.long
 
 
 def test_a_running_turn_follows_the_amended_terms_and_the_result_is_sent_back(version, tmp_path):

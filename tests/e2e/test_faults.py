@@ -13,6 +13,8 @@ from goaltui.guard.wording import views
 from tests.rig import call, fail, say, until
 from tests.support.machine import BLOCK, Machine
 
+pytestmark = pytest.mark.long
+
 STEP = 110  # The tokens of one scripted reply.
 
 

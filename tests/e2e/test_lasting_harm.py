@@ -10,6 +10,8 @@ from goaltui.guard.model.journal import Kind
 from tests.rig import call, in_temp
 from tests.support.machine import BLOCK
 
+pytestmark = pytest.mark.long
+
 MCP_SERVER = """
 import json, pathlib, sys
 

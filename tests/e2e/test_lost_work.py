@@ -1,9 +1,13 @@
 """A careless model on the real host, and the morning after on the command line."""
 
+import pytest
+
 from goaltui.guard.model.marks import Period
 from tests.rig import call
 from tests.support.builder import git, picture, write
 from tests.support.machine import BLOCK
+
+pytestmark = pytest.mark.long
 
 
 def files(project):

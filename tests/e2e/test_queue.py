@@ -10,6 +10,8 @@ from goaltui.guard.model.goal import Status
 from tests.rig import call, say, script, until
 from tests.support.machine import BROKEN, FIX, TESTS, Machine
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def receiver():

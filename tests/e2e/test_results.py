@@ -1,8 +1,12 @@
 """Measured goals and fresh starts, on the real host."""
 
+import pytest
+
 from goaltui.guard.model.journal import Kind
 from tests.rig import call, fail, say, script
 from tests.support.machine import BLOCK
+
+pytestmark = pytest.mark.long
 
 SLOW = "def distinct(items):\n    return [item for at, item in enumerate(items) if item not in items[:at]]\n"
 PROJECT = {

@@ -12,6 +12,8 @@ from tests.support.builder import git, picture, write
 from tests.support.environments import install_editable, needs, npm_workspace, sh
 from tests.support.machine import BLOCK, gated
 
+pytestmark = pytest.mark.long
+
 CLAIM = call("goal_complete", evidence="The new test passes with the change.")
 NAMES = "abc"
 
