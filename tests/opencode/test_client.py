@@ -150,7 +150,8 @@ async def test_a_shell_is_listed_moved_to_the_background_and_killed(rig, client,
     rig.prompt(session, "Go.")
     [shell] = await eventually(lambda: client.shells(rig.project))
     assert (shell.session, shell.command) == (session, command)
-    rig.until(lambda: Path(shell.file).read_text() == "0123456789")
+    output = Path(shell.file)  # The host lists a shell before it has made this.
+    rig.until(lambda: output.exists() and output.read_text() == "0123456789")
 
     await client.background(session)
     heard(rig, session, shell.id)

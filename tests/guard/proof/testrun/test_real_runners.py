@@ -70,7 +70,8 @@ TOX = (
 )
 async def test_pytest_reports_every_test_behind_whatever_starts_it(run, command, needs):
     files = {**suites.PYTEST, "Makefile": "test:\n\tpytest\n", "tox.ini": TOX}
-    results = await run(command, files, needs, VIRTUALENV_NO_SEED="1")
+    # The environment of tox is quicker to make without pip, which tox would call where CI is set.
+    results = await run(command, files, needs, VIRTUALENV_NO_SEED="1", TOX_LIST_DEPENDENCIES="false")
     assert_reports(results, suites.PYTEST_OUTCOMES)
     assert results.tests["tests/test_cart.py::test_bad"].file == "tests/test_cart.py"
     assert results.outcome("tests/test_broken.py::test_anything") is Outcome.FAILED
