@@ -71,7 +71,10 @@ class Execution:
     kept_bytes: int = 64 * 2**10  # How much of the end of the output is kept.
 
     async def run(self, command: str, variables: Mapping[str, str] = {}, stdin: bytes = b"") -> Finished:
-        """Runs a command. However that ends, cancellation included, no process that it started is left."""
+        """Runs a command. However that ends, cancellation included, no process that it started is left.
+
+        In a sandbox, a command gets no input, like the model's shells.
+        """
         for translate in self.translations:
             command = translate(command)
         started, mark = time.monotonic(), f"{os.getpid()}:{uuid.uuid4().hex}"

@@ -15,16 +15,14 @@ from goaltui.guard.execution import linux
 from goaltui.guard.model.containment import Containment
 
 _SANDBOX_EXEC = "/usr/bin/sandbox-exec"
-_SETTING = "SPAWN_WRAP_SHIM_ROOT=/tmp"  # Without this, nyc and tap make a folder in the home folder itself.
+# Without this, nyc and tap make a folder in the home folder itself.
+_VARIABLES = {"SPAWN_WRAP_SHIM_ROOT": "/tmp"}
 _PROBE_SECONDS = 30
-_LONGEST_SHEBANG = 127
 
 
 @dataclass(frozen=True)
 class Sandbox:
-    folder: (
-        Path  # For launchers and keepers' sockets. Sandboxes that share it can signal each other's processes.
-    )
+    folder: Path  # For launchers and their keeper. Sandboxes that share it can signal each other's processes.
     places: tuple[Path, ...]  # All that is writable.
 
     def launcher(self, shell: str) -> Path:
@@ -32,36 +30,29 @@ class Sandbox:
 
         It has the shell's file name, by which OpenCode knows the syntax.
         """
-        places = [str(place) for place in self.places]
         # A rule holds for one inode, so a folder that was made anew needs new rules.
-        inodes = [os.stat(place).st_ino for place in places if os.access(place, os.F_OK)]  # noqa: PTH116
-        key = hashlib.sha256(repr((places, inodes, shell, sys.executable, _SETTING)).encode()).hexdigest()[
-            :16
-        ]
+        inodes = tuple(os.stat(place).st_ino for place in self.places if os.access(place, os.F_OK))  # noqa: PTH116
+        key = hashlib.sha256(repr((self.places, inodes, shell, sys.executable)).encode()).hexdigest()[:16]
         file = self.folder / f"{key}.bin" / Path(shell).name
         if not file.exists():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.parent.mkdir(exist_ok=True)
+            if sys.platform == "darwin":
+                script = f'exec {shlex.join([*self.prefix(), shell])} "$@"\n'
+            else:
+                script = linux.prepare_launcher(self.folder, shell, self.places, _VARIABLES)
             with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as draft:
-                draft.write(os.fsencode(self._script(key, places, shell)))
+                draft.write(os.fsencode(f"#!/bin/sh\n{script}"))
             Path(draft.name).chmod(0o700)
             Path(draft.name).replace(file)
         return file
 
-    def _script(self, key: str, places: list[str], shell: str) -> str:
-        if sys.platform == "darwin":
-            return f'#!/bin/sh\nexec {shlex.join(self.prefix())} {shlex.quote(shell)} "$@"\n'
-        shebang = f"#!{sys.executable} -IS"
-        if " " in sys.executable or len(shebang) > _LONGEST_SHEBANG:
-            shebang = f"#!/usr/bin/env -S {shlex.quote(sys.executable)} -IS"
-        settings = (str(self.folder), key, places, shell, _SETTING)
-        return f"{shebang}\n{linux.importing('launcher')}\nlauncher.main{settings!a}\n"
-
     def prefix(self, more: Sequence[Path] = ()) -> list[str]:
         """Returns the words that put one program into a sandbox of its own, with more places to write to."""
         places = [os.path.realpath(place) for place in (*self.places, *more)]
+        setting = ["/usr/bin/env", *map("=".join, _VARIABLES.items())]
         if sys.platform != "darwin":
-            return [*linux.program("run_alone", *places, "--"), "/usr/bin/env", _SETTING]
+            return linux.program("alone", *places, "--", *setting)
         allowed = " ".join(f'(subpath (param "P{number}"))' for number in range(len(places)))
         profile = f"(version 1) (allow default) (deny file-write*) (allow file-write* {allowed})"
         return [
@@ -69,7 +60,7 @@ class Sandbox:
             "-p",
             profile,
             *(f"-DP{number}={place}" for number, place in enumerate(places)),
-            *("/usr/bin/env", _SETTING),
+            *setting,
         ]
 
 
@@ -106,13 +97,14 @@ def _try_out(folder: Path) -> Containment:
         [Sandbox(folder, (inside,)).launcher("/bin/sh"), "-c", script],
         cwd=inside,
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         errors="replace",
         timeout=_PROBE_SECONDS,
         check=False,
     )
     if not (inside / "written").exists():
-        return Containment(why_not=f"a shell could not work in the sandbox: {finished.stderr.strip()[-200:]}")
+        return Containment(why_not=f"a shell could not work in the sandbox: {finished.stdout.strip()[-200:]}")
     if (folder / "escaped").exists():
         return Containment(why_not="the sandbox let a forbidden write through")
     return Containment(sandbox=True, scopes_signals=(inside / "scoped").exists())

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,6 +13,7 @@ import psutil
 import pytest
 
 from goaltui.guard.execution import sandbox as sandbox_module
+from goaltui.guard.execution.linux import CANNOT_RUN
 from goaltui.guard.execution.processes import Execution
 from goaltui.guard.execution.sandbox import Sandbox, probe
 from goaltui.guard.execution.writable import tool_places
@@ -28,10 +30,11 @@ def project(tmp_path):
     return tmp_path / "project"
 
 
-@pytest.fixture
-def sandbox(tmp_path, project):
-    # The name is too long for a socket's path, and needs quoting.
-    folder = tmp_path / ("it's " + "é" * 60)
+@pytest.fixture(params=["pipe", "socket"])
+def sandbox(request, monkeypatch, tmp_path, project):
+    if request.param == "socket":  # The guard reads a command's output from a pipe, and OpenCode from this.
+        monkeypatch.setattr(os, "pipe", lambda: [end.detach() for end in socket.socketpair()])
+    folder = tmp_path / "it's é $HOME"
     yield Sandbox(folder, (project, Path(os.devnull)))
     shutil.rmtree(folder, ignore_errors=True)
 
@@ -58,6 +61,7 @@ def announced(shell):
         "yes | head -1; exit 7",
         "kill -SEGV $$",
         "pgrep -f z9z9",
+        "seq 200000; echo failed >&2; exit 1",
     ],
 )
 def test_a_command_sees_no_difference(sandbox, command):
@@ -77,6 +81,39 @@ def test_a_signal_to_the_launcher_reaches_the_shells_children(sandbox, how):
         os.killpg(shell.pid, how)
         assert shell.wait() == -how
     until(lambda: not is_alive(child))
+
+
+def test_a_shell_that_is_told_to_stop_may_tidy_up_until_it_is_killed(sandbox):
+    stubborn = "trap 'echo tidying' TERM; echo $BASHPID; while true; do sleep 600 & wait; done"
+    with start(sandbox, f"({stubborn}) & wait") as shell:
+        child = announced(shell)
+        os.killpg(shell.pid, signal.SIGTERM)
+        assert shell.stdout.readline() == "tidying\n"
+        assert shell.poll() is None
+        os.killpg(shell.pid, signal.SIGKILL)
+    until(lambda: not is_alive(child))
+
+
+def test_a_background_process_goes_on_printing_after_its_shell(sandbox, project):
+    os.mkfifo(project / "go")
+    with start(sandbox, "cat go > /dev/stderr &") as shell:
+        assert shell.wait() == 0
+        (project / "go").write_text("later\n")
+        assert shell.stdout.read() == "later\n"
+    assert not any((sandbox.folder / "pipes").iterdir())
+
+
+def test_a_shell_that_is_missing_is_a_failure_of_the_sandbox(sandbox):
+    printed, code = run(sandbox, "true", shell=sandbox.launcher("/no/such/bash"))
+    assert code == CANNOT_RUN
+    assert "No such file or directory: '/no/such/bash'" in printed
+
+
+def test_a_keeper_ends_with_its_folder(sandbox):
+    keeper = psutil.Process(int(run(sandbox, "echo $PPID")[0]))
+    assert keeper.cmdline()[0].startswith("goaltui")
+    shutil.rmtree(sandbox.folder)
+    until(lambda: not is_alive(keeper))
 
 
 def test_a_keeper_that_dies_ends_its_shell_aloud_and_is_replaced(sandbox):

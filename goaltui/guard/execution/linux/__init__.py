@@ -1,26 +1,57 @@
-"""The Linux sandbox: small programs that run under `python -IS`, and so use the standard library alone.
+"""The Linux sandbox. Its Python runs under `python -IS`, and so uses the standard library alone.
 
-The host starts a *launcher* in place of the shell. It hands its streams, folder and variables to a *keeper*,
-which lives under Landlock's rules and starts the real shell. Only processes under the very same rules can
+The host starts a *launcher* in place of the shell. That is `launch.sh` and then `follow.sh`, because a new
+Python would take longer than most commands. It asks the goal's *keeper* to start the real shell under
+Landlock's rules, passes signals on, and ends as the shell ends. Only processes under the very same rules can
 see each other's ports, which is why one keeper starts them all.
 
-Rules can never be widened, so each set of writable places has a keeper of its own. All of those descend from
-the goal's first keeper, whose one rule is that no signal leaves it. So a server that was started before a
-change to `allowWrite` can still be stopped after it.
+The two talk in lines, through named pipes in the sandbox's folder:
+
+    launcher, in `requests`     keeper, in `pipes/PID.answers`
+    PID read                    an empty line once it has all that the shell needs, or why it hasn't
+    PID start                   the shell's pid, or 0 and why there is none
+    PID SIGTERM (or another)
+                                the shell's exit code, or minus the signal that ended it
 """
 
+import json
+import os
+import shlex
 import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 # The variable that marks the guard's own runs. It finds their processes after they have left the group.
 RUN_MARK = "GOALTUI_RUN"
 CANNOT_RUN = 125  # A launcher's exit code when the sandbox fails.
+_HERE = Path(__file__).parent
 
 
-def importing(module: str) -> str:
-    """Returns the code that imports a module of this package where no packages are known."""
-    return f"import sys; sys.path.append({__file__.rsplit('/', 5)[0]!r}); from {__name__} import {module}"
+def prepare_launcher(folder: Path, shell: str, places: Sequence[Path], variables: Mapping[str, str]) -> str:
+    """Makes what a launcher in this folder needs, and returns its script."""
+    (pipes := folder / "pipes").mkdir(exist_ok=True)  # It is writable, so that `> /dev/stderr` works.
+    settings = {"shell": shell, "places": [*map(str, places), str(pipes)], "variables": variables}
+    values = {
+        "PATH": os.pathsep.join((os.defpath, *os.get_exec_path())),  # The real shell gets the original.
+        "folder": folder,
+        "follow": _HERE / "follow.sh",
+        "cannot_run": CANNOT_RUN,
+    }
+    return (
+        "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in values.items())
+        + f"start_keeper() {{ unset {RUN_MARK}; {shlex.join(program('keeper', str(folder)))}; }}\n"
+        + f". {shlex.quote(str(_HERE / 'launch.sh'))}\n"
+        + f"# {json.dumps(settings)}\n"
+    )
 
 
-def program(function: str, *arguments: str) -> list[str]:
-    """Returns the command that runs a function of `keeper`."""
-    return [sys.executable, "-IS", "-c", f"{importing('keeper')}; keeper.{function}()", *arguments]
+def settings_in(launcher: Path) -> Any:
+    """Returns what a launcher's last line tells the keeper."""
+    return json.loads(launcher.read_bytes().splitlines()[-1].removeprefix(b"#"))
+
+
+def program(module: str, *arguments: str) -> list[str]:
+    """Returns the command that runs a module of this package where no packages are known."""
+    path = f"import sys; sys.path.append({str(_HERE.parents[3])!r})"
+    return [sys.executable, "-IS", "-c", f"{path}; from {__name__}.{module} import main; main()", *arguments]
