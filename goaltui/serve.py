@@ -30,7 +30,8 @@ from goaltui.setup.install import refresh
 BEAT_SECONDS = 2  # The bridge replaces a guard that misses too many.
 NOTIFY_SECONDS = 20  # The bridge allows a silent guard no more.
 FAILURES_BEFORE_NOTIFYING = 2
-NEWS = ("event", "prompt", "loaded")  # The host doesn't wait for these, so they can wait for the store.
+# The host doesn't wait for these, so they can wait for the store.
+NEWS = ("event", "prompt", "loaded", "after")
 
 
 def serve() -> None:

@@ -61,7 +61,9 @@ export async function register(ctx, current) {
     const content = typeof result?.content === "string" ? [{ type: "text", text: result.content }] : result?.content
     const facts = typeof result?.output === "object" ? { ...result.output, output: undefined, content: undefined } : {}
     const outcome = { status, text: textOf(content), facts, error: { message: error?.message } }
-    const note = await ask("after", e.sessionID, { ...callOf(e), ...outcome })
+    const ended = { ...(await current().place(e.sessionID)), directory, ...callOf(e), ...outcome }
+    // The guard records the call while the host goes on, and has it before any later hook.
+    const note = await current().guard.request("note", ended).finally(() => current().guard.tell("after", ended))
     if (note && content) e.result = { ...result, content: [...content, { type: "text", text: `\n${note}` }] }
   })
 

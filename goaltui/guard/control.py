@@ -9,7 +9,15 @@ from pathlib import Path
 from goaltui.errors import GoaltuiError
 from goaltui.guard.engine import handlers, opening, placing, vetting
 from goaltui.guard.engine.actions import Action, Enqueue, Reorder, Start
-from goaltui.guard.engine.events import Dequeued, Event, KeptWaiting, Superseded
+from goaltui.guard.engine.events import (
+    Dequeued,
+    Event,
+    KeptWaiting,
+    Metered,
+    ModelSpoke,
+    Superseded,
+    WorkSeen,
+)
 from goaltui.guard.engine.step import Outcome, RefusedError
 from goaltui.guard.model.catalog import Catalog
 from goaltui.guard.model.goal import Goal, Workspace
@@ -52,7 +60,8 @@ class Control:
         raise NoGoalError(f"There is no goal {goal_id}. `goaltui status --all` lists them.")
 
     def apply(self, goal_id: str, event: Action | Event) -> Outcome:
-        with self.store.transaction():
+        is_routine = isinstance(event, Metered | ModelSpoke | WorkSeen)
+        with self.store.bookkeeping() if is_routine else self.store.transaction():
             return self._advance(self.goal(goal_id), event)
 
     def start(

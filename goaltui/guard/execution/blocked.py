@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-_DENIED = re.compile(
-    r"permission denied(?! \(publickey)|not permitted|EACCES|cross-device link", re.IGNORECASE
-)
+# These two are for text in lower case, which is ten times quicker to search.
+_DENIED = re.compile(r"permission denied(?! \(publickey)|not permitted|eacces|cross-device link")
+_KILL = re.compile(r"kill.{0,500}(?:not permitted|eperm)")
 _PATH = re.compile(
     r"""['"`‘]((?:~|\.\.)?[^'"`‘’\n]*/[^'"`‘’\n]*)['"`’]|(?<![\w/.:])((?:~|\.\.)?/[^\s'"`:,;()]+)"""
 )
-_KILL = re.compile(r"kill.*(?:not permitted|EPERM)", re.IGNORECASE)
-_SUDO = re.compile(r"no new privileges")
+_SUDO = "no new privileges"
 _LINES_BEFORE = 3  # Some programs name the file first, and the cause some lines later.
 _MOST_CHARS, _MOST_LINES, _MOST_PATHS = 100_000, 50, 3
 
@@ -29,7 +28,7 @@ class BlockedWrite:
 
 def blocked_writes(output: str, directory: Path, places: Sequence[Path]) -> list[BlockedWrite]:
     lines = output[-_MOST_CHARS:].splitlines()
-    denials = [number for number, line in enumerate(lines) if _DENIED.search(line)][-_MOST_LINES:]
+    denials = [number for number, line in enumerate(lines) if _DENIED.search(line.lower())][-_MOST_LINES:]
     writable = [Path(os.path.realpath(place)) for place in places] if denials else []
     found: dict[Path, BlockedWrite] = {}
     for number in denials:
@@ -62,10 +61,10 @@ def explanation(output: str, writes: Sequence[BlockedWrite]) -> str:
         f"writes to {write.folder}."
         for write in writes
     ]
-    tail = "\n".join(line[:500] for line in output[-_MOST_CHARS:].splitlines())
+    tail = output[-_MOST_CHARS:].lower()
     if _KILL.search(tail):
         notes.append("The goal's sandbox lets you signal only processes that this goal started.")
-    if _SUDO.search(tail):
+    if _SUDO in tail:
         notes.append(
             "sudo can't work in the goal's sandbox. If the goal needs it, call goal_block and say why."
         )

@@ -30,9 +30,10 @@ class Sandbox:
 
         It has the shell's file name, by which OpenCode knows the syntax.
         """
+        places = [str(place) for place in self.places]
         # A rule holds for one inode, so a folder that was made anew needs new rules.
-        inodes = tuple(os.stat(place).st_ino for place in self.places if os.access(place, os.F_OK))  # noqa: PTH116
-        key = hashlib.sha256(repr((self.places, inodes, shell, sys.executable)).encode()).hexdigest()[:16]
+        inodes = [os.stat(place).st_ino for place in places if os.access(place, os.F_OK)]  # noqa: PTH116
+        key = hashlib.sha256(repr((places, inodes, shell, sys.executable)).encode()).hexdigest()[:16]
         file = self.folder / f"{key}.bin" / Path(shell).name
         if not file.exists():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -40,7 +41,7 @@ class Sandbox:
             if sys.platform == "darwin":
                 script = f'exec {shlex.join([*self.prefix(), shell])} "$@"\n'
             else:
-                script = linux.prepare_launcher(self.folder, shell, self.places, _VARIABLES)
+                script = linux.launcher_script(self.folder, shell, places, _VARIABLES)
             with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as draft:
                 draft.write(os.fsencode(f"#!/bin/sh\n{script}"))
             Path(draft.name).chmod(0o700)

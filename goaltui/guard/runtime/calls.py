@@ -135,17 +135,23 @@ class Calls:
         self._context.apply(goal.id, Noted(Kind.DENIAL, line))
         return verdict.refusal
 
-    async def after(self, place: Place, use: ToolUse, result: ToolResult) -> str:
-        """Record a call, and return a note to add to its result, if any."""
+    async def note_on(self, place: Place, use: ToolUse, result: ToolResult) -> str:
+        """Return what the model must know besides a call's result, if anything."""
+        goal = self._context.goal_at(place)
+        if not goal or not goal.guarded:
+            return ""
+        has_ended = use.is_shell and result.state is not CallState.RUNNING
+        note = await self._shells.note_on(goal, use.input, use.directory, result) if has_ended else ""
+        news = await self._periods.news_of_users_work(goal, use.input if use.is_shell else "")
+        return f"{note}\n{news}".strip()
+
+    async def after(self, place: Place, use: ToolUse, result: ToolResult) -> None:
+        """Record a call. The host doesn't wait for this, so nothing is awaited before the write."""
         context = self._context
         goal = context.goal_at(place)
         started = self._starts.pop(use.id, None) or context.now()
         if not goal or not goal.guarded or context.store.ledger.has(goal.id, use.id):
-            return ""
-        has_ended = use.is_shell and result.state is not CallState.RUNNING
-        note = await self._shells.note_on(goal, use.input, use.directory, result) if has_ended else ""
-        if news := await self._periods.news_of_users_work(goal, use.input if use.is_shell else ""):
-            note = f"{note}\n{news}".strip()
+            return
         call = Call(
             id=use.id,
             session=place.session,
@@ -162,15 +168,16 @@ class Calls:
         )
         counts = place.role is not Role.REVIEWER and not use.tool.startswith(OWN_TOOLS)
         digest = ledger.digest(use.tool, use.input, f"{result.exit} {result.output}")
-        with context.store.transaction():
+        with context.store.bookkeeping():
             if counts:
                 context.store.ledger.record(goal.id, call)
             check = ledger.digest(use.tool, use.input, "") if call.is_check else ""
             called = ToolCalled(digest, _summary(use), place.session, counts, check, bool(result.files))
             context.control.apply(goal.id, called)
         context.follow_store()
-        await self._keep_if_passed(goal, call)
-        return note
+        if call.is_check:
+            async with context.lock_for(goal.id):  # The next call waits for it.
+                await self._keep_if_passed(goal, call)
 
     async def _keep_if_passed(self, goal: Goal, call: Call) -> None:
         """Make the files a checkpoint after a passing check, since one turn can last all night."""

@@ -73,7 +73,7 @@ class Loop:
             priced = await self._is_priced(goal, model)
             if user_message:
                 await self.before_letting_go(goal.id)
-            with context.store.transaction():
+            with context.store.transaction() if user_message else context.store.bookkeeping():
                 if user_message and not goal.active:
                     context.control.apply(goal.id, events.UserWrote(user_message, delivered=True))
                 context.control.apply(goal.id, events.Metered(place.session, reading))

@@ -140,11 +140,14 @@ class Turn:
             del self.session.calls[use.id]
 
     async def _guarded(self, use: ToolUse, run: Process) -> str:
-        if refusal := (await self._host.supervisor.calls.before(self._place, use)).refusal:
-            self._host.supervisor.calls.refused(self._place, refusal)
+        calls = self._host.supervisor.calls
+        if refusal := (await calls.before(self._place, use)).refusal:
+            calls.refused(self._place, refusal)
             return refusal
         result = await run()
-        return result.output + await self._host.supervisor.calls.after(self._place, use, result)
+        note = await calls.note_on(self._place, use, result)
+        await calls.after(self._place, use, result)
+        return result.output + note
 
     async def _tell(self, event: events.Event) -> None:
         self._host.heard[self._place.root] = self._host.now()

@@ -11,6 +11,7 @@ from goaltui.errors import GoaltuiError
 
 FORMAT = 2
 LOCK_WAIT_SECONDS = 5
+_SYNCHRONOUS_NORMAL = 1
 _FIX = "Check free disk space, the file's permissions and whether another program has locked it."
 
 
@@ -105,6 +106,23 @@ class Database:
             self.run("COMMIT")
         finally:
             self._connection.rollback()
+
+    @contextmanager
+    def bookkeeping(self) -> Iterator[None]:
+        """A transaction that doesn't wait for the disk, for what is recorded at every step of the model.
+
+        It survives a kill. A power cut may lose it, unless an ordinary transaction has followed.
+        """
+        if self._connection.in_transaction:
+            yield
+            return
+        [(usual,)] = self.run("PRAGMA synchronous")
+        self.run(f"PRAGMA synchronous = {min(usual, _SYNCHRONOUS_NORMAL)}")
+        try:
+            with self.transaction():
+                yield
+        finally:
+            self._connection.execute(f"PRAGMA synchronous = {usual}")
 
     def data_version(self) -> int:
         """A number that changes whenever another connection commits."""

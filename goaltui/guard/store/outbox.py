@@ -42,4 +42,5 @@ class Outbox(Table):
         return [Pending(number, goal, decode(_kinds()[kind], effect)) for number, goal, kind, effect in rows]
 
     def remove(self, pending: Pending) -> None:
-        self._database.run("DELETE FROM outbox WHERE id = ?", [pending.id])
+        with self._database.bookkeeping():  # An effect can be repeated, as it is after a kill.
+            self._database.run("DELETE FROM outbox WHERE id = ?", [pending.id])

@@ -28,6 +28,7 @@ class Store:
         self.snapshot_folder = self.folder / "snapshots"
         self.database = Database(self.folder / paths.STORE_FILE, wal_checkpoints=wal_checkpoints)
         self.transaction = self.database.transaction
+        self.bookkeeping = self.database.bookkeeping
         self.goals = Goals(self.database)
         self.log = Log(self.database)
         self.outbox = Outbox(self.database)

@@ -110,7 +110,12 @@ class Hooks:
             answer["input"] = {"timeout": round(permit.timeout * 1000)}
         return answer
 
-    async def after(self, params: Json) -> str:
+    async def note(self, params: Json) -> str:
+        place = wire.place(params)
+        use = wire.tool_use(params, place.directory)
+        return await self._supervisor.calls.note_on(place, use, wire.tool_result(params))
+
+    async def after(self, params: Json) -> None:
         place, result = wire.place(params), wire.tool_result(params)
         tree = self._host.trees[place.root]
         tree.tool_ended(params["id"])
@@ -121,7 +126,7 @@ class Hooks:
         elif params["tool"] in ("shell", "subagent") and facts.get("status") == "running":
             tree.to_background(result.shell or facts["sessionID"])
             self._supervisor.loop.work_changed(place)
-        return await self._supervisor.calls.after(place, wire.tool_use(params, place.directory), result)
+        await self._supervisor.calls.after(place, wire.tool_use(params, place.directory), result)
 
     async def worktree_variables(self, params: Json) -> Json:
         return await worktrees.shell_variables(self._context, params["directory"], params["variables"])

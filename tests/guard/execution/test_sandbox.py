@@ -100,7 +100,6 @@ def test_a_background_process_goes_on_printing_after_its_shell(sandbox, project)
         assert shell.wait() == 0
         (project / "go").write_text("later\n")
         assert shell.stdout.read() == "later\n"
-    assert not any((sandbox.folder / "pipes").iterdir())
 
 
 def test_a_shell_that_is_missing_is_a_failure_of_the_sandbox(sandbox):

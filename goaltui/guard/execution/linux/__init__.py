@@ -5,10 +5,10 @@ Python would take longer than most commands. It asks the goal's *keeper* to star
 Landlock's rules, passes signals on, and ends as the shell ends. Only processes under the very same rules can
 see each other's ports, which is why one keeper starts them all.
 
-The two talk in lines, through named pipes in the sandbox's folder:
+The two talk in lines, and the keeper reads all else from the launcher's folder in /proc:
 
-    launcher, in `requests`     keeper, in `pipes/PID.answers`
-    PID read                    an empty line once it has all that the shell needs, or why it hasn't
+    launcher, in `requests`     keeper, in the launcher's descriptor 4
+    PID read                    an empty line, once it has the command, variables, folder and output
     PID start                   the shell's pid, or 0 and why there is none
     PID SIGTERM (or another)
                                 the shell's exit code, or minus the signal that ended it
@@ -28,10 +28,9 @@ CANNOT_RUN = 125  # A launcher's exit code when the sandbox fails.
 _HERE = Path(__file__).parent
 
 
-def prepare_launcher(folder: Path, shell: str, places: Sequence[Path], variables: Mapping[str, str]) -> str:
-    """Makes what a launcher in this folder needs, and returns its script."""
-    (pipes := folder / "pipes").mkdir(exist_ok=True)  # It is writable, so that `> /dev/stderr` works.
-    settings = {"shell": shell, "places": [*map(str, places), str(pipes)], "variables": variables}
+def launcher_script(folder: Path, shell: str, places: Sequence[str], variables: Mapping[str, str]) -> str:
+    """Returns the text of a launcher that has the keeper in `folder` run `shell`, with more variables."""
+    settings = {"shell": shell, "places": places, "variables": variables}
     values = {
         "PATH": os.pathsep.join((os.defpath, *os.get_exec_path())),  # The real shell gets the original.
         "folder": folder,

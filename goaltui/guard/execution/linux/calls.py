@@ -25,8 +25,8 @@ class Call:
         self._command = [settings["shell"], *arguments]
         self._variables = {name: value for name, _, value in pairs if name} | settings["variables"]
         self._directory = (process / "cwd").readlink()
-        self._output = open_pipe(process / f"fd/{_OUTPUT}")
-        self.answers = open_pipe(process / f"fd/{_ANSWERS}")
+        self._output = _open_pipe(process / f"fd/{_OUTPUT}")
+        self.answers = _open_pipe(process / f"fd/{_ANSWERS}")
         self._code: int | None = None
         self._signalled = False
         self.answer("")
@@ -92,7 +92,7 @@ def _words(file: Path) -> list[str]:
     return os.fsdecode(file.read_bytes()).split("\0")[:-1]
 
 
-def open_pipe(path: Path) -> FileIO:
+def _open_pipe(path: Path) -> FileIO:
     """Opens a pipe for writing, or fails at once if its reader has gone."""
     descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK)
     os.set_blocking(descriptor, True)

@@ -18,8 +18,8 @@ receive() {
 if [ -S /proc/self/fd/1 ]; then
     trap '' HUP INT QUIT TERM
     cat <&7 3>&- 4<&- &
-    exec 7<&-
 fi
+exec 7<&-
 
 interrupted=
 for signal in HUP INT QUIT TERM; do

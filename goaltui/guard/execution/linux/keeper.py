@@ -20,7 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from goaltui.guard.execution.linux import landlock
-from goaltui.guard.execution.linux.calls import Call, open_pipe
+from goaltui.guard.execution.linux.calls import Call
 
 _REQUESTS = Path("requests")  # The keeper's standard input.
 _SIGN = Path("keeper")  # A link to the keeper's folder in /proc, by which launchers know that it lives.
@@ -120,17 +120,11 @@ class _Keeper:
             call.pass_on(signal.Signals[word])
 
     def _accept(self, launcher: int) -> None:
-        answers, output = (Path(f"pipes/{launcher}.{name}") for name in ("answers", "output"))
         try:
             self._calls[launcher] = Call(launcher)
-        except OSError as error:
-            with (
-                suppress(OSError),
-                open_pipe(answers) as pipe,
-            ):  # The cause may be that the launcher has died.
-                pipe.write(os.fsencode(f"{error}\n"))
-        answers.unlink(missing_ok=True)
-        output.unlink(missing_ok=True)
+        except OSError:
+            with suppress(OSError):  # The cause may be that the launcher has died.
+                os.kill(launcher, signal.SIGUSR1)
 
     def _thread_for(self, call: Call) -> ThreadPoolExecutor:
         if call.rules not in self._threads:
