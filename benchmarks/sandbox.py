@@ -1,8 +1,8 @@
-"""What the sandbox adds to a shell, and to a whole tool step on the real host."""
+"""What the sandbox adds to a shell."""
 
 import os
 import resource
-import statistics
+import socket
 import subprocess
 import tempfile
 import time
@@ -11,12 +11,11 @@ from pathlib import Path
 import psutil
 
 from benchmarks.figures import Figure, show
-from benchmarks.supervision import nudge_on_idle, play
+from goaltui.guard.execution.linux.landlock import libc
 from goaltui.guard.execution.sandbox import Sandbox, probe
-from tests.rig import Rig, script
-from tests.support.machine import Machine
 
-SHELLS, ROUNDS = 200, 4
+SHELLS = 200
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def cpu_of_a_shell(program: str | Path) -> float:
@@ -26,7 +25,11 @@ def cpu_of_a_shell(program: str | Path) -> float:
 
     before = children()
     for _ in range(SHELLS):
-        subprocess.run([program, "-c", "true"], check=True)
+        ours, theirs = socket.socketpair()  # OpenCode reads a shell's output from a socket.
+        with ours, theirs:
+            subprocess.run([program, "-c", "true"], stdout=theirs, check=True)
+        for helper in psutil.Process().children():
+            helper.wait()
     return (children() - before) / SHELLS * 1000
 
 
@@ -35,25 +38,11 @@ def added_cpu(folder: Path) -> float:
     launcher = Sandbox(folder, (Path(os.devnull),)).launcher("/bin/bash")
     keeper = psutil.Process(int(subprocess.check_output([launcher, "-c", "echo $PPID"])))
     before = sum(keeper.cpu_times()[:4])
+    libc.prctl(PR_SET_CHILD_SUBREAPER, 1)  # What outlives a launcher then counts as this process's child.
     launching = cpu_of_a_shell(launcher)
+    libc.prctl(PR_SET_CHILD_SUBREAPER, 0)
     keeping = (sum(keeper.cpu_times()[:4]) - before) / SHELLS * 1000
     return launching + keeping - cpu_of_a_shell("/bin/bash")
-
-
-def tool_steps() -> dict[str, float]:
-    waits: dict[str, list[float]] = {"floor": [], "sandbox": [], "text rules": []}
-    nudged: set[str] = set()
-    with Rig(script()) as bare, Machine() as ours:
-        for rig in (bare, ours):
-            rig.start()
-            rig.load("goal-view" if rig is ours else "goal")
-        nudge_on_idle(bare, nudged)
-        for round_ in range(1 + ROUNDS):
-            for name, found in waits.items():
-                ours.configure(sandbox=name == "sandbox")
-                worker = play(bare, nudged, goal=False) if name == "floor" else play(ours, nudged, goal=True)
-                found += worker.waits(lambda reply: bool(reply.calls)) if round_ else []  # Once warm.
-    return {name: statistics.median(found) for name, found in waits.items()}
 
 
 def measure() -> list[Figure]:
@@ -63,12 +52,9 @@ def measure() -> list[Figure]:
         probing = (time.perf_counter() - started) * 1000
         assert containment.sandbox, containment
         added = added_cpu(Path(folder))
-    step = tool_steps()
     return [
         Figure("The probe at a goal's start", probing, "ms"),
         Figure("CPU that the sandbox adds to a shell", added, "ms", target=12),
-        Figure("Tool step, in the sandbox", step["sandbox"], "ms", "floor", step["floor"], 1.35),
-        Figure("Tool step, with text rules only", step["text rules"], "ms", "floor", step["floor"]),
     ]
 
 

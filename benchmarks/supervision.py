@@ -4,14 +4,15 @@ import json
 import statistics
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 from benchmarks.figures import Figure, show
 from tests.rig import Reply, Rig, Turn, call, say, script
 from tests.support.machine import Machine, credulous
 
-TURNS, ROUNDS = 20, 7
+TURNS, ROUNDS = 20, 2
+STARTS = 5  # Two starts of the same host can differ in speed by a tenth.
 OBJECTIVE = "Survey the project in twenty steps"
 COMMAND = "head -c 6000 /dev/urandom | base64"  # 8 KB that were never seen before.
 
@@ -84,23 +85,36 @@ def play(rig: Rig, nudged: set[str], *, goal: bool) -> Worker:
     return worker
 
 
-def measure() -> list[Figure]:
-    runs: defaultdict[str, list[Worker]] = defaultdict(list)
+def play_rounds() -> Iterator[tuple[str, Worker]]:
+    """Start both hosts, and give each the same amount of work in turn. The first round only warms them."""
     nudged: set[str] = set()
     with Rig(script()) as bare, Machine() as ours:
         for rig in (bare, ours):
             rig.start()
             rig.load("goal-view" if rig is ours else "goal")
             nudge_on_idle(rig, nudged)
-        for _ in range(1 + ROUNDS):
-            runs["floor"].append(play(bare, nudged, goal=False))
-            runs["ours"].append(play(ours, nudged, goal=True))
-            runs["built-in"].append(play(bare, nudged, goal=True))
-            runs["no goal"].append(play(ours, nudged, goal=False))
+        kinds = [
+            *(("floor", bare, False), ("ours", ours, True)),
+            *(("built-in", bare, True), ("no goal", ours, False)),
+            *(("floor", bare, False), ("text rules", ours, True)),
+        ]
+        for round_ in range(1 + ROUNDS):
+            for name, rig, goal in kinds:
+                ours.configure(sandbox=name != "text rules")
+                worker = play(rig, nudged, goal=goal)
+                if round_:
+                    yield name, worker
         assert all(goal.status == "completed" for goal in ours.store.goals.all())
 
+
+def measure() -> list[Figure]:
+    runs: defaultdict[str, list[Worker]] = defaultdict(list)
+    for _ in range(STARTS):
+        for name, worker in play_rounds():
+            runs[name].append(worker)
+
     def median(name: str, values: Callable[[Worker], Iterable[float]]) -> float:
-        return statistics.median(value for worker in runs[name][1:] for value in values(worker))  # Once warm.
+        return statistics.median(value for worker in runs[name] for value in values(worker))
 
     sent = {name: median(name, lambda worker: [worker.sent() / 1e6]) for name in runs}
     gap = {name: median(name, lambda worker: worker.waits(lambda reply: not reply.calls)) for name in runs}
@@ -112,6 +126,7 @@ def measure() -> list[Figure]:
         Figure("Gap between turns", gap["ours"], "ms", "floor", gap["floor"], 1.5),
         Figure("Gap between turns", gap["ours"], "ms", "built-in /goal", gap["built-in"]),
         Figure("Tool step, with a goal", step["ours"], "ms", "floor", step["floor"], 1.35),
+        Figure("Tool step, with text rules only", step["text rules"], "ms", "floor", step["floor"]),
         Figure("Tool step, without a goal", step["no goal"], "ms", "floor", step["floor"], 1.05),
     ]
 

@@ -101,15 +101,18 @@ class Shells:
     async def ended(self, place: Place, shell_id: str) -> None:
         """Puts closed files back. An interrupted call has no result, so this can't wait for one."""
         goal = self._context.goal_at(place)
-        if goal and (watch := self._watches.get(goal.id)) and shell_id in watch.running:
-            await self._put_back(goal, watch)
-            watch.running.discard(shell_id)
+        if goal and (watch := self._watches.get(goal.id)):
+            async with watch.lock:
+                if shell_id in watch.running:
+                    await self._put_back(goal, watch)
+                    watch.running.discard(shell_id)
 
     async def note_on(self, goal: Goal, command: str, directory: str, result: ToolResult) -> str:
         """Returns what the model must know besides the result of a shell that has ended."""
         if not (watch := self._watches.get(goal.id)):
             return ""
-        await self._put_back(goal, watch)
+        async with watch.lock:
+            await self._put_back(goal, watch)
         note, watch.untold = watch.untold, ""
         if sandbox := watch.execution.sandbox:
             writes = blocked.blocked_writes(result.output, Path(directory), sandbox.places)
@@ -124,31 +127,31 @@ class Shells:
         return note.strip()
 
     async def _put_back(self, goal: Goal, watch: _Watch) -> None:
-        async with watch.lock:
-            if not (changes := await asyncio.to_thread(watch.changes, goal)):
-                return
-            reason = "before putting closed files back"
-            await checkpointer.record(self._context, goal, reason, CheckpointKind.IN_TURN)
-            moment = datetime.fromtimestamp(self._context.now()).strftime("%Y%m%d-%H%M%S.%f")
-            aside = self._context.store.shell_folder(goal.id) / "put-back" / moment
-            done = await asyncio.to_thread(lambda: [each.put_back(paths, aside) for each, paths in changes])
-            files = [path for each in done for path in each.restored]
-            # Goals in one repository share its hooks, and another may have remembered this shell's version.
-            for closed in (each for other in self._watches.values() for each in other.closed):
-                closed.accept(files)
-            if restored := _named(goal, files):
-                kept = f". Its own version is in {aside}" if aside.exists() else ""
-                self._log(goal, f"put back what a shell changed: {restored}{kept}")
-                watch.untold += (
-                    f"\n[goal] A shell changed files that this goal may not change, and they were put back: "
-                    f"{restored}. Leave them alone. If the goal needs this, call goal_block and say why."
-                )
-            if failed := _named(goal, [path for each in done for path in each.failed]):
-                self._log(goal, f"could not put back what a shell changed: {failed}")
-                watch.untold += (
-                    f"\n[goal] A shell changed files that this goal may not change, and they could not be "
-                    f"put back: {failed}. Call goal_block and tell the user."
-                )
+        """Undoes what shells changed among the closed files. Call it under the watch's lock."""
+        if not (changes := await asyncio.to_thread(watch.changes, goal)):
+            return
+        reason = "before putting closed files back"
+        await checkpointer.record(self._context, goal, reason, CheckpointKind.IN_TURN)
+        moment = datetime.fromtimestamp(self._context.now()).strftime("%Y%m%d-%H%M%S.%f")
+        aside = self._context.store.shell_folder(goal.id) / "put-back" / moment
+        done = await asyncio.to_thread(lambda: [each.put_back(paths, aside) for each, paths in changes])
+        files = [path for each in done for path in each.restored]
+        # Goals in one repository share its hooks, and another may have remembered this shell's version.
+        for closed in (each for other in self._watches.values() for each in other.closed):
+            closed.accept(files)
+        if restored := _named(goal, files):
+            kept = f". Its own version is in {aside}" if aside.exists() else ""
+            self._log(goal, f"put back what a shell changed: {restored}{kept}")
+            watch.untold += (
+                f"\n[goal] A shell changed files that this goal may not change, and they were put back: "
+                f"{restored}. Leave them alone. If the goal needs this, call goal_block and say why."
+            )
+        if failed := _named(goal, [path for each in done for path in each.failed]):
+            self._log(goal, f"could not put back what a shell changed: {failed}")
+            watch.untold += (
+                f"\n[goal] A shell changed files that this goal may not change, and they could not be "
+                f"put back: {failed}. Call goal_block and tell the user."
+            )
 
     def _log(self, goal: Goal, line: str) -> None:
         self._context.apply(goal.id, Noted(Kind.DENIAL, line))

@@ -91,8 +91,11 @@ class Database:
     def run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         if self.failure:
             raise StoreError(self.failure.cause, _FIX)
-        with self._explained():
+        try:  # Each step of the model runs dozens of these, and `with` would add a fifth to their time.
             return self._connection.execute(statement, values).fetchall()
+        except sqlite3.Error:
+            with self._explained():
+                raise
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
