@@ -39,6 +39,11 @@ class _Watch:
     untold: str = ""  # What was put back, for the model's next result.
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
+    def is_untouched(self, goal: Goal) -> bool:
+        """Whether nothing is new among the closed files. This spares most shells two trips to a thread."""
+        is_current = bool(self.closed) and self.protect == goal.rules.protect
+        return is_current and all(each.is_untouched() for each in self.closed)
+
     def remember(self, goal: Goal) -> None:
         if not self.closed or self.protect != goal.rules.protect:
             self.protect, self.closed = goal.rules.protect, _closed_files(goal)
@@ -72,7 +77,8 @@ class Shells:
             user_wrote = watch.user_messages != goal.conversation.user_messages
             if not watch.running or user_wrote or watch.protect != goal.rules.protect:
                 watch.user_messages = goal.conversation.user_messages
-                await asyncio.to_thread(watch.remember, goal)
+                if not watch.is_untouched(goal):
+                    await asyncio.to_thread(watch.remember, goal)
         if not execution.sandbox:
             return ""
         try:
@@ -128,7 +134,7 @@ class Shells:
 
     async def _put_back(self, goal: Goal, watch: _Watch) -> None:
         """Undoes what shells changed among the closed files. Call it under the watch's lock."""
-        if not (changes := await asyncio.to_thread(watch.changes, goal)):
+        if watch.is_untouched(goal) or not (changes := await asyncio.to_thread(watch.changes, goal)):
             return
         reason = "before putting closed files back"
         await checkpointer.record(self._context, goal, reason, CheckpointKind.IN_TURN)

@@ -2,7 +2,7 @@
 
 The kernel can't close a path inside a writable folder. Checkpoints don't hold all such files either, as git's
 hooks and ignored files are left out of them. So their content is kept in memory, which also keeps secrets off
-the disk. Every method blocks.
+the disk. The methods block.
 """
 
 import os
@@ -21,6 +21,7 @@ from goaltui.guard.workspace.path_patterns import matches
 from goaltui.guard.workspace.writing import write_file
 
 MOST_BYTES = 200 * 2**20
+_FEW_PATHS = 100
 # Protecting `package.json` must not stop a build from writing a copy of it.
 _BUILD_FOLDERS = frozenset({"build", "dist", "target"})
 _MARKS_OF_OTHER_TREES = frozenset({".git", "pyvenv.cfg", "CACHEDIR.TAG"})
@@ -69,6 +70,21 @@ class ClosedFiles:
                 known = _Copy.of(status, content)
             copies[path] = known
         self._copies = copies
+
+    def is_untouched(self) -> bool:
+        """Tells whether `remember` and `changed` would surely find nothing new.
+
+        It gives up rather than look at many paths, so an event loop can call it.
+        """
+        if not 0 < len(self._listings) + len(self._copies) <= _FEW_PATHS:
+            return False
+        known: dict[str, _Listing | _Copy] = {**self._listings, **self._copies}
+        with suppress(OSError):
+            return all(path in known for each in self._listings.values() for path in each.files) and all(
+                signature_of(os.lstat(f"{self._root}/{path}")) == each.signature
+                for path, each in known.items()
+            )
+        return False
 
     def changed(self) -> list[str]:
         """Returns the paths that were added, changed or deleted since `remember`."""
