@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from goaltui.masking import mask
 
-_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
+_AFTER_ESCAPE = r"\[[0-?]*[ -/]*[@-~]|[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~]"
 # Controls but tab and newline, overrides of the writing direction, and halves of surrogate pairs.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-_UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
+_UNPRINTABLE = re.compile(rf"{_CONTROL}(?:(?<=\x1b)(?:{_AFTER_ESCAPE}))?")  # One class is quick to find.
 _TIME_UNITS = ((86400, "d"), (3600, "h"), (60, "m"), (1, "s"))
 
 

@@ -10,7 +10,7 @@ from goaltui.config import configured_control
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands import quantities
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.operations import checkpoint_history, checkpoint_upkeep
+from goaltui.guard.operations import checkpoint_history, checkpoint_upkeep, restoring
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 from goaltui.guard.workspace.restore import RestorePlan
@@ -76,7 +76,7 @@ def restore(wanted: str, number: int, yes: bool, whole: bool) -> None:
     """
     with existing_store() as store:
         control, goal = configured_control(store), choose(store, wanted)
-        plan = checkpoint_history.preview_restore(control, goal, number, whole=whole)
+        plan = restoring.preview_restore(control, goal, number, whole=whole)
         title = f"Checkpoint {number} of goal {goal.id}, in {goal.workspace.root}"
         say(views.paragraph(title, *_sections(plan), *plan.warnings))
         if plan.is_empty:
@@ -84,7 +84,7 @@ def restore(wanted: str, number: int, yes: bool, whole: bool) -> None:
             return
         if not yes and not _confirmed():
             raise GoaltuiError("Nothing was restored. Answer y, or add --yes.")
-        restored = checkpoint_history.restore_checkpoint(control, goal, number, whole=whole)
+        restored = restoring.restore_checkpoint(control, goal, number, whole=whole)
     done = restored.done
     tally = f"Wrote {counted(len(done.write), 'file')} and deleted {len(done.delete)}."
     say(views.paragraph(tally, *done.warnings))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from textual.app import App, SystemCommand
@@ -17,7 +18,6 @@ from goaltui.dashboard.widgets import keys
 from goaltui.dashboard.widgets.feedback import spawn, tell
 from goaltui.dashboard.widgets.view import HEIGHTS, WIDTHS, View
 from goaltui.guard.model.goal import NEED_A_GUARD
-from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
 
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
@@ -70,11 +70,10 @@ class Dashboard(App[None]):
                 await self.board.refresh()
 
     async def _follow_store(self) -> None:
-        from goaltui.guard.store.watch import commits
-
-        with await asyncio.to_thread(Store, self.board.store.folder) as watched:
-            async for _ in commits(watched, self._closing_down):
-                await self.board.refresh()
+        watch = await asyncio.to_thread(import_module, "goaltui.guard.store.watch")
+        data_version = partial(self.board.read, lambda store: store.database.data_version())
+        async for _ in watch.commits(self.board.store.folder, data_version, self._closing_down):
+            await self.board.refresh()
 
     async def _follow_link(self) -> None:
         board = self.board

@@ -16,7 +16,7 @@ from goaltui.guard.store.log import LogFilter
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import scores, views
 from goaltui.guard.workspace.snapshots import Change
-from goaltui.report.files import file_facts
+from goaltui.report.files import FileFacts, file_facts
 from goaltui.setup.liveness import why_unguarded
 
 _NEXT_COMMANDS = {
@@ -90,7 +90,7 @@ class Report:
 
 def build(store: Store, goal: Goal, now: float) -> Report:
     """Gather a goal's report. This blocks on git."""
-    unguarded = why_unguarded(store, goal, now)
+    history, unguarded = history_of(store, goal), why_unguarded(store, goal, now)
     reason = f"last recorded: {views.situation(goal, now)}" if unguarded else views.situation(goal, now)
     evidence = [item.text for item in goal.proof.evidence if item.phase == goal.phase]
     # Without a guard, nothing is known of the time since its last deadline.
@@ -105,7 +105,7 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         status=goal.status,
         label=goal.label,
         verified=goal.verified,
-        changed_since=since_it_finished(history_of(store, goal), goal),
+        changed_since=since_it_finished(history, goal),
         reason=f"{unguarded}; {reason}" if unguarded else reason,
         next_command="goaltui doctor" if unguarded else _next_command(goal, now),
         started=goal.started,
@@ -118,7 +118,7 @@ def build(store: Store, goal: Goal, now: float) -> Report:
         cost=goal.spend.cost,
         models=dict(goal.models.calls),
         seconds=_time_spent(store.timeline.of(goal.id), known_until),
-        observed=_observed(store, goal, now),
+        observed=_observed(store, goal, file_facts(history, goal), now),
         claimed=Claimed(
             tasks=list(goal.tasks),
             evidence=evidence[-1] if evidence else "",
@@ -135,11 +135,10 @@ def _next_command(goal: Goal, now: float) -> str:
     return command.format(goal.id, views.allowance(goal, now))
 
 
-def _observed(store: Store, goal: Goal, now: float) -> Observed:
+def _observed(store: Store, goal: Goal, files: FileFacts, now: float) -> Observed:
     def logged(kind: Kind) -> Counter[str]:
         return Counter(line.reason for line in store.log.after(0, LogFilter(goal=goal.id, kinds=[kind])))
 
-    files = file_facts(store, goal)
     measure, score = goal.rules.measure, goal.results.score
     return Observed(
         number=scores.standing(measure, score) if measure else "",

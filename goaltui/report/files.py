@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.marks import Mark
-from goaltui.guard.operations.checkpoint_history import history_of
-from goaltui.guard.store.store import Store
 from goaltui.guard.workspace import users_work
 from goaltui.guard.workspace.history import History
 from goaltui.guard.workspace.snapshots import Change, SnapshotError
@@ -21,11 +19,11 @@ class FileFacts:
     git_moves: list[str] = field(default_factory=list)
 
 
-def file_facts(store: Store, goal: Goal) -> FileFacts:
+def file_facts(history: History, goal: Goal) -> FileFacts:
     if goal.started is None:
         return FileFacts()
     try:
-        return _facts(history_of(store, goal))
+        return _facts(history)
     except SnapshotError as error:
         return FileFacts(unknown=str(error))
 

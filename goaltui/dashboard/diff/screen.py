@@ -15,7 +15,7 @@ from goaltui.dashboard.widgets.lines import Page
 from goaltui.dashboard.widgets.picker import Item, Picker
 from goaltui.dashboard.widgets.view import View
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.operations import checkpoint_history
+from goaltui.guard.operations import checkpoint_history, restoring
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.store.store import Store
 from goaltui.guard.workspace.restore import RestorePlan
@@ -115,8 +115,8 @@ class Diff(View):
         number = max(self.checkpoints.cursor or 0, self._numbers[0])
         clock, goal = self.board.clock, self.goal
 
-        def carry_out(store: Store) -> checkpoint_history.Restored:
-            return checkpoint_history.restore_checkpoint(configured_control(store, clock), goal, number)
+        def carry_out(store: Store) -> restoring.Restored:
+            return restoring.restore_checkpoint(configured_control(store, clock), goal, number)
 
         async def restore() -> None:
             restored = await self.board.read_slowly(carry_out)
@@ -125,7 +125,7 @@ class Diff(View):
             tell(self, f"Restored checkpoint {number}: {changes.tally(done)}. Restoring {undo} undoes this.")
 
         def look(store: Store) -> RestorePlan:
-            return checkpoint_history.preview_restore(configured_control(store, clock), goal, number)
+            return restoring.preview_restore(configured_control(store, clock), goal, number)
 
         async def preview() -> None:
             plan = await self.board.read_slowly(look)

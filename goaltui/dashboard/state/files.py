@@ -43,7 +43,7 @@ async def watch_files(board: Board, goal_id: str) -> AsyncIterator[GoalFiles]:
 
 
 def _look(goal: Goal, store: Store) -> GoalFiles:
-    from goaltui.guard.operations import changed_files, checkpoint_history  # They load the engine.
+    from goaltui.guard.operations import changed_files, checkpoint_history  # They are slow to import.
 
     history = checkpoint_history.history_of(store, goal)
     try:

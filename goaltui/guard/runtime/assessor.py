@@ -10,7 +10,8 @@ from goaltui.guard.model.journal import CheckpointKind
 from goaltui.guard.model.marks import Mark, Period
 from goaltui.guard.model.proof import Examination
 from goaltui.guard.model.results import Reverting, Score
-from goaltui.guard.operations.checkpoint_history import history_of, record_mark
+from goaltui.guard.operations.checkpoint_history import history_of
+from goaltui.guard.operations.restoring import record_mark
 from goaltui.guard.runtime import checkpointer, checks, measuring
 from goaltui.guard.runtime.context import Context
 from goaltui.guard.workspace import merging, restore

@@ -8,7 +8,8 @@ from goaltui.guard.engine.events import FilesSeen
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.journal import CheckpointKind, Kind
 from goaltui.guard.model.marks import Mark, Period
-from goaltui.guard.operations.checkpoint_history import history_of, record_mark
+from goaltui.guard.operations.checkpoint_history import history_of
+from goaltui.guard.operations.restoring import record_mark
 from goaltui.guard.proof.gates.protected import census
 from goaltui.guard.runtime import checkpointer
 from goaltui.guard.runtime.context import Context

@@ -38,8 +38,13 @@ class Supervisor:
             await self.context.close()
 
     async def _follow_other_writers(self) -> None:
+        store = self.context.store
+
+        async def data_version() -> int:
+            return store.database.data_version()
+
         while True:
             with contextlib.suppress(StoreError, OSError):  # The scheduler repairs the store and its folder.
-                async for _ in commits(self.context.store):
+                async for _ in commits(store.folder, data_version):
                     self.context.changed.set()
             await asyncio.sleep(RETRY_SECONDS)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 
 from goaltui.guard.model.journal import Actor, Decision, Kind, Signals
 from goaltui.guard.store.database import Table
@@ -91,5 +92,10 @@ def _decision(
         kind=Kind(kind),
         reason=reason,
         actor=Actor(actor),
-        signals=Signals(*json.loads(signals)) if signals else None,
+        signals=_signals(signals) if signals else None,
     )
+
+
+@lru_cache
+def _signals(stored: str) -> Signals:
+    return Signals(*json.loads(stored))

@@ -11,7 +11,7 @@ from goaltui.guard.model.amendment import Amendment
 from goaltui.guard.model.budget import Caps
 from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Actor, Kind
-from goaltui.guard.operations import changed_files, checkpoint_history
+from goaltui.guard.operations import changed_files, checkpoint_history, restoring
 from tests.support.builder import commit, write
 from tests.support.simulator import blocks, prints, talks, works
 
@@ -155,7 +155,7 @@ def test_a_change_of_ignores_lets_no_restore_lose_a_file(night, mid_turn):
     night.wait(60)
     history = checkpoint_history.history_of(night.store, night.goal)
     changed = [change.path for change in changed_files.so_far(history)]
-    checkpoint_history.restore_checkpoint(night.control, night.goal, 0)
+    restoring.restore_checkpoint(night.control, night.goal, 0)
     assert (night.project / "made/by-user.txt").read_text() == "precious\n"
     assert (night.project / "dumps/old.txt").read_text() == "newer\n"
     assert changed == ["README.md", *["made/by-user.txt"] * mid_turn]

@@ -9,7 +9,8 @@ from goaltui.guard.commands.tokenizer import UsageError
 from goaltui.guard.model.journal import Kind
 from goaltui.guard.model.proof import Label
 from goaltui.guard.operations import landing
-from goaltui.guard.operations.checkpoint_history import history_of, restore_checkpoint
+from goaltui.guard.operations.checkpoint_history import history_of
+from goaltui.guard.operations.restoring import restore_checkpoint
 from tests.support.builder import commit, stored, write
 from tests.support.simulator import HOUR, blocks, plays, prints, talks
 

@@ -4,12 +4,15 @@ from random import Random
 
 import pytest
 
-from goaltui.guard.engine.actions import Resume
+from goaltui.guard.engine.actions import Clear, Pause, Resume
 from goaltui.guard.model.goal import Status
 from goaltui.guard.model.journal import Kind
+from goaltui.guard.model.request import Request
 from goaltui.guard.operations import checkpoint_upkeep
-from goaltui.guard.operations.checkpoint_history import history_of, restore_checkpoint
-from tests.support.builder import commit, stored, write
+from goaltui.guard.operations.checkpoint_history import history_of, snapshots_of
+from goaltui.guard.operations.restoring import restore_checkpoint
+from goaltui.guard.workspace.snapshots import SnapshotError
+from tests.support.builder import altered, commit, stored, write
 from tests.support.simulator import works
 
 
@@ -94,3 +97,36 @@ def test_a_goal_whose_start_is_lost_is_blocked_and_can_start_anew(night):
     history = history_of(night.store, night.goal)
     before, _ = history.own_changes(since=history.number_of(night.goal.files.base))
     assert before == night.goal.files.base
+
+
+def test_pruning_spares_what_other_goals_need(builder):
+    old = builder.complete(builder.write(builder.start(), app="two\n"))
+    paused = builder.apply(builder.write(builder.start(), app="three\n"), Pause())
+    queued = builder.control.enqueue(Request(objective="Later"), str(builder.project)).goal
+    assert checkpoint_upkeep.prune(builder.store, builder.now + 1) == [old]
+    assert builder.store.goals.ids() == {paused.id, queued.id}
+    assert not builder.store.checkpoints.of(old.id)
+    snapshots = snapshots_of(builder.store, old)
+    snapshots.collect(grace_seconds=0)
+    assert stored(snapshots, old.files.latest)["app"] == b"two\n"  # The paused goal began there.
+    with pytest.raises(SnapshotError):
+        stored(snapshots, old.files.base)
+
+
+def test_pruning_spares_an_inherited_first_checkpoint(builder):
+    old = builder.complete(builder.write(builder.start(), app="two\n"))
+    builder.store.goals.save(altered(builder.start(), base=old.files.base))
+    checkpoint_upkeep.prune(builder.store, builder.now + 1)
+    snapshots = snapshots_of(builder.store, old)
+    snapshots.collect(grace_seconds=0)
+    assert stored(snapshots, old.files.base)["app"] == b"one\n"
+
+
+def test_pruning_the_last_goal_frees_its_snapshots_even_if_the_project_is_gone(builder):
+    goal = builder.apply(builder.start(), Clear())
+    (builder.project / "app").unlink()
+    builder.project.rmdir()
+    assert checkpoint_upkeep.prune(builder.store, builder.now) == []
+    assert checkpoint_upkeep.prune(builder.store, builder.now + 1) == [goal]
+    with pytest.raises(SnapshotError):
+        stored(snapshots_of(builder.store, goal), goal.files.latest)

@@ -8,7 +8,8 @@ import pytest
 from goaltui import report
 from goaltui.guard.engine.actions import Resume
 from goaltui.guard.model.journal import Kind
-from goaltui.guard.operations.checkpoint_history import history_of, preview_restore, restore_checkpoint
+from goaltui.guard.operations.checkpoint_history import history_of
+from goaltui.guard.operations.restoring import preview_restore, restore_checkpoint
 from goaltui.guard.runtime.host import ToolResult
 from goaltui.guard.workspace.rollback import EDITED_SINCE, NO_COPY
 from tests.support.builder import commit, git, make_large, picture, reasons, stored, write
