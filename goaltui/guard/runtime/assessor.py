@@ -1,7 +1,9 @@
 """Runs the checks and the measure between turns, and takes a rejected attempt back."""
 
 import asyncio
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from goaltui.guard.engine import events
 from goaltui.guard.model.checks import Standing
@@ -84,25 +86,46 @@ async def revert(context: Context, goal: Goal) -> None:
     state, score = goal.results.state, goal.results.score
     assert isinstance(state, Reverting)
     assert score
-    calls = context.store.ledger.calls(goal.id, since=_last_weighed(score))
-    edited = {path for call in calls for path in call.files}
-    tree, spared = await asyncio.to_thread(
-        _put_back, context, goal, history_of(context.store, goal), score.tree, state.attempt, edited
-    )
+    history = history_of(context.store, goal)
+    best = history.checkpoint(history.number_of(score.tree))
+    edited = _edited(context, goal, since=_last_weighed(score))
+    rivals = _rivals(context, goal, since=best.time)
+    for rival in rivals:
+        edited -= _edited(context, rival, since=best.time)
+
+    def by_others(changed: Iterable[str]) -> set[str]:
+        root = history.snapshots.root
+        unclaimed = {path for path in changed if root / path not in edited}
+        # Another goal's commands may write at any time, so the quiet times tell nothing beside one.
+        return unclaimed if rivals else context.quiet_times(goal).changed_by_others(root, unclaimed)
+
+    tree, spared = await asyncio.to_thread(_put_back, goal, history, best.number, state.attempt, by_others)
     context.apply(goal.id, events.Reverted(state.number, tree, spared))
 
 
+def _edited(context: Context, goal: Goal, since: float) -> set[Path]:
+    """The files that a goal's editing tools have changed since that time."""
+    calls = context.store.ledger.calls(goal.id, since=since)
+    return {Path(goal.directory, path).resolve() for call in calls for path in call.files}
+
+
+def _rivals(context: Context, goal: Goal, since: float) -> list[Goal]:
+    """The other goals that have worked in the same folder since that time, as a resume allows."""
+    return [
+        other
+        for other in context.store.goals.all(ended_since=goal.created)
+        if other.id != goal.id and other.started and other.working_folder == goal.working_folder
+        if other.at_work or max(other.changed, other.loop.last_turn_end) > since
+    ]
+
+
 def _put_back(
-    context: Context, goal: Goal, history: History, best: str, attempt: str, edited: set[str]
+    goal: Goal, history: History, best: int, attempt: str, by_others: Callable[[Iterable[str]], set[str]]
 ) -> tuple[str, tuple[str, ...]]:
-    """Undo the goal's own changes from `best` to `attempt`. Return the tree, and the spared files."""
+    """Undo the goal's own changes since the checkpoint `best`. Return the tree, and the spared files."""
     snapshots = history.snapshots
-    before, _ = history.real_changes(attempt, since=history.number_of(best))
-    changed = snapshots.objects.differences(before, attempt)
-    models = {(snapshots.root / goal.directory / path).resolve() for path in edited}
-    others = context.quiet_times(goal).changed_by_others(
-        snapshots.root, (path for path in changed if snapshots.root / path not in models)
-    )
+    before, _ = history.real_changes(attempt, since=best)
+    others = by_others(snapshots.objects.differences(before, attempt))
     present = snapshots.take()
     target, conflicts = merging.merge(snapshots, attempt, present, snapshots.compose(before, attempt, others))
     if left := restore.put_back(snapshots, target, present).left_alone:

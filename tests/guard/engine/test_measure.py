@@ -289,3 +289,44 @@ def test_an_edit_in_a_pause_is_the_users_though_the_guard_still_measures(night):
     assert night.goal.verified
     restore_checkpoint(night.control, night.goal, 0)
     assert (speed(night), (night.project / "api").read_text()) == ("100 ms", "mine")
+
+
+@pytest.mark.parametrize("other_ends_first", [False, True])
+def test_the_edits_of_another_goal_in_the_same_folder_are_spared(night, other_ends_first):
+    async def profiles(turn):
+        await turn.write("speed.txt", "500")
+        await turn.write("shared", "first")
+        await turn.shell("profile", prints(after=200))
+
+    async def edits_meanwhile(turn):
+        await turn.think(100)
+        await turn.write("shared", "second")
+        write(night.project, {"generated": "second"})
+        await (blocks(turn) if other_ends_first else turn.shell("build", prints(after=HOUR)))
+
+    first = night.start(tries("80"), blocks, profiles, blocks, flags=MEASURE)
+    night.wait_for(Kind.REST)
+    night.start(edits_meanwhile)
+    night.wait(10)
+    night.session = first
+    night.type("/goal resume")
+    night.wait_for(Kind.BLOCKED, times=2)
+    texts = [(night.project / name).read_text() for name in ("speed.txt", "shared", "generated")]
+    assert texts == ["80", "second", "second"]
+    assert "left as they are, since others changed them: generated, shared" in night.reasons(Kind.NOTE)
+
+
+def test_a_goal_that_worked_in_between_does_not_keep_a_shells_edits_in_place(night):
+    async def spoils_by_shell(turn):
+        await turn.shell("edit", prints())
+        write(night.project, {"speed.txt": "500"})
+
+    first = night.start(tries("80"), blocks, spoils_by_shell, blocks, flags=MEASURE)
+    night.wait_for(Kind.REST)
+    night.start(tries("80", notes="second"), blocks)
+    night.wait_for(Kind.REST)
+    night.wait(10)
+    night.session = first
+    night.type("/goal resume")
+    night.wait_for(Kind.BLOCKED, times=2)
+    assert (speed(night), (night.project / "notes").read_text()) == ("80", "second")
