@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, show
 from goaltui.guard.model.options import Options
+from goaltui.guard.workspace.disk import REST_NANOSECONDS
 from goaltui.guard.workspace.history import History
-from goaltui.guard.workspace.memory import REST_NANOSECONDS
 from goaltui.guard.workspace.snapshots import Snapshots
 
 ROUNDS = 15

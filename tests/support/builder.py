@@ -19,7 +19,7 @@ from goaltui.guard.model.request import Request
 from goaltui.guard.model.states import InTurn, Loop
 from goaltui.guard.operations.checkpoint_history import snapshots_of
 from goaltui.guard.store.hosts import GuardRecord
-from goaltui.guard.workspace.memory import REST_NANOSECONDS
+from goaltui.guard.workspace.disk import REST_NANOSECONDS
 
 NOW = datetime(2027, 3, 9, 7, 2, tzinfo=UTC).timestamp()
 ODD_NAMES = [

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from typing import NamedTuple
 FILE, EXECUTABLE, SYMLINK = "100644", "100755", "120000"
 # The bits of `st_mode` that each of git's modes stands for.
 KINDS = {FILE: stat.S_IFREG, EXECUTABLE: stat.S_IFREG | stat.S_IXUSR, SYMLINK: stat.S_IFLNK | stat.S_IXUSR}
+# File times can be as coarse as two seconds, so a younger file can change without showing it.
+REST_NANOSECONDS = 2_100_000_000
 
 
 class Entry(NamedTuple):
@@ -55,21 +58,23 @@ class Disk:
             self._folders[path] = status is not None and stat.S_ISDIR(status.st_mode)
         return self._folders[path]
 
-    def unchanged(self, signatures: Mapping[str, int]) -> set[str]:
-        """Return the paths that still have these signatures."""
-        same = set()
+    def unchanged(self, signatures: Mapping[str, int], untouched: Mapping[str, int]) -> set[str]:
+        """Return the paths that still have these signatures. `untouched` has the modes of some that do."""
+        modes = dict(untouched)
         for path, known in signatures.items():
+            if path in untouched:
+                continue
             try:
                 status = os.lstat(self._prefix + path)
             except OSError:
                 continue
             if signature_of(status) == known:
-                same.add(path)
-                self.modes[path] = status.st_mode
+                modes[path] = status.st_mode
+        self.modes |= modes
         # A folder that was moved away and linked back holds the same files, but no longer in the project.
-        folders = {path.rpartition("/")[0] for path in same}
+        folders = {path.rpartition("/")[0] for path in modes}
         linked = tuple(f"{folder}/" for folder in folders if not self.is_folder(folder))
-        return {path for path in same if not path.startswith(linked)} if linked else same
+        return {path for path in modes if not path.startswith(linked)} if linked else set(modes)
 
     def read(self, path: str, status: os.stat_result) -> tuple[str, bytes]:
         """Return git's mode for the file, and its content."""
@@ -77,7 +82,7 @@ class Disk:
             # Path.readlink would tidy the target.
             return SYMLINK, os.readlink(os.fsencode(self._prefix + path))  # noqa: PTH115
         with open(self._prefix + path, "rb", buffering=0) as file:  # noqa: PTH123
-            return EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE, file.readall()
+            return git_mode(status), file.readall()
 
 
 def signature_of(status: os.stat_result) -> int:
@@ -88,6 +93,18 @@ def signature_of(status: os.stat_result) -> int:
 def signature(modified: int, changed: int, size: int, inode: int, mode: int) -> int:
     """Hash a file's status. Only as much of the inode and the mode counts as git's index records."""
     return hash((modified, changed, size, inode & 0xFFFFFFFF, mode & 0o170100))
+
+
+def is_settled(status: os.stat_result) -> bool:
+    """Tell whether any later change to the file will show in its status. It may be dated in the future."""
+    now = time.time_ns()
+    return min(now - status.st_ctime_ns, abs(now - status.st_mtime_ns)) >= REST_NANOSECONDS
+
+
+def git_mode(status: os.stat_result) -> str:
+    if stat.S_ISLNK(status.st_mode):
+        return SYMLINK
+    return EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
 
 
 def is_storable(status: os.stat_result) -> bool:

@@ -1,18 +1,15 @@
 """What one scan hands to the next, so that a repeat reads only the files that changed."""
 
 import os
-import time
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from goaltui.guard.workspace.disk import Disk, signature_of
+from goaltui.guard.workspace.disk import Disk, is_settled, signature_of
 from goaltui.guard.workspace.git import join_paths, split_paths
 from goaltui.guard.workspace.objects import EMPTY_TREE, Edit, Objects
 
-# File times can be as coarse as two seconds, so a younger file can change without showing it.
-REST_NANOSECONDS = 2_100_000_000
 READ_AGAIN = 0  # A signature that fits no file.
 # More than this at once is stored uncompressed. Compressing it would hold the model up for many seconds.
 _MAX_COMPRESSED_BYTES = 100 * 2**20
@@ -56,7 +53,7 @@ class Memory:
                 del self.signatures[path]
                 yield Edit(path)
             for path, status in changed.items():
-                settled = _is_settled(status)
+                settled = is_settled(status)
                 try:
                     edit = Edit(path, *disk.read(path, status))
                 except OSError as error:
@@ -71,9 +68,3 @@ class Memory:
         size = sum(status.st_size for status in changed.values())
         self.tree = objects.write(self.tree, edits(), compress=size <= _MAX_COMPRESSED_BYTES)
         return unreadable
-
-
-def _is_settled(status: os.stat_result) -> bool:
-    """Tell whether any later change to the file will show in its status. It may be dated in the future."""
-    now = time.time_ns()
-    return min(now - status.st_ctime_ns, abs(now - status.st_mtime_ns)) >= REST_NANOSECONDS

@@ -22,8 +22,8 @@ from goaltui.guard.workspace.project import is_repository
 MIN_INDEX_BYTES = 50_000  # About 500 files. Fewer are quicker to read.
 # What `ls-files --stage --debug` prints for a file. If git words it otherwise one day, every file is read.
 _INDEX_ENTRY = re.compile(
-    r"(\d{6} \w{40}) 0\t([^\0]+)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n"
-    r"  dev: \d+\tino: (\d+)\n.*\n.*\n",
+    r"(\d{6}) (.{40}) 0\t([^\0]++)\0  ctime: (\d++):(\d++)\n  mtime: (\d++):(\d++)\n"
+    r"  dev: \d++\tino: (\d++)\n.*+\n  size: (\d++)\t.*+\n",
     re.ASCII,
 )
 # A filter or an encoding can make a file differ from its blob at the same size. Line endings can't.
@@ -43,8 +43,8 @@ def memory_from_git(lister: Lister, objects: Objects) -> Memory:
         with ThreadPoolExecutor(1) as pool:
             committed = pool.submit(_adopt, git, Path(source), tree, objects)
             staged = git.run("ls-files", "-z", "--stage", "--debug", _UNCONVERTED).data
-            entries = _INDEX_ENTRY.findall(os.fsdecode(staged))
-            return Memory(tree, _signatures(committed.result(), entries, status.st_mtime_ns, lister))
+            indexed = _indexed(os.fsdecode(staged), status.st_mtime_ns)
+            return Memory(tree, _signatures(committed.result(), indexed, lister))
     except (GitError, OSError):
         return Memory()
 
@@ -91,21 +91,23 @@ def _long_listing(tree: str, objects: Objects) -> list[str]:
     return split_paths(listing)
 
 
-def _signatures(
-    committed: list[str], indexed: list[tuple[str, ...]], index_written: int, lister: Lister
-) -> dict[str, int]:
-    """Work out the signature that each committed file has if it is still what git saw."""
-    lines = {line[line.index("\t") + 1 :]: line for line in committed}  # "<mode> blob <id> <size>\t<path>"
-    signatures = dict.fromkeys(lines, READ_AGAIN)
-    for entry, path, changed_s, changed_ns, modified_s, modified_ns, inode in indexed:
-        line = lines.get(path, "")
-        if not line.startswith(entry.replace(" ", " blob ")):
-            continue
-        size, changed = int(line[53 : line.index("\t")]), int(changed_s) * 10**9 + int(changed_ns)
+def _indexed(staged: str, index_written: int) -> dict[str, int]:
+    """Return the signature that git saw for each file, by the line that `ls-tree -l` would print for it."""
+    signatures = {}
+    for entry in _INDEX_ENTRY.finditer(staged):
+        mode, blob, path, changed_s, changed_ns, modified_s, modified_ns, inode, length = entry.groups()
+        changed, size = int(changed_s) * 10**9 + int(changed_ns), int(length)
         # Like git, we trust no file that is as young as the index.
-        if changed < index_written and size <= rules.MAX_TRACKED_BYTES:
+        if changed < index_written and size <= rules.MAX_TRACKED_BYTES and mode in KINDS:
             modified = int(modified_s) * 10**9 + int(modified_ns)
-            signatures[path] = signature(modified, changed, size, int(inode), KINDS[entry[:6]])
+            line = f"{mode} blob {blob} {length.rjust(7)}\t{path}"
+            signatures[line] = signature(modified, changed, size, int(inode), KINDS[mode])
+    return signatures
+
+
+def _signatures(committed: list[str], indexed: dict[str, int], lister: Lister) -> dict[str, int]:
+    """Work out the signature that each committed file has if it is still what git saw."""
+    signatures = {line.partition("\t")[2]: indexed.get(line, READ_AGAIN) for line in committed}
     if lister.ignore:
         signatures |= {path: READ_AGAIN for path in signatures if matches(path, lister.ignore)}
     return signatures

@@ -18,6 +18,7 @@ from goaltui.guard.workspace.memory import Memory
 from goaltui.guard.workspace.objects import Objects
 from goaltui.guard.workspace.path_patterns import matches
 from goaltui.guard.workspace.rules import Reason
+from goaltui.guard.workspace.stat_cache import StatCache
 
 
 class Scan:
@@ -33,11 +34,12 @@ class Scan:
         self._untracked: set[str] = set()
         self._to_read: dict[str, os.stat_result] = {}
 
-    def look_at_all(self) -> None:
+    def look_at_all(self, stat_cache: StatCache | None) -> None:
         memory = self.memory
         with ThreadPoolExecutor(1) as pool:
             listing = pool.submit(self._list_repository, "")
-            unchanged = self._disk.unchanged(memory.signatures)
+            untouched = stat_cache.untouched(memory.signatures) if stat_cache else {}
+            unchanged = self._disk.unchanged(memory.signatures, untouched)
             paths = listing.result()
         while paths:
             # A file that has left git's index may no longer count, although it has not changed.
@@ -46,7 +48,7 @@ class Scan:
             paths = set().union(*map(self._list_nested, nested))
         memory.untracked = self._untracked
         memory.bulk &= self._untracked
-        self._store(memory.signatures.keys() - (unchanged & self._listed))
+        self._store((memory.signatures.keys() - unchanged) | (unchanged - self._listed))
         self.permissions = permissions.summarize(self._disk.modes)
 
     def look_at(self, paths: set[str]) -> None:

@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from goaltui.guard.model.marks import Permissions
@@ -27,6 +28,7 @@ from goaltui.guard.workspace.path_patterns import matches
 from goaltui.guard.workspace.project import is_repository
 from goaltui.guard.workspace.rules import Reason
 from goaltui.guard.workspace.scan import Scan
+from goaltui.guard.workspace.stat_cache import StatCache
 from goaltui.paths import state_folder
 
 __all__ = ["Change", "LeftOut", "SnapshotError", "Snapshots", "digest_of"]
@@ -263,7 +265,7 @@ class Snapshots:
                 if changed is None:
                     watcher = watching.watch(self._lister, memory) if quick else None
                 scan = Scan(self._lister, self.objects, memory)
-                scan.look_at_all()
+                scan.look_at_all(_stat_cache(self.root, *key) if stored else None)
                 known.memorize(self.view, memory.dump())
             omitted = (path for path, why in scan.left_out.items() if why not in _LEFT_OUT_BY_NAME)
             known.note_taken(scan.memory.tree, omitted)
@@ -274,6 +276,11 @@ class Snapshots:
                 for unused in list(_watchers)[:-_MAX_WATCHERS]:
                     _watchers.pop(unused, None)
         return scan
+
+
+@lru_cache(maxsize=_MAX_WATCHERS)
+def _stat_cache(root: Path, repository: Path, view: str) -> StatCache:
+    return StatCache(root, repository)
 
 
 def digest_of(parts: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from goaltui.guard.workspace import stat_cache
 from goaltui.guard.workspace.snapshots import Change, SnapshotError, Snapshots
 from tests.support.builder import ODD_NAMES, commit, git, let_files_rest, picture, scramble, stored, write
 
@@ -96,8 +97,10 @@ def test_a_quick_edit_of_the_same_size_and_date_is_seen(project, snapshots):
         assert stored(snapshots, snapshots.take())["a"] == b"%d" % number
 
 
-def test_a_repeat_agrees_with_a_first_take_whatever_happens(tmp_path):
-    """The files are old enough for their status to be trusted."""
+@pytest.mark.parametrize("many", [1000, 10])
+def test_a_repeat_agrees_with_a_first_take_whatever_happens(tmp_path, monkeypatch, many):
+    """The files are old enough for their status to be trusted. If they are many, git compares it."""
+    monkeypatch.setattr(stat_cache, "MIN_FILES", many)
     random = Random(1)
     fresh = (tmp_path / f"fresh{number}" for number in itertools.count())
     projects = [Snapshots(tmp_path / name, tmp_path / "storage") for name in ("plain", "git", "nested")]

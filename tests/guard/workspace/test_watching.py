@@ -22,7 +22,7 @@ def full_looks(project, snapshots, monkeypatch):
     looks, original = [], Scan.look_at_all
     monkeypatch.setattr(watching, "MIN_FILES", 0)
     snapshots.take(quick=True)
-    monkeypatch.setattr(Scan, "look_at_all", lambda scan: looks.append(scan) or original(scan))
+    monkeypatch.setattr(Scan, "look_at_all", lambda *given: looks.append(given) or original(*given))
     return looks
 
 
