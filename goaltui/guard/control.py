@@ -20,7 +20,7 @@ from goaltui.guard.engine.events import (
 )
 from goaltui.guard.engine.step import Outcome, RefusedError
 from goaltui.guard.model.catalog import Catalog
-from goaltui.guard.model.goal import Goal, Workspace
+from goaltui.guard.model.goal import Goal, Status, Workspace
 from goaltui.guard.model.journal import Actor, Moment
 from goaltui.guard.model.options import Options
 from goaltui.guard.model.placement import Waiting, Worktree
@@ -32,7 +32,7 @@ from goaltui.guard.workspace.project import has_a_commit, project_root
 from goaltui.paths import search_path, worktrees_folder
 from goaltui.text import first_line, one_line
 
-EARLIER_GOALS = 5  # A queued goal hears of so many.
+EARLIER_GOALS = 5  # A queued goal is told how this many of those before it ended.
 
 
 class NoGoalError(GoaltuiError):
@@ -92,7 +92,7 @@ class Control:
         """Queue a goal. It takes the model and the environment of the session `origin`."""
         with self.store.transaction():
             goal = self._draft(request, directory, Actor.USER, origin=origin)
-            ahead, placed = self.store.goals.queue(goal.workspace.queue_key), self._place(goal, queued=True)
+            ahead, placed = self.store.goals.queue(goal.workspace.repository), self._place(goal, queued=True)
             return self._advance(goal, Enqueue(tuple(ahead), placed if isinstance(placed, Waiting) else None))
 
     def vet(self, request: Request, directory: str, catalog: Catalog) -> list[str]:
@@ -104,7 +104,7 @@ class Control:
         """Swap a queued goal with the one before it (-1) or after it (1), if there is one."""
         with self.store.transaction():
             goal = self.goal(goal_id)
-            queue = self.store.goals.queue(goal.workspace.queue_key)
+            queue = self.store.goals.queue(goal.workspace.repository)
             if goal in queue and 0 <= (index := queue.index(goal) + by) < len(queue):
                 self.apply(goal.id, Reorder(queue[index].place))
                 self.apply(queue[index].id, Reorder(goal.place))
@@ -112,9 +112,9 @@ class Control:
     def advance_queues(self) -> None:
         """Start each queued goal that need wait no longer, in order."""
         goals = self.store.goals
-        for key in goals.queue_keys():
+        for repository in goals.queue_keys():
             with self.store.transaction():
-                for goal in goals.queue(key):
+                for goal in goals.queue(repository):
                     if not isinstance(placed := self._place(goal, queued=True), Waiting):
                         named = goal.rules.no_check or goal.rules.checks
                         suites = () if named else self._suites(goal.directory, goal.origin.search_path)
@@ -135,10 +135,11 @@ class Control:
 
     def _before(self, goal: Goal) -> tuple[Goal, ...]:
         """The goals that ran in its project while it waited, and the one that it goes on from."""
-        key, predecessor = goal.workspace.queue_key, self.store.goals.get(goal.origin.after)
-        ended = self.store.goals.ended_since(goal.created)
+        predecessor = self.store.goals.get(goal.origin.after)
         ran = [
-            each for each in ended if each.started and each.workspace.queue_key == key and each != predecessor
+            each
+            for each in self.store.goals.ended_since(goal.created)
+            if each.started and each.workspace.repository == goal.workspace.repository and each != predecessor
         ]
         return (*ran, *([predecessor] if predecessor else []))[-EARLIER_GOALS:]
 
@@ -177,11 +178,11 @@ class Control:
 
     def _cautions(self, goal: Goal) -> list[str]:
         """What someone who sets a goal going should know before they leave."""
-        beside = self.store.goals.at_work_in(goal.workspace.queue_key) if goal.active else []
+        beside = self.store.goals.with_status(Status.ACTIVE) if goal.active else []
         others = [
             f"{each.id}, {first_line(each.objective, 60)}"
             for each in beside
-            if each.active and each.working_folder == goal.working_folder and each.id != goal.id
+            if each.working_folder == goal.working_folder and each.id != goal.id
         ]
         return [
             *(f"Also active in this project: {other}" for other in others[:5]),

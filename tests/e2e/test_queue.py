@@ -60,7 +60,7 @@ def test_three_queued_goals_their_report_and_a_restore(version, receiver):
         evening = machine.open(project=machine.project)
         for objective in plays:
             evening.type(f"/goal queue {objective}")
-        until(lambda: len(receiver.posts) == 3 and not machine.store.goals.at_work_in(str(machine.project)))
+        until(lambda: len(receiver.posts) == 3 and not machine.store.goals.at_work())
 
         goals = machine.store.goals.all()
         assert [goal.status for goal in goals] == [Status.COMPLETED, Status.STALLED, Status.COMPLETED]

@@ -69,21 +69,11 @@ class Rules:
 
 @dataclass(frozen=True)
 class Workspace:
-    """Where a goal works."""
+    """Where a goal works. The goals of one repository share a queue, and a store for their checkpoints."""
 
     directory: str  # The session's folder, in which shells and checks start.
     root: str  # The working folder: the top of the files that the goal may change.
     repository: str  # The top of the user's own checkout. It is `root`, unless the goal has a worktree.
-
-    @property
-    def queue_key(self) -> str:
-        """Goals with the same key wait in one queue."""
-        return self.repository
-
-    @property
-    def checkpoint_key(self) -> str:
-        """Goals with the same key keep their checkpoints in one object store."""
-        return self.repository
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from goaltui.text import some_of
 
 def snapshots_of(store: Store, goal: Goal) -> Snapshots:
     workspace = goal.workspace
-    return Snapshots(Path(workspace.root), store.snapshot_folder, goal.rules.ignore, workspace.checkpoint_key)
+    return Snapshots(Path(workspace.root), store.snapshot_folder, goal.rules.ignore, workspace.repository)
 
 
 def history_of(store: Store, goal: Goal) -> History:

@@ -90,7 +90,7 @@ def prune(store: Store, ended_before: float) -> list[Goal]:
         for goal in gone:
             store.remove(goal.id)
     remaining = store.goals.all()
-    for example in {goal.workspace.checkpoint_key: goal for goal in gone}.values():
+    for example in {goal.workspace.repository: goal for goal in gone}.values():
         snapshots = snapshots_of(store, example)
         if not snapshots.objects.folder.exists():
             continue
@@ -106,7 +106,7 @@ def prune(store: Store, ended_before: float) -> list[Goal]:
 
 
 def _sharing(goals: Sequence[Goal], goal: Goal) -> list[Goal]:
-    return [each for each in goals if each.workspace.checkpoint_key == goal.workspace.checkpoint_key]
+    return [each for each in goals if each.workspace.repository == goal.workspace.repository]
 
 
 def _pin_what_is_needed(store: Store, goals: Sequence[Goal]) -> None:

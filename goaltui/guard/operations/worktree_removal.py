@@ -25,9 +25,7 @@ class Removal:
     @classmethod
     def of(cls, store: Store, goal: Goal, worktree: Worktree) -> Self:
         workspace, folder = goal.workspace, worktree.folder
-        snapshots = Snapshots(
-            Path(folder), store.snapshot_folder, goal.rules.ignore, workspace.checkpoint_key
-        )
+        snapshots = Snapshots(Path(folder), store.snapshot_folder, goal.rules.ignore, workspace.repository)
         guests = [other for other in store.goals.all() if other.workspace.repository == folder]
         return cls(
             worktree, snapshots, Path(workspace.repository), store.test_runs.by_products(goal.id), guests

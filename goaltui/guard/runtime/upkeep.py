@@ -22,7 +22,7 @@ async def look_after(context: Context, goal: Goal, snapshots: Snapshots) -> bool
     if context.checked_generations.get(goal.id) != snapshots.generation:
         await _repair(context, goal)
         context.checked_generations[goal.id] = snapshots.generation
-    key = goal.workspace.checkpoint_key
+    key = goal.workspace.repository
     limit = context.options(goal).checkpoint_bytes
     if snapshots.size <= max(limit, context.thinned_sizes.get(key, 0) * _REGROWTH):
         return False

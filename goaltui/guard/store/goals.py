@@ -7,8 +7,6 @@ from goaltui.guard.store.codec import decode, encode
 from goaltui.guard.store.database import Database, Table
 
 _CACHED_GOALS = 256
-# Open goals, and ended ones whose last turn is still running.
-_AT_WORK = "status IN ('active', 'paused') OR (deadline IS NOT NULL AND status != 'queued')"
 
 
 class Goals(Table):
@@ -55,19 +53,18 @@ class Goals(Table):
             return [], latest
         return self._select("revision > ?", [revision], order="revision"), latest
 
-    def queue(self, key: str) -> list[Goal]:
-        waiting = self._select("status = 'queued' AND queue_key = ?", [key])
+    def queue(self, repository: str) -> list[Goal]:
+        waiting = self._select("status = 'queued' AND queue_key = ?", [repository])
         return sorted(waiting, key=lambda goal: goal.place)
 
     def queue_keys(self) -> list[str]:
+        """The repositories in which goals are queued."""
         rows = self._database.run("SELECT DISTINCT queue_key FROM goals WHERE status = 'queued'")
         return [key for (key,) in rows]
 
     def at_work(self) -> list[Goal]:
-        return self._select(_AT_WORK, [])
-
-    def at_work_in(self, key: str) -> list[Goal]:
-        return self._select(f"queue_key = ? AND ({_AT_WORK})", [key])
+        """The open goals, and the ended ones whose last turn is still running."""
+        return self._select("status IN ('active', 'paused') OR (deadline IS NOT NULL AND status != 'queued')")
 
     def save(self, goal: Goal) -> None:
         run, state = self._database.run, encode(goal)
@@ -81,7 +78,7 @@ class Goals(Table):
             [
                 goal.id,
                 goal.session,
-                goal.workspace.queue_key,
+                goal.workspace.repository,
                 goal.status,
                 goal.created,
                 goal.changed,
@@ -108,7 +105,7 @@ class Goals(Table):
             UNION SELECT id, owner, deadline FROM goals WHERE id IN (SELECT goal FROM outbox)"""
         )
 
-    def _select(self, condition: str, values: Sequence[object], order: str = "rowid") -> list[Goal]:
+    def _select(self, condition: str, values: Sequence[object] = (), order: str = "rowid") -> list[Goal]:
         rows = self._database.run(f"SELECT id, state FROM goals WHERE {condition} ORDER BY {order}", values)
         return [self._decoded(goal_id, state) for goal_id, state in rows]
 
