@@ -213,9 +213,7 @@ async def _service(directory: str, *, try_bridge: bool) -> list[Finding]:
                 with Store() as store:
                     await ensure_guard.await_guard(store, directory)
                 topic = "commands"
-                found.append(
-                    _commands({each.name: each.description for each in await client.commands(directory)})
-                )
+                found.append(_commands(await client.commands(directory)))
     except ServiceMissingError:
         found.append(Finding(Level.NOTE, topic, f"Not running, so the bridge wasn't tried. {HOW_TO_START}"))
     except GoaltuiError as error:

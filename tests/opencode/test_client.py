@@ -97,7 +97,7 @@ async def test_plugins_and_commands_are_listed(rig, client):
     assert broken.path.endswith("broken.js")
     assert broken.error
     assert any(plugin.active and plugin.id.startswith("opencode.") for plugin in plugins)
-    assert "init" in [command.name for command in await client.commands(rig.project)]
+    assert "init" in await client.commands(rig.project)
 
 
 async def test_a_session_exists_until_it_is_deleted(rig, client):

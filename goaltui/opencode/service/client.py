@@ -83,8 +83,13 @@ class Client:
     async def plugins(self, directory: Directory) -> list[records.Plugin]:
         return await self._list(records.Plugin.parse, _path("plugin"), _at(directory))
 
-    async def commands(self, directory: Directory) -> list[records.Command]:
-        return await self._list(records.Command.parse, _path("command"), _at(directory))
+    async def commands(self, directory: Directory) -> dict[str, str]:
+        """Map the slash commands to their descriptions."""
+        return await self._get(
+            lambda items: {item["name"]: item.get("description", "") for item in items},
+            _path("command"),
+            _at(directory),
+        )
 
     async def catalog(self, directory: Directory) -> Catalog:
         """List the models and agents, as a new session would find them."""

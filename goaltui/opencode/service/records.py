@@ -25,16 +25,6 @@ class Plugin:
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
-    name: str
-    description: str
-
-    @classmethod
-    def parse(cls, item: Json) -> Self:
-        return cls(item["name"], item.get("description", ""))
-
-
-@dataclass(frozen=True, slots=True)
 class InboxItem:
     type: str  # user, synthetic, compaction or move
     metadata: Mapping[str, Json]
