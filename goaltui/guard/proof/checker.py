@@ -10,7 +10,7 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.model.proof import Call, CheckRun
 from goaltui.guard.proof import selection, trials
 from goaltui.guard.proof.judging import Attempts, Trial, compare
-from goaltui.guard.proof.runner import Runner
+from goaltui.guard.proof.runner import Runner, count_tests
 from goaltui.guard.proof.testrun import Outcome, Results
 from goaltui.guard.proof.versions import roles
 from goaltui.guard.proof.versions.mixing import Versions, mix
@@ -67,7 +67,7 @@ class Checker:
         commands = list(dict.fromkeys([*self._required, *suites]))
         runs, unstartable, left = [], "", float(BASELINE_SECONDS)
         for command in commands:
-            results = await self.runner.once(command, seconds=left)
+            results = await self.runner.within(left).once(command)
             left -= results.finished.seconds
             if results.finished.exit is not None or left > 0:
                 runs.append(results)
@@ -171,11 +171,12 @@ class Checker:
             report.final[trial.baseline.command] = trial.final
             report.findings += trial.findings
         for command in selection.unsettled_static_checks(self.goal, self._models_checks()):
-            if command not in report.final and (broken := await self._broken_static_check(command, tree)):
-                report.final[command] = broken
-                report.findings.append(
-                    Finding(command, command, Standing.BROKEN, broken.last.finished.output)
-                )
+            if command in report.final:
+                continue
+            runs = await self.runner.here(command, tree, ())
+            if not runs.passed and (await self._baseline(command)).passed:
+                report.final[command] = runs
+                report.findings.append(Finding(command, command, Standing.BROKEN, runs.last.finished.output))
         return report
 
     async def _try_suites(self, tree: str) -> list[Trial]:
@@ -198,11 +199,6 @@ class Checker:
                 return None
         return await trials.try_suite(self.runner, baseline, await self._versions(baseline, tree))
 
-    async def _broken_static_check(self, command: str, tree: str) -> Attempts | None:
-        """Return the failing runs of a build, linter or type check, if it passes on the original files."""
-        final = await self.runner.here(command, tree, ())
-        return final if not final.passed and (await self._baseline(command)).passed else None
-
     async def _baseline(self, command: str) -> Results:
         """The run at the start. If there was none, it is made now, in a scratch view."""
         return await self._in_view(command, self.original, Place.BASELINE)
@@ -216,11 +212,11 @@ class Checker:
 
     def _earlier(self, command: str, tree: str | None = None) -> Results:
         """The stored run on that tree, or else the baseline, or else a run that says nothing."""
-        stored = self.runner.stored
-        found = (tree and stored(command, tree, Place.PROJECT)) or stored(
-            command, self.original, Place.BASELINE
+        return (
+            (tree and self.runner.stored(command, tree, Place.PROJECT))
+            or self.runner.stored(command, self.original, Place.BASELINE)
+            or Results(command, Finished(None, "", "", 0), {})
         )
-        return found or Results(command, Finished(None, "", "", 0), {})
 
     async def _versions(self, baseline: Results, tree: str) -> Versions:
         test_files = {case.file for case in baseline.tests.values() if not case.inline and case.file}
@@ -272,8 +268,7 @@ class Checker:
         latest = [runs.last for runs in report.final.values()]
         report.runs = tuple(self._summary(run, None if report.moved else report.tree) for run in latest)
         report.failing_checks = tuple(each for each in self._required if not report.final[each].passed)
-        outcomes = (Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED)
-        report.counts = Counts(*(sum(len(run.having(each)) for run in latest) for each in outcomes))
+        report.counts = count_tests(*latest)
         return report
 
     def _summary(self, results: Results, tree: str | None) -> CheckRun:

@@ -1,6 +1,6 @@
 """Judges a change from the results of runs alone. Nothing here runs or reads anything."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,11 +42,10 @@ class Attempts:
         return (case and case.output) or run.finished.output
 
 
-def has_new_failure(run: Results, earlier: Iterable[Results]) -> bool:
+def has_new_failure(run: Results, earlier: Sequence[Results]) -> bool:
     """Whether a test failed that none of the earlier runs saw fail, so that it may be flaky."""
-    known = list(earlier)
     return any(
-        all(other.outcome(test) is not Outcome.FAILED for other in known)
+        all(other.outcome(test) is not Outcome.FAILED for other in earlier)
         for test in run.having(Outcome.FAILED)
     )
 

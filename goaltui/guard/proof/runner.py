@@ -1,11 +1,10 @@
 """Runs a goal's checks, in the project or in a scratch view, and keeps their results."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from goaltui.guard.execution.processes import Execution
 from goaltui.guard.model.checks import Counts
@@ -18,7 +17,6 @@ from goaltui.guard.workspace.scratch import ScratchView, scratch_view
 from goaltui.guard.workspace.snapshots import Snapshots
 from goaltui.text import plain
 
-T = TypeVar("T")
 KEPT_OUTPUTS = 100  # Of the failing tests of one run.
 
 
@@ -35,7 +33,7 @@ class Runner:
         self._records = records
         self._view: ScratchView | None = None
         self._view_resources = ExitStack()
-        self._view_work: asyncio.Future[object] | None = None
+        self._view_work: asyncio.Task[ScratchView] | None = None
         self._seen_in_view: dict[tuple[str, str], Attempts] = {}
 
     def within(self, seconds: float) -> "Runner":
@@ -48,17 +46,12 @@ class Runner:
         return decode(Results, text) if text else None
 
     def keep(self, results: Results, tree: str, place: Place) -> None:
-        outcomes = (Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED)
-        counts = Counts(*(len(results.having(outcome)) for outcome in outcomes))
-        self._records.add(self._goal_id, results.command, tree, place, counts, encode(results))
+        self._records.add(self._goal_id, results.command, tree, place, count_tests(results), encode(results))
 
-    async def once(self, command: str, *, seconds: float | None = None) -> Results:
-        """Run a command in the project, for at most that long, and keep nothing."""
+    async def once(self, command: str) -> Results:
+        """Run a command in the project, and keep nothing."""
         await self.close_view()  # What the command writes would show through an overlay.
-        limit = min(filter(None, (seconds, self._execution.timeout)), default=None)
-        return await asyncio.to_thread(
-            _presentable, await run_tests(command, replace(self._execution, timeout=limit))
-        )
+        return await asyncio.to_thread(_presentable, await run_tests(command, self._execution))
 
     async def here(
         self, command: str, tree: str, known: Sequence[Results], *, reuse: bool = True
@@ -89,7 +82,9 @@ class Runner:
             await asyncio.shield(asyncio.to_thread(self._view_resources.close))
 
     async def _once_in_view(self, command: str, tree: str) -> Results:
-        view = await self._in_thread(lambda: self._showing(tree))
+        # A thread cannot be cancelled, so `close_view` waits for this one before it removes the view.
+        self._view_work = asyncio.create_task(asyncio.to_thread(self._showing, tree))
+        view = await asyncio.shield(self._view_work)
         execution = replace(
             self._execution,
             directory=Path(view.translate(str(self._execution.directory))),
@@ -108,15 +103,14 @@ class Runner:
             self._view = self._view_resources.enter_context(scratch_view(self._snapshots, tree))
         return self._view
 
-    async def _in_thread(self, work: Callable[[], T]) -> T:
-        """A thread cannot be cancelled, so `close_view` waits for this one before it removes the view."""
-        future = asyncio.ensure_future(asyncio.to_thread(work))
-        self._view_work = future  # type: ignore[assignment]
-        return await asyncio.shield(future)
+
+def count_tests(*runs: Results) -> Counts:
+    outcomes = (Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED)
+    return Counts(*(sum(len(run.having(outcome)) for run in runs) for outcome in outcomes))
 
 
 def _is_worth_repeating(run: Results, known: Sequence[Results]) -> bool:
-    """A run that had to be ended would take as long again."""
+    """Whether a run has a new failure. One that had to be ended would only take as long again."""
     return run.finished.exit is not None and has_new_failure(run, known)
 
 
