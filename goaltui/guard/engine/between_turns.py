@@ -111,7 +111,7 @@ def _hold_for_plan(step: Step) -> None:
     if not step.goal.loop.told_of_plan:
         step.notice(f"Goal held: {reason}.")
         step.notify("needs_you", reason)
-    _hold(step, Hold.PLAN, reason)
+    _hold(step, Hold.PLAN)
 
 
 def _rest(step: Step, why: Hold, until: float, kind: Kind, reason: str) -> None:

@@ -156,7 +156,7 @@ def reorder(step: Step, action: Reorder) -> None:
 
 
 def terms(step: Step, what: str) -> str:
-    """Say what will govern the night."""
+    """List the terms that the goal is held to. `what` says what has just happened to it."""
     goal, options = step.goal, step.options
     notifiers = {"notifyCommand": options.notify_command, "notifyUrl": options.notify_url}
     return views.paragraph(

@@ -151,7 +151,7 @@ def _grant_turn(step: Step, *, free: bool) -> str:
 
 
 def _join_models_turn(step: Step) -> None:
-    """Follow the turn that a tool call proves to be running. The guard doesn't follow the user's own chat."""
+    """Follow the turn in which the model called the tool. Until now it was the user's own chat."""
     if step.actor is Actor.MODEL and not step.goal.turn:
         loop.join_turn(step)
 

@@ -71,7 +71,7 @@ class Step(Outcome):
         self.effects.append(Steer(self.message_id(), session, text))
 
     def notify(self, status: str, reason: str) -> None:
-        if self.options.notifies:
+        if self.options.notify_command or self.options.notify_url:
             self.effects.append(Notify(status, reason))
 
     def alert(self, problem: str, notice: str) -> None:

@@ -53,7 +53,3 @@ class Options:
     def longest_runs(self, runs: int) -> float:
         """The deadline for work that runs so many commands: their time-outs, and two hours more."""
         return 2 * 3600 + runs * (self.check_timeout_sec or 24 * 3600)
-
-    @property
-    def notifies(self) -> bool:
-        return bool(self.notify_command or self.notify_url)

@@ -40,15 +40,15 @@ class Database:
                 path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
         try:
-            self._set_up(wal_checkpoints)
+            self._set_up()
         except StoreError:
             self.close()
             raise
 
-    def _set_up(self, wal_checkpoints: bool) -> None:
+    def _set_up(self) -> None:
         found = self._format()
         self.run("PRAGMA synchronous = FULL")
-        if not wal_checkpoints:  # Before 3.51.3, SQLite has a race between concurrent checkpointers.
+        if not self._wal_checkpoints:  # Before 3.51.3, SQLite has a race between concurrent checkpointers.
             self.run("PRAGMA wal_autocheckpoint = 0")
         copy = self.path.with_suffix(".before-migration")
         if found < FORMAT:

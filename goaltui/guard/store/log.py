@@ -53,7 +53,19 @@ class Log(Table):
             f"SELECT * FROM decisions WHERE {' AND '.join([side, *conditions])} ORDER BY id {order} LIMIT ?",
             [position, *values, limit],
         )
-        return [_decision(*row) for row in rows]
+        return [
+            Decision(
+                id=number,
+                time=time,
+                goal=goal,
+                session=session,
+                kind=Kind(kind),
+                reason=reason,
+                actor=Actor(actor),
+                signals=_signals(signals) if signals else None,
+            )
+            for number, time, goal, session, kind, reason, actor, signals in rows
+        ]
 
 
 def _conditions(matching: LogFilter) -> tuple[list[str], list[object]]:
@@ -72,28 +84,6 @@ def _conditions(matching: LogFilter) -> tuple[list[str], list[object]]:
         conditions.append(f"(reason LIKE ? ESCAPE '!' OR kind IN ({', '.join('?' * len(named))}))")
         values.extend([f"%{literal}%", *named])
     return conditions, values
-
-
-def _decision(
-    position: int,
-    time: float,
-    goal: str,
-    session: str,
-    kind: str,
-    reason: str,
-    actor: str,
-    signals: str | None,
-) -> Decision:
-    return Decision(
-        id=position,
-        time=time,
-        goal=goal,
-        session=session,
-        kind=Kind(kind),
-        reason=reason,
-        actor=Actor(actor),
-        signals=_signals(signals) if signals else None,
-    )
 
 
 @lru_cache
