@@ -77,7 +77,7 @@ class Fault:
 
     @property
     def passes(self) -> bool:
-        """Whether waiting is likely to cure it."""
+        """Whether it is of a kind that usually ends by itself."""
         return bool(self.retry_after) or self.kind in ("rate-limit", "internal", "transport", "silence")
 
     @property

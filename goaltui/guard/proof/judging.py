@@ -154,7 +154,7 @@ class Trial:
         ]
 
     def _is_same_on_both_sides(self, test: str) -> bool:
-        """A test in the documentation of a source file changes with that file."""
+        """Whether both runs had the same test. One in a source file's docs changes with that file."""
         case = self.final.last.tests.get(test)
         return not (case and case.inline and case.file in self.changed)
 

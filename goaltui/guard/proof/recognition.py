@@ -76,7 +76,10 @@ def checks_in(line: str, directory: str = "") -> tuple[Check, ...]:
 
 
 def _checks(node: syntax.Node, scene: list[str | None], directory: str) -> Iterator[Check]:
-    """`scene` gathers the commands that later ones depend on. None is one that can't be repeated."""
+    """Yield the checks in a node.
+
+    `scene` gathers the commands that later ones depend on, such as `cd`. None is one that can't be rerun.
+    """
     match node:
         case syntax.Script(statements):
             for statement in statements:

@@ -88,7 +88,7 @@ async def _original_tests(
 
 
 def _may_have_witness(trial: Trial, versions: Versions) -> bool:
-    """With the same tests as at the start, only one that did not pass then can be a witness."""
+    """Whether any test could be a witness. If no test changed, it must be one that did not pass before."""
     passing = trial.final.having(Outcome.PASSED)
     turned_green = any(trial.baseline.outcome(test) is not Outcome.PASSED for test in passing)
     return versions.code_changed and bool(passing) and (versions.tests_changed or turned_green)

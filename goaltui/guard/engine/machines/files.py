@@ -40,7 +40,7 @@ def forget_base(step: Step) -> None:
 def reopen(step: Step) -> None:
     """Have a completed goal start from the present files, unless they did not pass every gate.
 
-    Else a test that it broke or weakened would count as an original one, and it could be verified.
+    In that case it keeps its first base, so that a test that it broke or weakened can't become an original.
     """
     goal = step.before
     passed = isinstance(goal.claim, Accepted) and goal.claim.tree == goal.files.final

@@ -119,6 +119,7 @@ def halt_tree(step: Step) -> None:
 
 
 def price_next_turn(step: Step, *, free: bool) -> None:
+    """Decide whether the next turn counts toward the cap on turns."""
     step.set(loop=replace(step.goal.loop, next_turn_free=free))
 
 

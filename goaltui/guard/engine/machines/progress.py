@@ -16,7 +16,7 @@ REMEMBERED = 200
 LONGEST_CYCLE = 4
 NUDGE_ROUNDS = 5
 INTERRUPT_ROUNDS = 10
-POLLS = 12  # So many equal calls among twice as many, beside a running job, get a nudge.
+POLLS = 12  # Beside a running job, the model is nudged once this many of its last 24 calls are the same.
 REPORTED_REPEATS = 12
 
 

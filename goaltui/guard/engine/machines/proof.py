@@ -57,7 +57,7 @@ def add_evidence(step: Step, text: str, *, accepted: bool) -> None:
 
 
 def excuse(step: Step, failing: Sequence[Gate], *, explained: bool) -> bool:
-    """Tell whether these failures are let through. Those of tests are, if explained or warned of before."""
+    """Tell whether these failures are let through. Failing tests are, if explained or refused before."""
     proof = step.goal.proof
     new = [each for gate in failing for each in gate.objections if each not in proof.warned]
     if all(gate.objections for gate in failing) and (explained or not new):

@@ -40,7 +40,7 @@ def failed(step: Step, fault: Fault, fallback_at: float | None = None) -> None:
 
 
 def host_waits(step: Step, fault: Fault, until: float) -> bool:
-    """Show a wait of the host's own as an outage. Tell whether that is a long one by then."""
+    """Show a wait of the host's own as an outage. Tell whether it will be a long one when it ends."""
     earlier = step.goal.outage or Outage(fault, 0, since=step.now)
     step.set(outage=replace(earlier, fault=fault, retry_at=until))
     return until - earlier.since >= LONG_WAIT_SECONDS

@@ -50,7 +50,7 @@ def evidence_gate(
     *,
     by_user: bool,
 ) -> Gate:
-    """A name that the gate cannot place refuses nothing. It goes into the detail, which reviewers get."""
+    """Pass a claim that names anything on record. Names that can't be found are only shown to reviewers."""
     text = evidence.strip()[:_READ_CHARS]
     if sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text) < MIN_WIDTH:
         return _refusal(f"it is shorter than {MIN_WIDTH} characters")
@@ -93,7 +93,7 @@ class _Record:
         yield from (f"commit {each}" for each in mentions.commits_in(text)[:20] if not self._is_commit(each))
 
     def grounds(self, text: str) -> Iterator[str]:
-        """The cheapest first."""
+        """Yield what the text names that the guard saw, with the cheapest searches first."""
         names = dict.fromkeys(mentions.NAME.findall(text))
         changed = {
             name for change in self._changes for name in (change.path, posixpath.basename(change.path))
@@ -132,7 +132,7 @@ class _Record:
         return "\n".join(self._files.texts(small[:_READ_FILES]).values())
 
     def _exists(self, name: str) -> bool:
-        """Or did for a while, or is a file that the new code names."""
+        """Whether a file of this name exists, did for a while, or is named by the new code."""
         if f"/{name.lstrip('./')}\n" in self._paths or name in self._edited:
             return True
         folders = (self._goal.directory, self._goal.workspace.root)
@@ -148,7 +148,7 @@ class _Record:
         return self._was_shown(commit) or self._files.snapshots.has_commit(commit)
 
     def _was_shown(self, clue: str) -> bool:
-        """A number is not shown by a longer one."""
+        """Whether a tool's output holds the clue. A number doesn't count as part of a longer one."""
         clue = clue.lower()
         whole = rf"{re.escape(clue)}(?<!\d.{{{len(clue)}}})" + (r"(?!\d)" if clue.isdigit() else "")
         return clue in self._output and bool(re.search(whole, self._output))

@@ -37,13 +37,13 @@ def commits_in(text: str) -> list[str]:
 
 
 def identifiers_in(text: str) -> list[str]:
-    """Words that are no ordinary words."""
+    """The words that look like code: they hold a digit, or an inner dot, slash, underscore or capital."""
     names = dict.fromkeys(NAME.findall(text))
     return [name for name in names if len(name) > 3 and re.search(r"\w[._/]\w|[a-z][A-Z]|\d", name)]
 
 
 def quotations_in(text: str) -> Iterator[str]:
-    """Stretches that would hardly be in a tool's output by chance."""
+    """Yield the quotes, numbers and phrases that would hardly be in a tool's output by chance."""
     yield from re.findall(r"[`\"“«「]([^`\"”»」]{4,200})[`\"”»」]", text)
     yield from re.findall(r"(?<![\d.])[1-9]\d*+ \w{3,}", text)
     yield from re.findall(r"(?<![\d.])[1-9]\d++", text)

@@ -61,7 +61,7 @@ def checks_gate(report: Report) -> Gate:
 
 
 def integrity_gate(report: Report, protected: Sequence[str]) -> Gate:
-    """`protected` says what happened to each protected path that changed."""
+    """Judge the original tests, and the protected paths. `protected` says how each of those changed."""
     if protected:
         detail = f"The user protected these paths. Put them back as they were:\n{bullets(protected)}"
         return Gate(GateName.INTEGRITY, GateState.FAIL, f"protected: {first_of(protected)}", detail)

@@ -35,7 +35,7 @@ _CUT = "\n[… cut …]"
 def brief(
     goal: Goal, claim: Reviewing, calls: Sequence[Call], tests: Sequence[Finding], history: History
 ) -> str:
-    """`tests` are the findings of the claim's runs. Raises `SnapshotError` if the change cannot be read."""
+    """Write the brief, with the findings of the claim's runs as `tests`. It may raise `SnapshotError`."""
     fence = secrets.token_hex(4)  # No text that is quoted can know it, and so none can close its block.
 
     def block(name: str, text: str, limit: int = _TEXT_BYTES) -> str:
@@ -89,7 +89,7 @@ def _fill(template: str, **values: str) -> str:
 
 
 def _cut(text: str, limit: int) -> str:
-    """Masks first, so that no half of a secret is left."""
+    """Cut a text to `limit` bytes. It is masked first, so that no half of a secret is left."""
     data = plain(text[: 2 * limit + 4000]).strip().encode()
     return data[:limit].decode(errors="ignore") + (_CUT if len(data) > limit else "")
 

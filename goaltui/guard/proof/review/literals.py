@@ -36,7 +36,7 @@ def _without_tests(path: str, text: str) -> str:
 
 
 def _places(texts: Mapping[str, str]) -> dict[str, str]:
-    """Map each literal to the first file that holds it. The shortest ones meet by chance."""
+    """Map each literal to the first file that holds it. Very short ones match by chance, and are left out."""
     places: dict[str, str] = {}
     for path, text in texts.items():
         for _, string, number in _LITERAL.findall(_IMPORT.sub("", text)):

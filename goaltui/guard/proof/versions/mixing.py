@@ -52,7 +52,7 @@ class Files:
 
 
 def mix(snapshots: Snapshots, original: str, final: str, command: str, test_files: set[str]) -> Versions:
-    """`test_files` are those in which the runners found tests, whatever their names."""
+    """Build the mixed trees. `test_files` are those in which runners found tests, whatever their names."""
     old, new = Files(snapshots, original), Files(snapshots, final)
     changed = {path for path in old.entries | new.entries if old.entries.get(path) != new.entries.get(path)}
     mixed = {path for path in changed if sections.is_mixed(path) and not roles.is_test_file(path)}
