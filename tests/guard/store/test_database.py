@@ -13,7 +13,7 @@ from goaltui.guard.store.store import Store
 from goaltui.paths import STORE_FILE
 
 WRITER = """
-import sys
+import sys, time
 from pathlib import Path
 from goaltui.guard.control import Control
 from goaltui.guard.engine.actions import AddTask
@@ -23,6 +23,7 @@ control = Control(Store(Path(sys.argv[1]), wal_checkpoints=True))
 for number in range(10**6):
     control.apply(sys.argv[2], AddTask(f"{sys.argv[3]} {number}"))
     print(f"{sys.argv[3]} {number}", flush=True)
+    time.sleep(0.002)  # SQLite has no queue for its lock, so a writer that never rests can starve the other.
 """
 
 
