@@ -100,6 +100,8 @@ class Driver:
 
     async def connected(self):
         await self.until(lambda: self.app.board.connection.reach != "connecting")
+        await self.app.board.refresh()  # The dashboard's own may still be under way.
+        await self.settle()
 
 
 @contextlib.asynccontextmanager

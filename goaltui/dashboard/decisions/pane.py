@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from textual import events
 from textual.content import Content
+from textual.worker import WorkerCancelled
 
 from goaltui.dashboard.decisions import entries
 from goaltui.dashboard.state.board import Board
@@ -63,6 +65,12 @@ class LogPane(Picker[int]):
     def sync(self) -> None:
         if self.following and not self._busy:
             self._start(self._catch_up)
+
+    async def settle(self) -> None:
+        """Waits for the reading that is under way."""
+        for worker in [each for each in self.workers if each.node is self]:
+            with suppress(WorkerCancelled):
+                await worker.wait()
 
     def jump_to_problem(self, direction: int) -> None:
         self._start(partial(self._find_problem, direction))

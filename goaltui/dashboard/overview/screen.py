@@ -1,7 +1,9 @@
 """The first screen: every goal in order of attention, with the detail and decisions of one."""
 
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.events import Mount
 
 from goaltui.dashboard.decisions.pane import LogPane
 from goaltui.dashboard.overview import goal_actions
@@ -32,6 +34,12 @@ class Overview(View):
         yield Container(self.goals, self.detail, id="panes")
         yield self.decisions
         yield self.search
+
+    @on(Mount)
+    async def _fill(self) -> None:
+        """Has the first frame wait for the decisions, which takes less time than drawing a second."""
+        self.sync()
+        await self.decisions.settle()
 
     def catch_up(self) -> None:
         self.goals.fill(self.search.text)

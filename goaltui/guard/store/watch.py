@@ -6,7 +6,7 @@ from pathlib import Path
 
 from watchfiles import awatch
 
-_CONFIRM_MS = 1000
+_SLOW_TIMER_MS, _STOPPABLE_TIMER_MS = 1000, 3000
 _COMMIT_SECONDS = (0.01, 0.05)
 
 
@@ -15,7 +15,7 @@ async def commits(
 ) -> AsyncIterator[None]:
     """Yield once at the start, and then after each burst of commits that a connection's version shows.
 
-    `stop` ends it at once, where cancelling waits up to a second for the watcher's thread.
+    `stop` ends it at once. Cancelling waits for the watcher's timer, which must then be shorter.
     """
     known = await data_version()
     yield
@@ -26,7 +26,7 @@ async def commits(
         stop_event=stop,
         debounce=50,
         step=50,  # A shorter one shows in idle processor time.
-        rust_timeout=_CONFIRM_MS,
+        rust_timeout=_STOPPABLE_TIMER_MS if stop else _SLOW_TIMER_MS,
         yield_on_timeout=True,
     ):
         # The file changes before the commit can be read, so look again shortly, and on the slow timer.
