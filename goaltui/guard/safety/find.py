@@ -8,7 +8,8 @@ from itertools import dropwhile, takewhile
 from goaltui.guard.safety.placeholders import SOME, join
 from goaltui.guard.safety.touches import Access, ProgramAction, RunProgram, Touch
 from goaltui.guard.shell.options import split_arguments
-from goaltui.guard.shell.parser import MAX_BYTES, Unparsable
+from goaltui.guard.shell.parser import MAX_BYTES
+from goaltui.guard.shell.syntax import Unparsable
 
 _LEADING_OPTION = re.compile(r"-[HLPEXdsxf]+|-O\d")
 _NAME_TESTS = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename", "-regex", "-iregex"})

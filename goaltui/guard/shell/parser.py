@@ -12,8 +12,6 @@ from goaltui.guard.shell.outline import Outline
 from goaltui.guard.shell.scanner import StepBudget
 from goaltui.guard.shell.syntax import Case, For, Script, Text, Unparsable, Variable, Word
 
-__all__ = ["MAX_BYTES", "Unparsable", "parse"]
-
 MAX_BYTES = 1 << 20
 _OUTLINE_STEPS = 15  # bashlex needs about this many of our steps' time for a token.
 

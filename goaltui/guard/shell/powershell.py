@@ -12,7 +12,7 @@ A list is one word, with `ITEM` between its items. Variables are named in lower 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from goaltui.guard.shell import syntax
@@ -100,7 +100,7 @@ _EMPTY = Word((Text("", quoted=True),))
 
 
 def parse_powershell(source: str, budget: StepBudget) -> Script:
-    reader = _StatementReader(source.translate(_TYPOGRAPHY), budget)
+    reader = _Reader(source.translate(_TYPOGRAPHY), budget)
     script = reader.statements()
     if reader.position < len(source):
         raise reader.surprise()
@@ -130,12 +130,17 @@ def _list(words: Iterable[Word]) -> Word:
     return Word(tuple(parts[1:])) if parts else _EMPTY
 
 
-class _ExpressionReader(Scanner):
-    def statements(self) -> Script:
-        raise NotImplementedError
+def _variable(found: re.Match[str]) -> Part:
+    scope, _, name = (found[1] or found[2] or "").lower().rpartition(":")
+    if scope == "env":
+        return Variable(found[0], name.upper())
+    if name in _CONSTANTS:
+        return Text(_CONSTANTS[name], quoted=True)
+    return Variable(found[0], _SH_NAMES.get(name, name))
 
-    def statement(self) -> Node:
-        raise NotImplementedError
+
+class _Reader(Scanner):
+    """Reads expressions and statements, each of which can hold the other."""
 
     def surprise(self) -> Unparsable:
         ahead = self.source[self.position : self.position + 20].partition("\n")[0]
@@ -221,7 +226,7 @@ class _ExpressionReader(Scanner):
                 return word
 
     def _arguments(self) -> list[Word]:
-        if self.source.startswith("{", self.position):
+        if self.at("{"):
             return [self._block()]
         words = []
         if self.skip("("):
@@ -233,14 +238,14 @@ class _ExpressionReader(Scanner):
 
     def primary(self) -> Word | None:
         """Reads a string, a variable, a block, a table, or anything in round brackets."""
-        ahead = self.source[self.position : self.position + 2]
-        if ahead[:1] == "(" or ahead in ("$(", "@("):
-            return _output_of(self.bracketed(ahead.partition("(")[0] + "(", ")"))
-        if ahead[:1] == "{":
+        for opener in ("(", "$(", "@("):
+            if self.at(opener):
+                return _output_of(self.bracketed(opener, ")"))
+        if self.at("{"):
             return self._block()
         if self.skip("@{"):
             with self.budget.deeper():
-                return _list(list(self._entries()))
+                return _list(self._entries())
         if found := self.take(_VARIABLE):
             return Word((_variable(found),))
         return self.string()
@@ -251,12 +256,12 @@ class _ExpressionReader(Scanner):
         if found := self.take(_HERE_STRING):
             if found[1] == "'":
                 return _word(found[2][1:])
-            return type(self)(found[2][1:], self.budget).expandable(_IN_HERE_STRING)
+            return _Reader(found[2][1:], self.budget).expandable(_IN_HERE_STRING)
         if self.skip('"'):
             word = self.expandable(_IN_QUOTES)
             self.expect('"')
             return word
-        if self.source.startswith("'", self.position):
+        if self.at("'"):
             raise Unparsable("a closing ' is missing")
         return None
 
@@ -267,7 +272,7 @@ class _ExpressionReader(Scanner):
                 parts.append(Text(found[0].replace('""', '"') if plain is _IN_QUOTES else found[0], True))
             elif found := self.take(_ESCAPE):
                 parts.append(Text(_ESCAPES.get(found[1], found[1] or "\n"), quoted=True))
-            elif self.source.startswith("$", self.position):
+            elif self.at("$"):
                 parts += (self.primary() or _word("$" * self.skip("$"))).parts
             else:
                 return Word(tuple(parts)) if parts else _EMPTY
@@ -278,7 +283,7 @@ class _ExpressionReader(Scanner):
         self.budget.spend((self.position - start) // 64)
         return Word((Substitution(self.source[start : self.position], script, kind="{"),))
 
-    def _entries(self) -> Iterable[Word]:
+    def _entries(self) -> Iterator[Word]:
         """Reads a table's entries as `-Key:value`, which is what they become when it is splatted."""
         while self.take(_SEPARATORS) and not self.skip("}"):
             key = _word(found[0]) if (found := self.take(_KEY)) else self._operand()
@@ -288,21 +293,10 @@ class _ExpressionReader(Scanner):
             self.take(_LINES)
             yield Word((Text("-"), *key.parts, Text(":"), *_output_of(self.statement()).parts))
 
-
-def _variable(found: re.Match[str]) -> Part:
-    scope, _, name = (found[1] or found[2] or "").lower().rpartition(":")
-    if scope == "env":
-        return Variable(found[0], name.upper())
-    if name in _CONSTANTS:
-        return Text(_CONSTANTS[name], quoted=True)
-    return Variable(found[0], _SH_NAMES.get(name, name))
-
-
-class _StatementReader(_ExpressionReader):
     def statements(self) -> Script:
         """Reads up to a closing bracket, or the end."""
         statements = []
-        while self.take(_SEPARATORS) and self.source[self.position : self.position + 1] not in ("", ")", "}"):
+        while self.take(_SEPARATORS) and self.position < len(self.source) and not self.at(")", "}"):
             statements.append(self.statement())
         return Script(tuple(statements))
 
@@ -343,7 +337,7 @@ class _StatementReader(_ExpressionReader):
             case "function" | "filter":
                 if not (name := self.take(_FUNCTION_NAME)):
                     raise self.surprise()
-                header = [self._parameters()] if self.source.startswith("(", self.position) else []
+                header = [self._parameters()] if self.at("(") else []
                 return syntax.Function(name[1].lower(), Script((*header, self._body())))
             case "param":
                 return self._parameters()
@@ -378,12 +372,12 @@ class _StatementReader(_ExpressionReader):
 
     def _switch(self) -> Node:
         self.take(_SWITCH_OPTIONS)
-        subject = self.primary() if self.source.startswith("(", self.position) else self._argument()
+        subject = self.primary() if self.at("(") else self._argument()
         self.take(_LINES)
         self.skip("{")
         arms = []
         while self.take(_SEPARATORS) and not self.skip("}"):
-            pattern = self.primary() if self.source.startswith("{", self.position) else self._argument("{")
+            pattern = self.primary() if self.at("{") else self._argument("{")
             arms.append(((pattern or _EMPTY,), self._body()))
         return syntax.For("_", (subject or _EMPTY,), Script((syntax.Case(_EMPTY, tuple(arms)),)))
 
@@ -452,9 +446,8 @@ class _StatementReader(_ExpressionReader):
             elif found := self.take(_VERBATIM):
                 words += [_word(text.strip('"')) for text in found[1].split()]
             elif found := self.take(_SPLAT):
-                words.append(
-                    Word((Variable(found[0], _SH_NAMES.get(name := found[1].lower(), name), index="@"),))
-                )
+                name = found[1].lower()
+                words.append(Word((Variable(found[0], _SH_NAMES.get(name, name), index="@"),)))
             else:
                 items = [self._argument()]
                 while self.take(_COMMA) and not _END.match(self.source, self.position):
@@ -477,7 +470,7 @@ class _StatementReader(_ExpressionReader):
         start = self.position
         self.skip(",")
         parts: list[Part] = []
-        while not self.source.startswith((stop, "`\n"), self.position):
+        while not self.at(stop, "`\n"):
             if found := self.take(_BARE):
                 parts.append(Text(found[0]))
             elif found := self.take(_ESCAPE):

@@ -1,4 +1,4 @@
-"""What every reader of shell text stands on: a position in the source, and a bound on its work."""
+"""The base of every reader of shell text: a position in the source, and a bound on its work."""
 
 import re
 from collections.abc import Iterator
@@ -37,6 +37,9 @@ class Scanner:
         self.source = source
         self.budget = budget
         self.position = 0
+
+    def at(self, *texts: str) -> bool:
+        return self.source.startswith(texts, self.position)
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.source, self.position):

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from goaltui.guard.shell import syntax
-from goaltui.guard.shell.parser import MAX_BYTES, Unparsable, parse
-from goaltui.guard.shell.syntax import Command, Script, Text, Word
+from goaltui.guard.shell.parser import MAX_BYTES, parse
+from goaltui.guard.shell.syntax import Command, Script, Text, Unparsable, Word
 
 
 def command(*words):
