@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from goaltui.guard.safety.placeholders import SOME, UNKNOWN, is_unknown, join, last_name
+from goaltui.guard.safety.placeholders import SOME, UNKNOWN, folder_of, is_unknown, join, last_name
 from goaltui.guard.safety.shell_state import ShellState
 from goaltui.guard.shell.dialect import Dialect
 from goaltui.guard.shell.scanner import StepBudget
@@ -168,8 +168,7 @@ def _modified(path: str, modifiers: str, directory: str) -> str:
     """Applies zsh's modifiers, such as `:h` for the folder and `:t` for the last name."""
     for letter in modifiers[1:32:2] if path != UNKNOWN else "":
         stem, extension = posixpath.splitext(path)
-        folder = posixpath.dirname(path.rstrip("/")) or "."
-        results = {"h": folder, "t": last_name(path), "r": stem, "e": extension[1:]}
+        results = {"h": folder_of(path), "t": last_name(path), "r": stem, "e": extension[1:]}
         path = results.get(letter, join(directory, path))
     return path
 

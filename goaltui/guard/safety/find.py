@@ -63,9 +63,9 @@ def fd_actions(words: Sequence[str]) -> Iterator[ProgramAction]:
     start = next((index for index, word in enumerate(words) if word in _FD_EXEC), None)
     if start is not None:
         command = words[start + 1 :]
-        yield from run_for_each(
-            command if "{}" in "".join(command) else [*command, "{}"], "{}", found_by_fd(words)
-        )
+        if "{}" not in "".join(command):
+            command = [*command, "{}"]
+        yield from run_for_each(command, "{}", found_by_fd(words))
 
 
 def run_for_each(command: Sequence[str], blank: str, items: Sequence[str]) -> Iterator[ProgramAction]:

@@ -65,9 +65,8 @@ _VALUED = {
 def git_actions(words: Sequence[str], home: str) -> Iterator[Touch | Harm | RunShell]:
     outer = split_arguments(words, ("-C", "-c", "--git-dir", "--work-tree"), mixed=False)
     if outer.operands:
-        directory = join(
-            ".", *outer.values("-C"), *(outer.values("--work-tree") or outer.values("--git-dir"))
-        )
+        tree = outer.values("--work-tree") or outer.values("--git-dir")
+        directory = join(".", *outer.values("-C"), *tree)
         for action in _actions(outer.operands[0], outer.operands[1:], home):
             if isinstance(action, Touch):
                 yield replace(action, path=join(directory, action.path))
@@ -79,9 +78,8 @@ def _actions(subcommand: str, words: Sequence[str], home: str) -> Iterator[Touch
     arguments = split_arguments(words, _VALUED.get(subcommand, ()))
     present = {*arguments.operands[:1], *(name for name, _ in arguments.options)}
     present |= {f"{name}={value}" for name, value in arguments.options}
-    if present & {"--dry-run", "--help", "-h"} or (
-        "-n" in present and subcommand in ("clean", "push", "prune")
-    ):
+    dry_run = "--dry-run" in present or ("-n" in present and subcommand in ("clean", "push", "prune"))
+    if dry_run or present & {"--help", "-h"}:
         return
     if program := PROGRAMS.get(f"git {subcommand}"):
         yield from program.touches(words)

@@ -136,8 +136,9 @@ class _Reader:
                 if names & {"require", "__import__"} and arguments:
                     name = arguments[0].removeprefix("node:")
                 elif not names & (known.HOME | known.HERE):
-                    self._record(names, receiver, arguments)
-                    value = self._result(names, receiver, arguments)
+                    paths = arguments if receiver == UNKNOWN else [receiver, *arguments]
+                    self._record(names, receiver, paths)
+                    value = self._result(names, receiver, paths)
             else:
                 return value
 
@@ -148,8 +149,7 @@ class _Reader:
             return posixpath.dirname(receiver) or "."
         return DOWNLOADED if DOWNLOADED in receiver else UNKNOWN
 
-    def _result(self, names: set[str], receiver: str, arguments: list[str]) -> str:
-        paths = arguments if receiver == UNKNOWN else [receiver, *arguments]
+    def _result(self, names: set[str], receiver: str, paths: list[str]) -> str:
         if names & known.DOWNLOADERS or DOWNLOADED in receiver:
             return DOWNLOADED
         if not paths:
@@ -162,8 +162,7 @@ class _Reader:
             return join(*paths, *["*"] * ("iterdir" in names)).replace("*", SOME)
         return _below(*paths) if names & known.JOINERS else UNKNOWN
 
-    def _record(self, names: set[str], receiver: str, arguments: list[str]) -> None:
-        paths = arguments if receiver == UNKNOWN else [receiver, *arguments]
+    def _record(self, names: set[str], receiver: str, paths: list[str]) -> None:
         first = paths[0] if paths else UNKNOWN
         if names & {"exec", "eval"} and first.startswith(DOWNLOADED):
             raise runs_download()

@@ -42,7 +42,7 @@ class _Row(NamedTuple):
 
 
 _ENGINES = "docker podman nerdctl"
-_DELETES = r"(\S+ ){0,4}?(delete|destroy|purge)"
+_DELETES = r"(\S+ ){0,4}?(delete|destroy|purge)(-batch)?"
 _ROWS = [
     _Row(_DATABASE, "dropdb pg_dropcluster"),
     _Row(_DATABASE, "pg_restore", options="-c|--clean"),
@@ -78,9 +78,7 @@ _ROWS = [
     _Row(_CLOUD, "aws", "s3 sync", "--delete"),
     _Row(_CLOUD, "gcloud gsutil bq", r"(storage )?(rm|rb)"),
     _Row(_CLOUD, "rclone", "delete|purge"),
-    _Row(
-        _CLOUD, "gcloud az eksctl doctl hcloud fly flyctl wrangler kind minikube k3d", rf"{_DELETES}(-batch)?"
-    ),
+    _Row(_CLOUD, "gcloud az eksctl doctl hcloud fly flyctl wrangler kind minikube k3d", _DELETES),
     _Row(_CLOUD, "heroku firebase netlify", r"\w+:(\w+:)?(destroy|delete|reset|remove)|destroy"),
     _Row(_CLOUD, "vercel", r"(\w+ )?(rm|remove)"),
     _Row(_CLOUD, "gh glab", r"(repo|release|issue|secret|variable|gist) (delete|delete-asset)|repo archive"),
@@ -185,11 +183,8 @@ def _readings(words: Sequence[str]) -> Iterator[str]:
 
     In `kubectl -n prod delete ns a` the first operand is `delete`, and in `npm -g publish` it is `publish`.
     """
-    operands = [
-        (word, before.startswith("-") and "=" not in before)
-        for before, word in zip(("", *words), words, strict=False)
-        if not word.startswith(("-", "+"))
-    ]
-    for guess in range(sum(may_be_value for _, may_be_value in operands) + 1):
-        values = [index for index, (_, may_be_value) in enumerate(operands) if may_be_value][:guess]
-        yield " ".join(word for index, (word, _) in enumerate(operands) if index not in values)
+    operands = [index for index, word in enumerate(words) if not word.startswith(("-", "+"))]
+    options = {index for index, word in enumerate(words) if word.startswith("-") and "=" not in word}
+    values = [index for index in operands if index - 1 in options]
+    for guess in range(len(values) + 1):
+        yield " ".join(words[index] for index in operands if index not in values[:guess])

@@ -33,8 +33,8 @@ class Process(NamedTuple):
     pid: int
     name: str
     command_line: str
-    group: int = 0
-    ports: Callable[[], Collection[int]] = tuple
+    group: int
+    ports: Callable[[], Collection[int]]
 
 
 Outsiders = Callable[[], Sequence[Process]]
@@ -98,9 +98,8 @@ def _without_signal(words: Sequence[str]) -> list[str]:
 def _by_pattern(arguments: Arguments, directory: str) -> list[str]:
     if files := arguments.values("-F", "--pidfile"):
         return [selection(file=join(directory, files[0]))]
-    if arguments.has("-P", "--parent", "-g", "-s", "-t", "--help") or not (
-        arguments.operands or arguments.has("-u", "-U")
-    ):
+    selects = arguments.operands or arguments.has("-u", "-U")
+    if not selects or arguments.has("-P", "--parent", "-g", "-s", "-t", "--help"):
         return []
     pattern = (*arguments.operands, "")[0]
     globs = _globs(f"^{pattern}$" if arguments.has("-x", "--exact") else pattern)

@@ -1,12 +1,11 @@
 """What programs print, where that may become a path or code: `$(mktemp -d)`, `find | xargs`, `curl | sh`."""
 
-import posixpath
 import re
 from collections.abc import Callable, Sequence
 
 from goaltui.guard.safety.find import found_by_fd, found_by_find
 from goaltui.guard.safety.kills import narrowed, selected_by, selection
-from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, join, last_name
+from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, folder_of, join, last_name
 from goaltui.guard.safety.protection import GLOB
 from goaltui.guard.safety.shell_state import ShellState
 from goaltui.guard.shell.options import split_arguments
@@ -129,7 +128,7 @@ _PRINTERS: dict[str, Callable[[Sequence[str], ShellState], str]] = {
     "pwd": lambda _, state: state.directory,
     "find": lambda words, _: "\n".join(found_by_find(words)),
     "basename": _each(lambda path, _: last_name(path).replace("*", SOME)),
-    "dirname": _each(lambda path, _: path if path == UNKNOWN else posixpath.dirname(path.rstrip("/")) or "."),
+    "dirname": _each(lambda path, _: folder_of(path)),
     **dict.fromkeys(["realpath", "readlink"], _each(lambda path, state: join(state.directory, path))),
     **dict.fromkeys(["fd", "fdfind"], lambda words, _: "\n".join(found_by_fd(words))),
     **dict.fromkeys(["grep", "egrep", "rg"], _grep),

@@ -35,6 +35,10 @@ def last_name(path: str) -> str:
     return posixpath.basename(path.rstrip("/"))
 
 
+def folder_of(path: str) -> str:
+    return path if path == UNKNOWN else posixpath.dirname(path.rstrip("/")) or "."
+
+
 def show(text: str) -> str:
     """Makes text fit for a denial: short, printable and on one line."""
     text = _PLACEHOLDER.sub("…", text if len(text) <= 200 else text[:200] + SOME)

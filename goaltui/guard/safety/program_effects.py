@@ -90,9 +90,8 @@ def actions_of(
             yield from map(RunShell, _command_option(words[:4]))
             yield RunProgram(split_arguments(words, ("-w", "-E"), mixed=False).operands[1:])
         case "tmux" if words and words[0] in ("new", "new-session", "new-window"):
-            yield RunShell(
-                " ".join(split_arguments(words[1:], ("-s", "-n", "-t", "-c"), mixed=False).operands)
-            )
+            command = split_arguments(words[1:], ("-s", "-n", "-t", "-c"), mixed=False).operands
+            yield RunShell(" ".join(command))
         case "awk":
             yield from (Touch(Access.WRITE, path) for word in words for path in _AWK_REDIRECT.findall(word))
         case "deno" if words and words[0] == "run":
@@ -119,11 +118,10 @@ def _without_backup_suffix(words: Sequence[str]) -> list[str]:
     """Drops the suffix from GNU's `sed -i.bak`, and from BSD's `sed -i .bak` and `sed -I .bak`."""
     plain: list[str] = []
     for word in words:
+        follows_option = plain and re.fullmatch(r"-\w*i", plain[-1])
         if in_place := re.match(r"(-[Enrsuz]*+)[iI]", word):
             plain.append(f"{in_place[1]}i")
-        elif not (
-            plain and re.fullmatch(r"-\w*i", plain[-1]) and _BSD_SUFFIX.fullmatch(word) and word != words[-1]
-        ):
+        elif not (follows_option and _BSD_SUFFIX.fullmatch(word) and word != words[-1]):
             plain.append(word)
     return plain
 
@@ -157,9 +155,8 @@ def _interpreter(
         return
     arguments = split_arguments(words, interpreter.code + interpreter.valued, mixed=False)
     script = (*arguments.operands, "-")[0]
-    for code in arguments.values(*interpreter.code) or [
-        inputs.get("-" if script.startswith("-") else script, "")
-    ]:
+    piped = inputs.get("-" if script.startswith("-") else script, "")
+    for code in arguments.values(*interpreter.code) or [piped]:
         if code.startswith(DOWNLOADED):
             raise runs_download()
         if interpreter.language:

@@ -16,6 +16,7 @@ RealPath = tuple[str, ...]
 
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 _TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
+_OPENCODE_VARIABLES = {"XDG_CONFIG_HOME": "opencode", "OPENCODE_CONFIG_DIR": "", "OPENCODE_CONFIG": ""}
 
 
 def fold_case(text: str) -> str:
@@ -58,11 +59,7 @@ class KnownFolders:
     def around(cls, project: Path, home: Path, allow_write: Sequence[str]) -> Self:
         own = [home / ".config" / "opencode", home / ".opencode"]
         own += [paths.config_file().parent, paths.state_folder()]
-        for variable, suffix in (
-            ("XDG_CONFIG_HOME", "opencode"),
-            ("OPENCODE_CONFIG_DIR", ""),
-            ("OPENCODE_CONFIG", ""),
-        ):
+        for variable, suffix in _OPENCODE_VARIABLES.items():
             if value := os.environ.get(variable):
                 own.append(Path(value, suffix))
         return cls(

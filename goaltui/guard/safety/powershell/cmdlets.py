@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from goaltui.guard.safety.kills import selection
-from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, items, join, last_name
+from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, folder_of, items, join, last_name
 from goaltui.guard.safety.powershell.binding import Bound, bind
-from goaltui.guard.safety.powershell.members import folder_of, member_commands, operators
+from goaltui.guard.safety.powershell.members import member_commands, operators
 from goaltui.guard.safety.protection import GLOB
 from goaltui.guard.safety.shell_state import MAX_STATES, ShellState
 from goaltui.guard.shell.syntax import Unparsable
@@ -73,7 +73,8 @@ def _command(name: str, words: list[str], state: ShellState) -> Commands:
     if cmdlet := _CMDLETS.get(last_name(name) if "-" in last_name(name) else name):
         bound = bind(words, cmdlet.positions, state.stdin)
         if not (name in _ALSO_PROGRAMS and (bound.has_unknown_option or bound.extra)):
-            yield from () if "whatif" in bound else cmdlet.rewrite(bound, state)
+            if "whatif" not in bound:
+                yield from cmdlet.rewrite(bound, state)
             return
     if "-" in name and any(word.lower() == "-whatif" for word in words):
         return
@@ -107,11 +108,8 @@ def _selected(bound: Bound, paths: Sequence[str], everything: str = "") -> list[
     if len(paths) * len(names) > _MAX_PATHS:
         raise Unparsable("it has too many paths and filters")
     if names:
-        return [
-            join(path.removesuffix("*") if last_name(path) == "*" else path, name)
-            for path in paths
-            for name in names
-        ]
+        folders = (path.removesuffix("*") if last_name(path) == "*" else path for path in paths)
+        return [join(folder, name) for folder in folders for name in names]
     return [join(path, everything) if everything and not GLOB.search(path) else path for path in paths]
 
 
@@ -190,11 +188,6 @@ def _push(bound: Bound, _: ShellState) -> Commands:
     yield ("pushd", "--", *bound.all("path"), ".")
 
 
-@_cmdlet("pop-location popd")
-def _pop(*_: object) -> Commands:
-    yield ("popd",)
-
-
 @_cmdlet("set-variable sv set new-variable nv", "name value")
 def _assign(bound: Bound, _: ShellState) -> Commands:
     yield ("<set>", bound["name"].lower(), bound["value"])
@@ -217,9 +210,10 @@ def _for_each(bound: Bound, state: ShellState) -> Commands:
     for item in list(dict.fromkeys(bound.piped.splitlines()))[:MAX_STATES]:
         yield ("<set>", "_", item)
         for step in filter(None, [*steps, bound["end"]]):
-            yield from (
-                [(step,)] if step.startswith("{") else member_commands(f".{step.lower()}", [item], state)
-            )
+            if step.startswith("{"):
+                yield (step,)
+            else:
+                yield from member_commands(f".{step.lower()}", [item], state)
 
 
 @_cmdlet("start-process saps start", "filepath argumentlist")
@@ -302,27 +296,19 @@ def _pass_on(bound: Bound, _: ShellState) -> Commands:
     yield ("<print>", bound.piped.replace("*", SOME) if some else bound.piped)
 
 
-@_cmdlet("new-temporaryfile")
-def _temporary(*_: object) -> Commands:
-    yield ("mktemp",)
-
-
-@_cmdlet("get-date get-random new-guid")
-def _some_name(*_: object) -> Commands:
-    yield ("<print>", SOME)
-
-
-@_cmdlet("get-command gcm")
-def _installed(*_: object) -> Commands:
-    yield ("which",)
-
-
 @_cmdlet("new-object", "typename argumentlist")
 def _construct(bound: Bound, state: ShellState) -> Commands:
     type_name = bound["typename"].lower().removeprefix("system.")
     yield from member_commands(f"{type_name}::new", bound.all("argumentlist"), state)
 
 
-@_cmdlet("write-host write-verbose write-warning write-error out-null out-host start-sleep test-path")
-def _nothing(*_: object) -> Commands:
-    yield from ()
+def _always(names: str, *commands: Sequence[str]) -> None:
+    """Registers a cmdlet whose arguments make no difference."""
+    _cmdlet(names)(lambda *_: iter(commands))
+
+
+_always("pop-location popd", ["popd"])
+_always("new-temporaryfile", ["mktemp"])
+_always("get-date get-random new-guid", ["<print>", SOME])
+_always("get-command gcm", ["which"])
+_always("write-host write-verbose write-warning write-error out-null out-host start-sleep test-path")

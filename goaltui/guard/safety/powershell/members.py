@@ -1,10 +1,18 @@
 """What PowerShell's operators, and the .NET members that deal with files, give and do."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from goaltui.guard.safety.placeholders import DOWNLOADED, SOME, UNKNOWN, is_unknown, items, join, last_name
+from goaltui.guard.safety.placeholders import (
+    DOWNLOADED,
+    SOME,
+    UNKNOWN,
+    folder_of,
+    is_unknown,
+    items,
+    join,
+    last_name,
+)
 from goaltui.guard.safety.shell_state import MAX_STATES, ShellState
 from goaltui.guard.shell.parser import MAX_BYTES
 from goaltui.guard.shell.syntax import ITEM
@@ -12,21 +20,17 @@ from goaltui.guard.shell.syntax import ITEM
 # Each pattern is for `type::member`, or for `.member`, whose first argument is the object itself.
 _SAME_VALUE = re.compile(
     r"\.(fullname|path|pspath|providerpath|source|tostring|trim\w*|to(lower|upper)\w*|replace|value|id"
-    r"|processid|owningprocess|\w+(allhosts|currenthost))|io\.(file|directory)info::new|(management\.automation\.)?scriptblock::create"
+    r"|processid|owningprocess|\w+(allhosts|currenthost))|io\.(file|directory)info::new"
+    r"|(management\.automation\.)?scriptblock::create"
 )
 _WRITES_FIRST = re.compile(
     r"io\.(file|directory)::(write|append|create|openwrite|set|encrypt)\w*|io\.streamwriter::new|\.create"
 )
 _WRITES_SECOND = re.compile(r"io\.compression\.zipfile::(extractto|createfrom)directory|\.save(as)?")
-_DELETES = re.compile(r"io\.(file|directory)::delete|\.delete")
-_RECYCLES = re.compile(r".*fileio\.filesystem::delete(file|directory)")
+_DELETES = re.compile(r"io\.(file|directory)::delete|\.delete|.*fileio\.filesystem::delete(file|directory)")
 _MOVES = re.compile(r"io\.(file|directory)::move|io\.file::replace|\.moveto")
 _DOWNLOADS = re.compile(r"\.(download(string|data)|get(string|bytearray|stream)async|openread)")
 _MAKES_A_NAME = re.compile(r"guid::newguid|io\.path::getrandomfilename|datetime::\w+|\.(basename|extension)")
-
-
-def folder_of(path: str) -> str:
-    return path if path == UNKNOWN else posixpath.dirname(path.rstrip("/")) or "."
 
 
 def operators(words: Sequence[str]) -> str:
@@ -59,8 +63,8 @@ def operators(words: Sequence[str]) -> str:
 def member_commands(member: str, arguments: Sequence[str], state: ShellState) -> Iterator[Sequence[str]]:
     """Yields the sh commands that do what a property or a method does."""
     first, second, third = (*arguments, "", "", "")[:3]
-    if _DELETES.fullmatch(member) or _RECYCLES.fullmatch(member):
-        if first != UNKNOWN or not member.startswith("."):  # Many things that are no files have `.Delete()`.
+    if _DELETES.fullmatch(member):
+        if first != UNKNOWN or not member.startswith("."):  # An unknown object need not be a file.
             yield ("rm", "-r" if second else "-f", "--", *items(first))
     elif _MOVES.fullmatch(member):
         yield ("mv", "--", first, second)

@@ -1,6 +1,5 @@
 """How PowerShell and cmd start: their variables, and the code that their arguments give them."""
 
-import binascii
 import re
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
@@ -64,7 +63,7 @@ def powershell_actions(words: Sequence[str], stdin: str) -> Iterator[RunShell]:
     for word in rest:
         option = re.sub("^(--|/)", "-", word.lower())
         if len(option) > 1 and ("-encodedcommand".startswith(option) or option == "-ec"):
-            with suppress(binascii.Error, ValueError):
+            with suppress(ValueError):
                 yield RunShell(b64decode(next(rest, "")).decode("utf-16-le"), dialect=Dialect.POWERSHELL)
             return
         if len(option) > 1 and "-file".startswith(option):
