@@ -40,7 +40,7 @@ class Config:
         known = self._by_directory.get(directory)
         try:
             overrides = self._store.hosts.plugin_options(directory)
-        except StoreError:  # The user hears of that through these options.
+        except StoreError:  # Telling the user of a broken store needs these options too.
             overrides = known[0] if known else "{}"
         if known is None or known[0] != overrides:
             options = Options(**{**self._from_file.values, **_layer(json.loads(overrides)).values})

@@ -50,16 +50,15 @@ class Level(StrEnum):
 class Finding:
     level: Level
     topic: str
-    text: str  # Unless all is well, it ends in the fix.
+    text: str  # For a note or a failure, it ends with the fix.
 
 
 def examine(directory: Path, open_store: Callable[[], AbstractContextManager[Store]]) -> Iterator[Finding]:
     yield _host()
     yield _git()
     if problem := awake.problem():
-        yield Finding(
-            Level.NOTE, "sleep", f"{one_line(problem)}. Keep the machine awake for a goal yourself."
-        )
+        fix = "Keep the machine awake for a goal yourself."
+        yield Finding(Level.NOTE, "sleep", f"{one_line(problem)}. {fix}")
     yield _sandbox()
     try:
         places = ensure_guard.installations(directory)
@@ -116,9 +115,8 @@ def _sandbox() -> Finding:
     found = probe(next(folder for folder in (state, *state.parents) if os.access(folder, os.F_OK)))
     if not found.sandbox:
         return Finding(Level.NOTE, "sandbox", f"Goals get {found}, so scripts can write wherever you can.")
-    return Finding(
-        Level.OK, "sandbox", "holds shells' writes" + (" and signals" if found.scopes_signals else "")
-    )
+    held = "writes and signals" if found.scopes_signals else "writes"
+    return Finding(Level.OK, "sandbox", f"holds shells' {held}")
 
 
 def _version_of(program: Path) -> str:
@@ -139,22 +137,19 @@ def _version_of(program: Path) -> str:
 def _bridge(installed: Sequence[install.Installation]) -> Iterator[Finding]:
     if not installed:
         yield Finding(Level.FAIL, "bridge", "It is not installed. Run `goaltui install`.")
-    for each in installed[:1]:
-        flag = " --project" if each.plugin_folder.parents[1].name == ".opencode" else ""
-        if each.state is install.State.OUTDATED:
-            yield Finding(
-                Level.FAIL, "bridge", f"{each.plugin_folder} is out of date. Run `goaltui install{flag}`."
-            )
-        else:
-            yield Finding(Level.OK, "bridge", f"installed in {each.plugin_folder}")
-        for path in each.kept:
-            fix = f"To get goaltui's back, delete it and run `goaltui install{flag}`."
-            yield Finding(Level.NOTE, "bridge", f"{path} is your own version. {fix}")
-    for each in installed[1:]:
-        fix = f"Run `goaltui uninstall --project` in {each.plugin_folder.parents[2]}."
-        yield Finding(
-            Level.NOTE, "bridge", f"{each.plugin_folder} is a duplicate, which OpenCode skips. {fix}"
-        )
+        return
+    folder, *duplicates = (each.plugin_folder for each in installed)
+    command = "goaltui install --project" if folder.parents[1].name == ".opencode" else "goaltui install"
+    if installed[0].state is install.State.OUTDATED:
+        yield Finding(Level.FAIL, "bridge", f"{folder} is out of date. Run `{command}`.")
+    else:
+        yield Finding(Level.OK, "bridge", f"installed in {folder}")
+    for path in installed[0].kept:
+        fix = f"To get goaltui's back, delete it and run `{command}`."
+        yield Finding(Level.NOTE, "bridge", f"{path} is your own version. {fix}")
+    for duplicate in duplicates:
+        fix = f"Run `goaltui uninstall --project` in {duplicate.parents[2]}."
+        yield Finding(Level.NOTE, "bridge", f"{duplicate} is a duplicate, which OpenCode skips. {fix}")
 
 
 def _shadowing_files(installations: Sequence[install.Installation]) -> Iterator[Finding]:

@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.1
 
 
 class NoGuardError(GoaltuiError):
-    pass
+    """OpenCode didn't load the bridge, or the bridge's guard didn't report."""
 
 
 async def running_service() -> discovery.Service:
@@ -58,7 +58,7 @@ async def await_guard(store: Store, directory: str) -> None:
     """Wait until the service's guard runs, and the directory's options are on record."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
-        # Any loader will do: a standalone OpenCode may have loaded the directory since the service did.
+        # The loader need not be the service: a standalone OpenCode may have loaded the directory since.
         if store.hosts.loader(directory) and any(each.service for each in live_guards(store, time.time())):
             return
         await asyncio.sleep(_POLL_SECONDS)

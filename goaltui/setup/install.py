@@ -21,7 +21,7 @@ PLUGIN = "plugins/goaltui"
 ENTRY = f"{PLUGIN}/index.js"
 MANIFEST = f"{PLUGIN}/manifest.json"
 RECEIPT = f"{PLUGIN}/receipt.json"
-# From the package, to OpenCode's folder.
+# Each folder of the package's assets, and where it goes in OpenCode's folder.
 ASSETS = {"agents": "agents", "commands": "commands", "plugin": PLUGIN}
 # A project's receipt can arrive with a clone, so it may not point anywhere else.
 RECEIPT_NAME = re.compile(rf"(agents|commands|{PLUGIN})/\w[\w.-]*")

@@ -1,4 +1,4 @@
-"""Tells whether a guard is looking after a goal, whose record still says "working" after a guard dies."""
+"""Tells whether a guard is looking after a goal. The goal's record alone doesn't show that a guard died."""
 
 import os
 from contextlib import suppress

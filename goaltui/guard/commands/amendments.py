@@ -6,7 +6,7 @@ from pathlib import Path
 from goaltui.guard.commands import flags
 from goaltui.guard.commands.flag_parser import Arguments, Flag, split
 from goaltui.guard.commands.tokenizer import UsageError
-from goaltui.guard.model.amendment import Amendment
+from goaltui.guard.model.amendment import LISTS, Amendment
 from goaltui.guard.model.request import Request
 
 EXAMPLE = '--check "npm test" --remove-protect "docs/**" --turns 40'
@@ -42,15 +42,7 @@ def parse_amendment(typed: str | Sequence[str], now: float, directory: Path) -> 
 
 
 def _lists(terms: Request) -> dict[str, tuple[str, ...]]:
-    lists = {
-        "checks": terms.checks,
-        "protect": terms.protect,
-        "ignore": terms.ignore,
-        "allow_write": terms.allow_write,
-        "allow": terms.allow,
-        "reviewers": terms.reviewers or (),
-    }
-    return {name: items for name, items in lists.items() if items}
+    return {name: items for name in LISTS if (items := getattr(terms, name))}
 
 
 def _cap(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from goaltui.guard.commands.tokenizer import UsageError, Word, unquoted, words_of_arguments, words_of_text
@@ -19,7 +19,7 @@ _NEVER_A_VALUE = _ABOUT_A_FLAG | {
     *("and", "or", "to", "in", "on", "of", "from", "with", "when", "so", "as"),
     *("pass", "work", "succeed", "accept", "support", "value", "parsing", "handling"),
 }
-# Other programs' flags, which resemble ours without being typing slips.
+# Other programs' flags, which resemble ours without being typos.
 _FOREIGN = {"files", "preview", "no-preview", "project", "ignored", "checked", "reviewed", "quiet", "await"}
 
 
@@ -30,10 +30,10 @@ class Flag:
     runs_on: Callable[[str], bool] = lambda word: False  # Whether a word could be more of an unquoted value.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Arguments:
-    text: str = ""  # All that is no flag, as it was typed.
-    values: dict[str, list[Any]] = field(default_factory=dict)  # True for a switch.
+    text: str  # Everything but the flags, as it was typed.
+    values: dict[str, list[Any]]  # Each flag's values, by its name. A switch has the value True.
 
 
 def split(typed: str | Sequence[str], flags: Mapping[str, Flag]) -> Arguments:
@@ -54,7 +54,7 @@ class _Splitter:
         self._at = 0
         self._text: list[Word] = []
         self._several_lines = False
-        self._result = Arguments()
+        self._values: dict[str, list[Any]] = {}
 
     def run(self) -> Arguments:
         while word := self._peek():
@@ -69,8 +69,8 @@ class _Splitter:
                 self._several_lines |= bool(self._text) and word.starts_line
                 self._text.append(word)
                 self._at += 1
-        self._result.text = unquoted("".join(word.gap + word.typed for word in self._text).strip())
-        return self._result
+        text = "".join(word.gap + word.typed for word in self._text)
+        return Arguments(unquoted(text.strip()), self._values)
 
     def _peek(self, ahead: int = 0) -> Word | None:
         return self._words[self._at + ahead] if 0 <= self._at + ahead < len(self._words) else None
@@ -93,13 +93,10 @@ class _Splitter:
         while self._is_flag():
             name = self._words[self._at].flag
             self._at += 1
-            self._result.values.setdefault(name, []).append(self._take_value(name))
+            self._values.setdefault(name, []).append(self._take_value(name))
         after = self._peek()
-        if (
-            self._text
-            and after
-            and not (after.starts_line and (first.starts_line or not self._several_lines))
-        ):
+        may_end_line = first.starts_line or not self._several_lines
+        if self._text and after and not (after.starts_line and may_end_line):
             raise UsageError(
                 f"--{first.flag} stands in the middle of the text, before “{one_line(after.typed, 40)}”. "
                 f"Put flags first or last, and quote a value that has spaces. {_AS_TEXT}"
@@ -142,11 +139,8 @@ class _Splitter:
         value, after = self._words[self._at - 1], self._peek()
         if value.literal is not None or not after or after.starts_line or self._is_flag():
             return
-        if (
-            after.typed != "--"
-            and unquoted(after.typed) == after.typed
-            and self._flags[name].runs_on(after.typed)
-        ):
+        starts_text = after.typed == "--" or unquoted(after.typed) != after.typed
+        if not starts_text and self._flags[name].runs_on(after.typed):
             self._refuse_misspelt_flag(after)
             start = one_line(value.typed, 40)
             raise UsageError(
@@ -169,7 +163,7 @@ class _Splitter:
             raise UsageError(f"There is no option {name}. If it is part of an objective, quote all of that.")
 
     def _value_follows(self, flag: Flag) -> bool:
-        """Tell whether a value for the flag follows: "--host 0.0.0.0" is no slip for --cost."""
+        """Tell whether a value for the flag follows: "--host 0.0.0.0" is not a misspelt --cost."""
         if not flag.read:
             return True
         if not self._peek(1):

@@ -143,9 +143,10 @@ def _measure(values: Mapping[str, Sequence[Any]]) -> Measure | None:
         raise UsageError(
             "--target needs --minimize or --maximize. If it is part of the text, put it in `backticks`."
         )
-    return next(
-        (Measure(command, name == "maximize", next(iter(targets), None)) for name, command in given), None
-    )
+    if not given:
+        return None
+    name, command = given.pop()
+    return Measure(command, name == "maximize", _only(values, "target"))
 
 
 def _files_of(measure: Measure | None, directory: Path) -> list[str]:
@@ -208,7 +209,7 @@ def _model(text: str) -> str:
 
 
 def _is_path(word: str) -> bool:
-    """Tell whether a word looks like a path, such as a shell makes of an unquoted pattern."""
+    """Tell whether a word looks like a path, as when a shell has expanded an unquoted pattern."""
     return bool(re.search(r"[/\\*]|\.\w", word))
 
 

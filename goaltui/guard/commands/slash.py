@@ -116,7 +116,7 @@ def parse_command(name: str, text: str, now: float, directory: Path) -> Parsed:
 
 
 def objective_hint(name: str, text: str) -> str:
-    """Say how to set "/goal complete the migration" or the like as an objective. Else say nothing."""
+    """Say how to set text such as "/goal complete the migration" as an objective, if it could be one."""
     word, rest = _first_word(text)
     could_be = name == "goal" and word in _SUBCOMMANDS.keys() - {"set", "queue"} and rest[:1].isalpha()
     return _how_to_set(text) if could_be else ""
@@ -178,7 +178,7 @@ def _task(text: str) -> Action:
 
 
 def _mistyped_subcommand(objective: str) -> str:
-    """Name the subcommand that this objective is a typing slip for, if any."""
+    """Name the subcommand that this objective is a typo for, if any."""
     if lone := re.fullmatch(rf"[-/]*([a-z]+){_FILLER}", objective.lower()):
         close = difflib.get_close_matches(lone[1], _SUBCOMMANDS, n=1, cutoff=0.7)
         if meant := _GUESSES.get(lone[1]) or next(iter(close), ""):

@@ -24,7 +24,7 @@ class UsageError(GoaltuiError):
 class Word:
     gap: str  # The white space before it.
     typed: str
-    flag: str = ""  # The name, if it is spelled like a flag. After a single hyphen, that is part of it.
+    flag: str = ""  # The name, if it is spelled like a flag. A single hyphen stays in the name.
     literal: str | None = None  # A flag's value, if quotes or the shell have said where it ends.
     option: bool = False  # A flag that is a whole argument of a command line.
     certain: bool = False  # Surely a flag, since the objective was quoted apart from it.

@@ -38,7 +38,7 @@ class DiskView:
         return not _is_folder(path) and _is_folder(Path(*self._paths.folders.project))
 
     def is_checkpointed(self, folder: str) -> bool:
-        """Whether git, run there, works on the project's own repository as a checkpoint would find it."""
+        """Whether git, run there, works on the project's own repository, still unchanged by the command."""
         if self._repository_changed or not _is_exact(folder):
             return False
         place, project = locate(folder), self._paths.folders.project

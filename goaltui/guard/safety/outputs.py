@@ -61,7 +61,7 @@ def _some_lines(_: Sequence[str], state: ShellState) -> str:
 
 
 def _edited_lines(words: Sequence[str], state: ShellState) -> str:
-    """What `awk` or `sed` prints. Editing lines is taken to leave their paths in the same folder."""
+    """Gives what `awk` or `sed` prints. An edited path is assumed to stay in the same folder."""
     script, *files = split_arguments(words, ("-F", "-v")).operands or ("",)
     if files:
         return UNKNOWN
