@@ -159,10 +159,9 @@ def _files_of(measure: Measure | None, directory: Path) -> list[str]:
     ]
     words += [f"{module.replace('.', '/')}.py" for module in re.findall(r"-m\s+([\w.]+)", command)]
     written = set(re.findall(r">\s*([^\s;|&]+)", command))
-    paths = (
-        Path(os.path.realpath(directory / word)) for word in words if word not in written and len(word) < 200
-    )
-    files = (path for path in paths if path.is_relative_to(project) and path.is_file())
+    paths = (Path(os.path.realpath(directory / word)) for word in words if word not in written)
+    # `Path.is_file` raises for a word that is too long to be a name.
+    files = (path for path in paths if path.is_relative_to(project) and os.path.isfile(path))  # noqa: PTH113
     return ["/" + re.sub(r"[][*?]", r"\\\g<0>", file.relative_to(project).as_posix()) for file in files]
 
 

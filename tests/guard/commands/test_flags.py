@@ -253,3 +253,10 @@ def test_a_pattern_also_covers_what_it_means_in_the_sessions_folder(tmp_path, ty
         typed.replace("\\", "/"),
         *added,
     )
+
+
+@pytest.mark.parametrize("argument", ["測" * 100, "a" * 5000], ids=["wide", "long"])
+def test_a_measure_may_have_an_argument_too_long_for_a_file_name(tmp_path, argument):
+    (tmp_path / "bench.py").touch()
+    request = parse_request(f'Go faster --minimize "python bench.py {argument}"', NOW, tmp_path)
+    assert request.protect == ("/bench.py",)
