@@ -39,6 +39,7 @@ class Program:
         *rules: Rule,
         valued: str = "",
         inert: str = "",
+        into: str = "",
         dashless: bool = False,
         remote: bool = False,
         clusters: bool = True,
@@ -46,12 +47,14 @@ class Program:
     ) -> None:
         """`valued` lists the other options that take a value, and `inert` those that stop it writing.
 
+        `into` lists the options that name the destination folder, in place of the last operand.
         With `dashless`, options look like `tar xf` or `dd of=x`. With `remote`, `host:path` is elsewhere.
         Without `clusters`, a word such as `-count=1` is one option. With `slashes`, `/MIR` is `--mir`.
         """
         self.rules = rules
-        self.valued = frozenset(" ".join([valued, *(rule.options for rule in rules)]).split())
+        self.valued = frozenset(" ".join([valued, into, *(rule.options for rule in rules)]).split())
         self.inert = ("--help", "--version", "--dry-run", *inert.split())
+        self.into = into.split()
         self.dashless = dashless
         self.remote = remote
         self.clusters = clusters
@@ -66,7 +69,8 @@ class Program:
                 for index, word in enumerate(words)
             ]
         split = split_arguments(words, self.valued, clusters=self.clusters)
-        arguments = Arguments(split.options, tuple(filter(None, split.operands)))  # BSD has `sed -i ''`.
+        operands = [*split.operands, *(join(folder, "") for folder in split.values(*self.into))]
+        arguments = Arguments(split.options, tuple(filter(None, operands)))  # BSD has `sed -i ''`.
         if not arguments.has(*self.inert):
             for rule in self.rules:
                 yield from self._apply(rule, arguments)
@@ -88,7 +92,6 @@ class Program:
 WRITE, LINK, DELETE, WIPE, MOVE = Access.WRITE, Access.LINK, Access.DELETE, Access.WIPE, Access.MOVE
 
 _TARGET = "-t --target-directory"
-_INTO = (Rule(WRITE, LAST, unless=_TARGET), Rule(options=_TARGET))
 _OUTPUT = Rule(options="-o --output")
 _SED_SCRIPT = "-e --expression -f --file"
 _BARE_MODE = "--reference -r -w -x"
@@ -101,12 +104,15 @@ _TABLE: dict[str, Program] = {
     "rmdir unlink": Program(Rule(DELETE, ALL)),
     "rimraf del-cli trash trash-put": Program(Rule(WIPE, ALL)),
     "shred srm": Program(Rule(DELETE, ALL), valued="-n -s --iterations --size"),
-    "cp": Program(*_INTO, valued="-S --suffix"),
-    "mv zf_mv": Program(*_INTO, Rule(MOVE, BUT_LAST), Rule(MOVE, ALL, when=_TARGET), valued="-S --suffix"),
+    "cp": Program(Rule(WRITE, LAST), valued="-S --suffix", into=_TARGET),
+    "mv zf_mv": Program(Rule(WRITE, LAST), Rule(MOVE, BUT_LAST), valued="-S --suffix", into=_TARGET),
     "install": Program(
-        *_INTO, Rule(WRITE, ALL, when="-d --directory"), valued="-m -o -g --mode --owner --group"
+        Rule(WRITE, LAST),
+        Rule(WRITE, ALL, when="-d --directory"),
+        valued="-m -o -g --mode --owner --group",
+        into=_TARGET,
     ),
-    "ln link": Program(Rule(LINK, LAST, default=".", unless=_TARGET), Rule(options=_TARGET)),
+    "ln link": Program(Rule(LINK, LAST, default="."), into=_TARGET),
     "ditto": Program(Rule(WRITE, LAST)),
     "rename": Program(Rule(MOVE, BUT_FIRST), inert="-n"),
     "mkdir mkfifo": Program(Rule(WRITE, ALL), valued="-m --mode"),
