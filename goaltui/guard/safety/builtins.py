@@ -54,8 +54,9 @@ def _set(words: Sequence[str], state: ShellState) -> list[ShellState]:
     return [state.assign("@", *words[words.index("--") + 1 :]) if "--" in words else state]
 
 
-def _shift(_: Sequence[str], state: ShellState) -> list[ShellState]:
-    return [state.assign("@", *state.variables.get("@", ())[1:] or (UNKNOWN,))]
+def _shift(words: Sequence[str], state: ShellState) -> list[ShellState]:
+    count = int(words[0][:9]) if words and words[0].isdecimal() else 1
+    return [state.assign("@", *state.variables.get("@", ())[count:] or (UNKNOWN,))]
 
 
 def _unset(words: Sequence[str], state: ShellState) -> list[ShellState]:

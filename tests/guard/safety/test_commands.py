@@ -81,6 +81,18 @@ def test_allow_permits_only_what_it_names(pattern, command, allowed):
     assert bool(policy.check_command(command, PROJECT).reason) != allowed
 
 
+@pytest.mark.parametrize(
+    ("command", "allowed"),
+    [
+        ("f() { shift 2; touch $1; }; f a b ~/c", False),
+        ("f() { shift 2; touch $1; }; f a ~/b c", True),
+        ("f() { shift; touch $1; }; f a ~/b c", False),
+    ],
+)
+def test_values_are_followed(policy, command, allowed):
+    assert bool(policy.check_command(command, PROJECT).reason) != allowed
+
+
 def test_the_suggested_pattern_permits_its_command(policy):
     suggestions = 0
     for case in CASES:
