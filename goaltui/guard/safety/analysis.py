@@ -178,6 +178,9 @@ class Analysis:
             values = self.expander.fields(assignment.values, state)
         earlier = state.variables.get(assignment.name, ()) if assignment.append else ()
         self.budget.spend(5 + (len(state.variables) + len(earlier)) // 16)
+        if assignment.joins and len(earlier) == 1:
+            self.budget.spend(len(earlier[0]) // 64)
+            return state.assign(assignment.name, earlier[0] + values[0])
         return state.assign(assignment.name, *earlier, *values)
 
     def _powershell_call(self, argv: Sequence[str], state: ShellState) -> list[ShellState]:

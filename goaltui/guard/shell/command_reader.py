@@ -43,7 +43,8 @@ class CommandReader(WordReader):
             if found := (self.zsh and self.take(_ZSH_REDIRECT)) or self.take(_REDIRECT):
                 self._redirect(draft, operator=found[2], descriptor=found[1])
             elif assigning and (found := self.take(_ASSIGNMENT)):
-                draft.assignments.append(Assignment(found[1], self._values(), append=bool(found[2])))
+                joins = found[2] == "+" and not self.at("(")
+                draft.assignments.append(Assignment(found[1], self._values(), bool(found[2]), joins))
             elif word := self.word():
                 if not draft.words:
                     assigning = word.text in DECLARERS

@@ -74,6 +74,8 @@ class Assignment:
     name: str
     values: tuple[Word, ...]
     append: bool = False
+    joins: bool = False
+    """It is `name+=text`, which lengthens a string, where `name+=(text)` adds an element."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -87,6 +87,10 @@ def test_allow_permits_only_what_it_names(pattern, command, allowed):
         ("f() { shift 2; touch $1; }; f a b ~/c", False),
         ("f() { shift 2; touch $1; }; f a ~/b c", True),
         ("f() { shift; touch $1; }; f a ~/b c", False),
+        ("d=$PWD; d+=/build; rm -rf $d", True),
+        ("d=$PWD/src; d+=/../../other; rm -rf $d", False),
+        ("d=(build); d+=(~/a); rm -rf ${d[@]}", False),
+        ("d=(build); d[1]=~/a; rm -rf ${d[@]}", False),
     ],
 )
 def test_values_are_followed(policy, command, allowed):

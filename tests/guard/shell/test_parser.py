@@ -79,7 +79,7 @@ def test_substitutions_are_kept(word):
 def test_assignments():
     first, second = only("export A=(a b) B+=c").assignments
     assert first == syntax.Assignment("A", a.words + b.words)
-    assert second == syntax.Assignment("B", c.words, append=True)
+    assert second == syntax.Assignment("B", c.words, append=True, joins=True)
 
 
 def test_only_an_unquoted_heredoc_expands():
