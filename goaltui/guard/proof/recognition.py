@@ -110,7 +110,9 @@ def _spelled(command: syntax.Command, directory: str) -> str | None:
     words = [*command.words, *(value for each in command.assignments for value in each.values)]
     if any(isinstance(part, syntax.Substitution) for word in words for part in word.parts):
         return None
-    settings = [f"{each.name}={''.join(map(spell, each.values))}" for each in command.assignments]
+    settings = [
+        f"{each.name}{'+' * each.joins}={''.join(map(spell, each.values))}" for each in command.assignments
+    ]
     argv = list(map(spell, command.words))
     return " ".join([*argv, *settings] if argv == ["export"] else [*settings, *argv])
 

@@ -181,12 +181,12 @@ def _look_up(variable: Variable, state: ShellState) -> list[str]:
         return [state.directory]
     if name in ("@", "*"):
         name, index = "@", "@"
-    elif name.isdigit() and name != "0":
+    elif name.isdecimal() and name != "0":
         name, index = "@", str(int(name[:9]) - 1)
     elif state.dialect is Dialect.ZSH:  # Its arrays count from 1, and a bare name is the whole array.
-        index = str(int(index[:9]) - 1) if index.isdigit() else "@"
+        index = str(int(index[:9]) - 1) if index.isdecimal() else "@"
     values = state.variables.get(name, (UNKNOWN,))
-    if values == (UNKNOWN,) or (index and not index.isdigit()):
+    if values == (UNKNOWN,) or (index and not index.isdecimal()):
         return list(values)
     position = int(index[:9] or 0)
     return [values[position] if position < len(values) else ""]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 from goaltui.guard.safety.denials import Denied, runs_download
 from goaltui.guard.safety.find import fd_actions, find_actions, run_for_each
@@ -29,6 +28,7 @@ class Interpreter:
     valued: tuple[str, ...] = ()
 
 
+_MODULE_OPTION = re.compile(r"-[BEIOPSsu]*m")
 _NODE = Interpreter("node", ("-e", "--eval", "-p", "--print", "-pe"), ("-r", "--require", "--import"))
 _INTERPRETERS = {
     **dict.fromkeys(["python", "pypy", "py"], Interpreter("python", ("-c",), ("-W", "-X"))),
@@ -150,8 +150,9 @@ def _interpreter(
     inputs: Mapping[str, str],
     budget: StepBudget,
 ) -> Iterator[ProgramAction]:
-    if "-m" in takewhile(lambda word: word.startswith("-"), words):
-        yield RunProgram(tuple(words[words.index("-m") + 1 :]))
+    option = next((index for index, word in enumerate(words) if _MODULE_OPTION.fullmatch(word)), None)
+    if option is not None and not split_arguments(words[:option], interpreter.valued).operands:
+        yield RunProgram(tuple(words[option + 1 :]))
         return
     arguments = split_arguments(words, interpreter.code + interpreter.valued, mixed=False)
     script = (*arguments.operands, "-")[0]

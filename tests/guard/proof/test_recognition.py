@@ -67,6 +67,7 @@ def test_a_check_is_seen_behind_whatever_starts_it(command, kind):
         ("(cd web; npm test); pytest", ["cd web && npm test", "pytest"]),
         ("cd /shop && /shop/.venv/bin/pytest /shop/tests", ["./.venv/bin/pytest ./tests"]),
         ('cd "/shop/my api" && PYTHONPATH=$PWD pytest', ["cd './my api' && PYTHONPATH=\"$PWD\" pytest"]),
+        ("PATH+=:bin pytest", ["PATH+=:bin pytest"]),
         ('pytest -k "a; rm b"', ["pytest -k 'a; rm b'"]),
     ],
 )

@@ -5,7 +5,7 @@ Each block has a limit of its own, so a large diff never crowds out the user's w
 
 import secrets
 from collections.abc import Sequence
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 from goaltui.guard.model.checks import Finding, Standing
@@ -30,6 +30,8 @@ _LISTED_FILES = 150
 _DIFFED_FILES = 25
 _LISTED_TESTS = 20
 _CUT = "\n[… cut …]"
+# These are read at once, so that a running guard needs no file that an upgrade may replace.
+_TEMPLATES = {file.stem: Template(file.read_text("utf-8")) for file in Path(__file__).parent.glob("*.txt")}
 
 
 def brief(
@@ -84,8 +86,7 @@ def brief(
 
 
 def _fill(template: str, **values: str) -> str:
-    text = files("goaltui.guard.proof").joinpath(f"{template}.txt").read_text(encoding="utf-8")
-    return Template(text).substitute(values)
+    return _TEMPLATES[template].substitute(values)
 
 
 def _cut(text: str, limit: int) -> str:
