@@ -97,6 +97,16 @@ def test_values_are_followed(policy, command, allowed):
     assert bool(policy.check_command(command, PROJECT).reason) != allowed
 
 
+@pytest.mark.parametrize("options", ["-m", "-um", "-W ignore -m"])
+def test_a_module_is_judged_as_its_program(policy, options):
+    assert policy.check_command(f"python {options} twine upload dist/*", PROJECT).reason
+    assert not policy.check_command(f"python tool.py {options} twine upload", PROJECT).reason
+
+
+def test_a_name_that_only_looks_like_a_number_is_a_name(policy):
+    assert not policy.check_command("echo $²", PROJECT, "pwsh").reason
+
+
 def test_the_suggested_pattern_permits_its_command(policy):
     suggestions = 0
     for case in CASES:

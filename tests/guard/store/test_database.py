@@ -2,6 +2,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -68,6 +69,17 @@ def test_a_store_that_cannot_be_read_is_named_and_left_alone(tmp_path, goal, spo
     with pytest.raises(StoreError, match=cause), Store(file.parent) as store:
         Control(store).apply(goal.id, AddTask("One"))
     assert file.read_bytes() == before
+
+
+def test_bookkeeping_is_all_or_nothing_and_leaves_later_commits_durable(tmp_path, goal):
+    with Store(tmp_path / "state") as store:
+        durability = store.database.run("PRAGMA synchronous")
+        with suppress(KeyError), store.bookkeeping():
+            assert store.database.run("PRAGMA synchronous") < durability
+            store.remove(goal.id)
+            raise KeyError
+        assert store.goals.ids() == {goal.id}
+        assert store.database.run("PRAGMA synchronous") == durability
 
 
 def test_writers_that_race_and_are_killed_lose_nothing_that_they_reported(tmp_path, goal):

@@ -40,6 +40,19 @@ def test_changes_are_undone_and_what_the_shell_wrote_is_kept(project, tmp_path):
     assert [(tmp_path / "aside/tests" / name).read_text() for name in ("new.py", "test_a.py")] == ["new", "x"]
 
 
+@pytest.mark.parametrize("path", ["tests/test_a.py", "tests/deep/new.py", "opencode.json"])
+def test_a_quick_look_misses_no_change_until_it_has_been_remembered(project, path):
+    closed = remembered(project, "/tests", "/opencode.json")
+    write(project, {"src/c.py": "work"})
+    assert closed.is_untouched()
+    write(project, {path: "changed"})
+    assert not closed.is_untouched()
+    assert closed.changed() == [path]
+    assert not closed.is_untouched()
+    closed.remember()
+    assert closed.is_untouched()
+
+
 def test_what_builds_and_test_runs_leave_is_no_change(project):
     write(project, {"tests/old.o": "stale", "package.json": "{}"})
     closed = remembered(project, "tests", "package.json")
