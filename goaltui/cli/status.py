@@ -8,7 +8,7 @@ import click
 from goaltui.cli.common import DAY_SECONDS, existing_store, json_option, say, say_json
 from goaltui.guard.model.goal import Goal
 from goaltui.guard.wording import views
-from goaltui.setup.liveness import why_unguarded
+from goaltui.setup.liveness import STORE_LOCKED, why_unguarded
 from goaltui.text import first_line, one_line
 
 
@@ -34,7 +34,9 @@ def status(everything: bool, as_json: bool) -> None:
 
 def _block(goal: Goal, unguarded: str, now: float) -> str:
     situation = one_line(views.situation(goal, now))
-    if unguarded:
+    if unguarded == STORE_LOCKED:
+        situation = f"NOT RUNNING: {unguarded}. The goal goes on once that program lets go."
+    elif unguarded:
         situation = f"NOT RUNNING: {unguarded}. Open OpenCode in this folder, or run `goaltui doctor`."
     gates = views.gates(goal)
     lines = [

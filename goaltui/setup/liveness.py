@@ -9,6 +9,8 @@ from goaltui.guard.store.hosts import SILENT_SECONDS, GuardRecord
 from goaltui.guard.store.store import Store
 from goaltui.text import duration
 
+STORE_LOCKED = "another program has locked the store"
+
 
 def live_guards(store: Store, now: float) -> list[GuardRecord]:
     return [guard for guard in store.hosts.guards() if guard.live(now) and not _has_exited(guard.pid)]
@@ -21,7 +23,10 @@ def why_unguarded(store: Store, goal: Goal, now: float) -> str:
 
 def why_guard_is_absent(store: Store, goal: Goal, now: float) -> str:
     if not live_guards(store, now):
-        return shortage(store.folder) or "no guard is running"  # On a full disk, a guard can't report.
+        # A guard that runs can't report while the store is locked, or the disk is full.
+        if any(not _has_exited(guard.pid) for guard in store.hosts.guards()) and store.database.is_locked():
+            return STORE_LOCKED
+        return shortage(store.folder) or "no guard is running"
     if goal.deadline is not None and now - goal.deadline > 3 * SILENT_SECONDS:
         return f"no guard has looked at it for {duration(now - goal.deadline)}"
     return ""

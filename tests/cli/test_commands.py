@@ -104,6 +104,18 @@ def test_status_never_lets_a_dead_guard_look_healthy(goaltui, builder):
     assert unattended()
 
 
+def test_status_tells_a_locked_store_from_a_missing_guard(goaltui, builder):
+    builder.start()
+    with builder.store.transaction():
+        assert "no guard is running" in goaltui("status").stdout
+    builder.guard(age=60)
+    with builder.store.transaction():
+        shown = goaltui("status").stdout
+    assert "another program has locked the store" in shown
+    assert "Open OpenCode" not in shown
+    assert "no guard is running" in goaltui("status").stdout
+
+
 def test_an_id_is_a_prefix_a_session_or_the_only_goal_that_fits(goaltui, builder):
     first, second, third = builder.start("First"), builder.start("Second"), builder.start("Third")
     assert "3 goals fit" in goaltui("pause", exits=1).stderr

@@ -11,6 +11,7 @@ from goaltui.errors import GoaltuiError
 
 FORMAT = 2
 LOCK_WAIT_SECONDS = 5
+_COMMIT_MS = 100
 _SYNCHRONOUS_NORMAL = 1
 _FIX = "Check free disk space, the file's permissions and whether another program has locked it."
 
@@ -141,6 +142,19 @@ class Database:
             return not os.path.samestat(self._file, self.path.stat())
         except OSError:
             return True
+
+    def is_locked(self) -> bool:
+        """Whether another connection holds the write lock for longer than a commit usually takes."""
+        [(usual,)] = self.run("PRAGMA busy_timeout")
+        self.run(f"PRAGMA busy_timeout = {_COMMIT_MS}")
+        try:
+            self._connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            return error.sqlite_errorname.startswith("SQLITE_BUSY")
+        finally:
+            self.run(f"PRAGMA busy_timeout = {usual}")
+        self._connection.rollback()
+        return False
 
     def check_place(self) -> None:
         if self.is_misplaced():
