@@ -1,7 +1,9 @@
 """Draws one entry of a transcript. Folded, a tool call is one row, and an edit a short diff."""
 
+import asyncio
 import string
 import time
+from collections.abc import Iterable
 
 from textual.content import Content
 
@@ -22,8 +24,14 @@ _LOOKS = {
 }
 
 
+async def load_lexers(entries: Iterable[Entry]) -> None:
+    """Loads the lexers for the entries' patches on a thread, so that drawing them reads no files."""
+    if paths := {each.path for entry in entries for each in entry.patches}:
+        await asyncio.to_thread(lambda: [patch.parse("", path) for path in paths])
+
+
 def rows(entry: Entry, width: int, unfolded: bool) -> list[Content]:
-    """Every entry has a row, so that the cursor can stand on it."""
+    """Draws an entry in at least one row, so that the cursor can stand on it."""
     clock = time.strftime("%H:%M:%S ", time.localtime(entry.time)) if width >= CLOCK_FROM_WIDTH else ""
     room = width - len(clock) - 2
     if entry.voice is Voice.TOOL:

@@ -11,6 +11,7 @@ from textual.content import Content
 from goaltui.dashboard.state.board import Board
 from goaltui.dashboard.state.link import Reach
 from goaltui.dashboard.transcript.pane import Spot, TranscriptPane
+from goaltui.dashboard.transcript.rows import load_lexers
 from goaltui.dashboard.transcript.window import NEWER, OLDER, Window
 from goaltui.dashboard.widgets import keys, styles, summary
 from goaltui.dashboard.widgets.feedback import spawn, tell
@@ -100,8 +101,10 @@ class Transcript(View):
                     async for item in stream:
                         self._trouble = ""
                         if isinstance(item, Entry):
+                            await load_lexers([item])
                             window.take(item)
                         else:
+                            await load_lexers(item.entries)
                             window.begin(item)
                         self._draw_soon()
             except GoaltuiError as error:

@@ -1,6 +1,7 @@
 """The part of a session's transcript that is held in memory. It slides, so its size has a bound."""
 
 from goaltui.dashboard.state.link import Link
+from goaltui.dashboard.transcript.rows import load_lexers
 from goaltui.opencode.service.transcript import Cursor, Entry, HistoryPage
 
 MOST_PAGES = 4
@@ -51,7 +52,7 @@ class Window:
     async def jump(self, way: int) -> None:
         """Moves to one end of the session."""
         in_history = {key for key, entry in self._live.items() if entry.finished}
-        page = await self._link.history(self.session, Cursor(ascending=way == OLDER))
+        page = await self._fetch(Cursor(ascending=way == OLDER))
         self._forget(in_history)
         self._hold(page, at_end=way == NEWER)
 
@@ -93,8 +94,13 @@ class Window:
 
     async def _beside(self, page: HistoryPage, way: int) -> HistoryPage | None:
         cursor = page.older if way == OLDER else page.newer
-        found = await self._link.history(self.session, cursor) if cursor else None
+        found = await self._fetch(cursor) if cursor else None
         return found if found and found.older else None
+
+    async def _fetch(self, cursor: Cursor) -> HistoryPage:
+        page = await self._link.history(self.session, cursor)
+        await load_lexers(page.entries)
+        return page
 
     def _forget(self, ids: set[str]) -> None:
         self._live = {key: entry for key, entry in self._live.items() if key not in ids}

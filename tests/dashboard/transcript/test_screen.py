@@ -1,12 +1,14 @@
 """The live transcript, over HTTP. `test_on_host.py` has it beside the real OpenCode."""
 
 import re
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
 
 from goaltui.dashboard.state.service_link import ServiceLink
 from goaltui.dashboard.transcript import screen, window
+from goaltui.dashboard.widgets import patch
 from goaltui.opencode.service import client
 from tests.dashboard import night
 from tests.support.fake_service import FakeService
@@ -56,6 +58,21 @@ async def test_text_streams_in_and_a_call_unfolds(store):
         assert ui.app.clipboard == "pytest -k case_6"
         await ui.press("enter")
         assert "output-6." not in ui.text
+
+
+async def test_lexers_are_looked_up_beside_the_screen(store, monkeypatch):
+    find, threads = patch.find_lexer_class_for_filename, []
+
+    def watched(name):
+        threads.append(threading.current_thread())
+        return find(name)
+
+    monkeypatch.setattr(patch, "find_lexer_class_for_filename", watched)
+    patch._language.cache_clear()
+    async with watching(store, 6) as (ui, _):
+        assert "return a + b" in ui.text
+    assert threads
+    assert threading.current_thread() not in threads
 
 
 async def test_history_is_paged_both_ways_without_gaps_in_bounded_memory(store):
