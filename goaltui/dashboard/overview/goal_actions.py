@@ -3,7 +3,9 @@
 Screens, dialogs and the engine's actions are imported on first use, which keeps the first frame early.
 """
 
+import asyncio
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.binding import Binding
@@ -167,16 +169,12 @@ def diff(view: View, goal: Goal) -> None:
 
 @_key("M", "merge", "Merge its worktree, after its checks and a preview", lambda goal: goal.can_merge)
 def merge(view: View, goal: Goal) -> None:
-    from goaltui.dashboard.landing import previews
-
-    spawn(view, lambda: previews.merge(view, goal), group="landing")
+    spawn(view, lambda: _land(view, goal, merging=True), group="landing")
 
 
 @_key("i", "", "Commit its own changes, after a preview", lambda goal: goal.can_commit)
 def commit(view: View, goal: Goal) -> None:
-    from goaltui.dashboard.landing import previews
-
-    spawn(view, lambda: previews.commit(view, goal), group="landing")
+    spawn(view, lambda: _land(view, goal, merging=False), group="landing")
 
 
 @_key("o", "report", "Open its report", lambda goal: goal.started is not None)
@@ -241,6 +239,14 @@ def _ask(
     view.app.push_screen(
         Prompt(f"{verb}: {title(goal)}", advice, lambda text: view.apply(goal, action(text)), example)
     )
+
+
+async def _land(view: View, goal: Goal, *, merging: bool) -> None:
+    # This loads much of the guard, which would freeze the screen for a moment.
+    await asyncio.to_thread(import_module, "goaltui.dashboard.landing.previews")
+    from goaltui.dashboard.landing import previews
+
+    await (previews.merge if merging else previews.commit)(view, goal)
 
 
 BINDINGS = [key.binding for key in KEYS.values()]
