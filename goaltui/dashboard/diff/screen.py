@@ -5,7 +5,6 @@ from functools import lru_cache, partial
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from goaltui.config import configured_control
 from goaltui.dashboard.diff import changes
 from goaltui.dashboard.state.board import Board
 from goaltui.dashboard.widgets import keys, patch, styles, summary
@@ -15,10 +14,9 @@ from goaltui.dashboard.widgets.lines import Page
 from goaltui.dashboard.widgets.picker import Item, Picker
 from goaltui.dashboard.widgets.view import View
 from goaltui.guard.model.goal import Goal
-from goaltui.guard.operations import checkpoint_history, restoring
-from goaltui.guard.operations.checkpoint_history import snapshots_of
+from goaltui.guard.operations.checkpoint_history import history_of, snapshots_of
+from goaltui.guard.operations.restoring import preview_restore, restore_checkpoint
 from goaltui.guard.store.store import Store
-from goaltui.guard.workspace.restore import RestorePlan
 from goaltui.guard.workspace.snapshots import Change
 from goaltui.text import counted
 
@@ -67,7 +65,7 @@ class Diff(View):
 
     async def _list_files(self, number: int | None) -> None:
         def compare(store: Store) -> tuple[tuple[str, str], list[Change]]:
-            history = checkpoint_history.history_of(store, store.goals.get(self.goal.id) or self.goal)
+            history = history_of(store, store.goals.get(self.goal.id) or self.goal)
             known = history.checkpoints
             steps = zip([known[0], *known], known, strict=False)
             step = next(((old.tree, new.tree) for old, new in steps if new.number == number), None)
@@ -113,22 +111,15 @@ class Diff(View):
     def action_restore(self) -> None:
         """Restores the chosen checkpoint after a preview. "All changes" stands for the goal's start."""
         number = max(self.checkpoints.cursor or 0, self._numbers[0])
-        clock, goal = self.board.clock, self.goal
-
-        def carry_out(store: Store) -> restoring.Restored:
-            return restoring.restore_checkpoint(configured_control(store, clock), goal, number)
+        board, goal = self.board, self.goal
 
         async def restore() -> None:
-            restored = await self.board.read_slowly(carry_out)
-            done, undo = restored.done, restored.undo
-            await self.board.refresh()
-            tell(self, f"Restored checkpoint {number}: {changes.tally(done)}. Restoring {undo} undoes this.")
-
-        def look(store: Store) -> RestorePlan:
-            return restoring.preview_restore(configured_control(store, clock), goal, number)
+            restored = await board.act_slowly(partial(restore_checkpoint, goal=goal, number=number))
+            tally = changes.tally(restored.done)
+            tell(self, f"Restored checkpoint {number}: {tally}. Restoring {restored.undo} undoes this.")
 
         async def preview() -> None:
-            plan = await self.board.read_slowly(look)
+            plan = await board.act_slowly(partial(preview_restore, goal=goal, number=number))
             if not plan.is_empty:
                 body = partial(changes.preview, plan, goal.workspace.root)
                 then = partial(spawn, self.app, restore)

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from goaltui.config import configured_control
 from goaltui.dashboard.widgets.dialogs import Confirm, Prompt
 from goaltui.dashboard.widgets.feedback import spawn, tell
 from goaltui.dashboard.widgets.summary import title
@@ -88,8 +87,6 @@ async def _aside(view: View, job: Callable[[Control], Awaitable[T]], *, stoppabl
             unwanted.set()
 
     try:
-        result = await view.board.read_slowly(lambda store: asyncio.run(run(configured_control(store))))
+        return await view.board.act_slowly(lambda control: asyncio.run(run(control)))
     finally:
         unwanted.set()
-    await view.board.refresh()
-    return result

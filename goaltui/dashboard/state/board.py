@@ -146,6 +146,12 @@ class Board:
         await self.refresh()
         return result
 
+    async def act_slowly(self, change: Callable[["Control"], T]) -> T:
+        """Runs an operation that needs git as `read_slowly` does, and shows the result."""
+        result = await self.read_slowly(lambda store: change(configured_control(store, self.clock)))
+        await self.refresh()
+        return result
+
     async def refresh(self) -> None:
         self._take(await self.read(self._read_all))
 
