@@ -69,13 +69,12 @@ def kind_label(kind: Kind) -> Content:
 
 
 def row(decision: Decision, now: float, width: int, goal_title: str | None = None) -> Content:
-    pattern = "%b %d" if now - decision.time > 24 * 3600 else "%H:%M"
-    if width >= 70:
-        pattern = "%H:%M:%S" if pattern == "%H:%M" else "%b %d %H:%M"
+    wide = width >= 70
+    recent, old = ("%H:%M:%S", "%b %d %H:%M") if wide else ("%H:%M", "%b %d")
     owner = (
-        BLANK if goal_title is None or width < 70 else styles.fit(line((goal_title, MUTED)), width // 5) + " "
+        styles.fit(line((goal_title, MUTED)), width // 5) + " " if wide and goal_title is not None else BLANK
     )
-    stamp = time.strftime(pattern, time.localtime(decision.time))
+    stamp = time.strftime(old if now - decision.time > 24 * 3600 else recent, time.localtime(decision.time))
     return line(
         (stamp, MUTED), " ", kind_label(decision.kind), " ", owner, one_line(decision.reason, max(width, 2))
     )

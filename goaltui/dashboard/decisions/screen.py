@@ -89,9 +89,7 @@ class LogScreen(View):
 
     def action_kinds(self) -> None:
         def chosen(names: list[str]) -> None:
-            kinds = {kind for kind in Kind if kind in names} | (
-                PROBLEMS if _PROBLEMS in names else frozenset()
-            )
+            kinds = (kind for kind in Kind if kind in names or (kind in PROBLEMS and _PROBLEMS in names))
             self._narrow(kinds=tuple(sorted(kinds)))
 
         options = {_PROBLEMS: styles.line(("! all problems", styles.BAD))} | {

@@ -95,9 +95,8 @@ def _file_totals(files: GoalFiles) -> Content:
 
 
 def _file_strip(files: GoalFiles) -> Content:
-    return line(
-        _file_totals(files), ("  " + ", ".join(each.path for each in files.changes[:FILES_SHOWN]), MUTED)
-    )
+    names = ", ".join(each.path for each in files.changes[:FILES_SHOWN])
+    return line(_file_totals(files), (f"  {names}", MUTED))
 
 
 def _files(files: GoalFiles, width: int) -> list[Content]:

@@ -12,21 +12,22 @@ _WIDTH = 60
 
 def _state(board: Board, search: str) -> tuple[str, str, dict[str, str]]:
     connection = board.connection
+    reach = None if board.standalone else connection.reach  # A standalone OpenCode needs no service.
     if search:
         keys = {"esc": "clears the filter", "h": "searches the history"}
         return "No matches", f"No goal mentions “{search}”.", keys
     if board.goals:
         keys = {"n": "starts a goal", "h": "shows the history"}
         return "All quiet", "Nothing is running, or ended in the last day.", keys
-    if connection.reach is Reach.MISSING and not board.standalone:
+    if reach is Reach.MISSING:
         advice = "Install it with\nnpm install -g @opencode/cli"
         return "OpenCode is not installed", advice, {"goaltui demo": "needs no OpenCode"}
-    if connection.reach is Reach.UNUSABLE and not board.standalone:
+    if reach is Reach.UNUSABLE:
         return "OpenCode can't be reached", connection.detail, {"goaltui doctor": "checks the whole set-up"}
     if not connection.bridged:
         advice = "This small plugin lets goaltui guard OpenCode's sessions."
         return "The bridge is not installed", advice, {"I": "installs it"}
-    if connection.reach is Reach.DOWN and not board.standalone:
+    if reach is Reach.DOWN:
         advice = "Goals run in it, also with no window open."
         return "OpenCode's service is not running", advice, {"S": "starts it"}
     advice = "Name an objective, and wake to proof that it was met."

@@ -118,11 +118,8 @@ class Shells(View):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         _, work = self._selected
-        if action in ("background", "end"):
-            return (
-                work.id in self._in_flight and work.kind == "shell" and (work.foreground or action == "end")
-            )
-        return True
+        running = work.id in self._in_flight and work.kind == "shell"
+        return {"background": running and work.foreground, "end": running}.get(action, True)
 
     def on_picker_opened(self) -> None:
         self.set_focus(self.output)

@@ -72,11 +72,8 @@ class Transcript(View):
         ]
         count = styles.line((f"{shown + 1} of {len(tabs)} ", styles.MUTED))
         fits = sum(tab.cell_length for tab in tabs[: shown + 1]) < width - count.cell_length - 3
-        return [
-            styles.spread(
-                styles.line(" ", *tabs[0 if fits else max(0, shown - (width >= 80)) :]), count, width
-            )
-        ]
+        first = 0 if fits else max(0, shown - (width >= 80))
+        return [styles.spread(styles.line(" ", *tabs[first:]), count, width)]
 
     def _open(self, session: str) -> None:
         self._sessions.setdefault(session, "Subagent")
@@ -153,12 +150,8 @@ class Transcript(View):
         self.sync()
         room = {OLDER: pane.index, NEWER: len(window.entries) - 1 - pane.index}
         for way, entries in room.items():
-            if (
-                entries < MARGIN
-                and window.has_more(way)
-                and not self._sliding
-                and window.can_spare(way, pane.index)
-            ):
+            wanted = entries < MARGIN and window.has_more(way)
+            if wanted and not self._sliding and window.can_spare(way, pane.index):
                 self._slide(partial(window.extend, way))
 
     def on_transcript_pane_edge(self, message: TranscriptPane.Edge) -> None:

@@ -28,13 +28,13 @@ class StatusBar(Page, can_focus=False):
     def _rows_for(self, width: int) -> list[Content]:
         board = self.board
         clock = line((f"{clock_time(board.now, board.now)} ", MUTED)) if width >= 60 else BLANK
+        counts = styles.spread(self._counts(width - clock.cell_length - 2), clock, width)
         if alarm := board.alarm:
             banner = styles.fit(line(f" ✗ {alarm.headline}  {alarm.advice}"), width).stylize(_LOUD)
-            rows = [banner, styles.spread(self._counts(width - clock.cell_length - 2), clock, width)]
+            rows = [banner, counts]
         else:
             where = line((f" {styles.folder(self.place)}", MUTED))
-            counts = self._counts(width - clock.cell_length - 2)
-            rows = [styles.spread(counts, clock, width), styles.spread(where, self._health(width), width)]
+            rows = [counts, styles.spread(where, self._health(width), width)]
         if board.notices:
             more = f"and {len(board.notices) - 1} more (?) " if len(board.notices) > 1 else ""
             rows.append(

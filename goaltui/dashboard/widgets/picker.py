@@ -32,8 +32,8 @@ class Picker(Lines, Generic[K]):
     class Opened(Message):
         picker: Lines
 
-    def __init__(self, *, name: str, classes: str = "pane", opens: bool = True) -> None:
-        super().__init__(name=name, classes=f"{classes} picker")
+    def __init__(self, *, name: str, opens: bool = True) -> None:
+        super().__init__(name=name, classes="pane picker")
         self.cursor: K | None = None
         self._opens = opens
         self.placeholder: Callable[[int], Sequence[Content]] = lambda width: ()

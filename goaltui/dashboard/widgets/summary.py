@@ -122,7 +122,7 @@ def rows(board: Board, goal: Goal, with_project: bool, width: int) -> list[Conte
     mark, _, tone = LOOKS[found]
     head = line((f"{mark} ", f"bold {tone}"), (title(goal), BOLD if found <= Standing.RUNNING else ""))
     name = one_line(PurePath(goal.workspace.repository).name, 14)
-    project = line((name, "$text-secondary 75%")) if with_project else line()
+    project = line((name, "$text-secondary 75%")) if with_project else styles.BLANK
     awaited = [work for work in goal.work if work.foreground]
     if awaited and goal.active and goal.turn and not goal.asks and not goal.open_claim:
         age = line((work_age(awaited[-1], board.tails.get(awaited[-1].id), now), MUTED))

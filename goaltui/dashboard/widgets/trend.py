@@ -1,7 +1,6 @@
 """Draws a trend as columns: one row in the detail, or a chart with axes."""
 
 import math
-from collections.abc import Sequence
 
 from textual.content import Content
 
@@ -63,7 +62,7 @@ class Chart:
         return "▲" if index == self._chosen else "×" if self._trend.points[index].dropped else ""
 
     def _times(self, now: float) -> Content:
-        ends: Sequence[Point] = [self._trend.points[self._shown[end]] for end in (0, -1)]
+        ends = [self._trend.points[self._shown[end]] for end in (0, -1)]
         first, last = (line((clock_time(point.time, now), MUTED)) for point in ends)
         width = max(len(self._shown) * self._step - 1, first.cell_length + last.cell_length + 2)
         return styles.spread(first, last, width)
