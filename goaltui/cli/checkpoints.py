@@ -5,7 +5,7 @@ import time
 
 import click
 
-from goaltui.cli.common import choose, existing_store, goal_line, id_argument, say
+from goaltui.cli.common import choose, existing_store, goal_line, id_argument, say, yes_option
 from goaltui.config import configured_control
 from goaltui.errors import GoaltuiError
 from goaltui.guard.commands import quantities
@@ -13,7 +13,6 @@ from goaltui.guard.model.goal import Goal
 from goaltui.guard.operations import checkpoint_history, checkpoint_upkeep, restoring
 from goaltui.guard.store.store import Store
 from goaltui.guard.wording import views
-from goaltui.guard.workspace.restore import RestorePlan
 from goaltui.report.layout import change_line, changed
 from goaltui.text import clock_time, counted, one_line, some_of
 
@@ -66,7 +65,7 @@ def checkpoints(wanted: str | None) -> None:
 @click.command()
 @click.argument("wanted", metavar="ID")
 @click.argument("number", metavar="N", type=int)
-@click.option("-y", "--yes", is_flag=True, help="Don't ask.")
+@yes_option
 @click.option("--all", "whole", is_flag=True, help="Also undo what you and other goals have changed since.")
 def restore(wanted: str, number: int, yes: bool, whole: bool) -> None:
     """Undo what a goal did to the project's files after checkpoint N.
@@ -78,7 +77,13 @@ def restore(wanted: str, number: int, yes: bool, whole: bool) -> None:
         control, goal = configured_control(store), choose(store, wanted)
         plan = restoring.preview_restore(control, goal, number, whole=whole)
         title = f"Checkpoint {number} of goal {goal.id}, in {goal.workspace.root}"
-        say(views.paragraph(title, *_sections(plan), *plan.warnings))
+        sections = [
+            views.section("Write", plan.write),
+            views.section("Delete", plan.delete),
+            views.section("Stage as it was", plan.restage),
+            views.section("Leave alone", map(str, plan.left_alone)),
+        ]
+        say(views.paragraph(title, *sections, *plan.warnings))
         if plan.is_empty:
             say("There is nothing to restore.")
             return
@@ -121,15 +126,6 @@ def _with_checkpoints(store: Store, wanted: str | None) -> Goal:
             f"Goal {goal.id} has no checkpoints. `goaltui log {goal.id}` shows how far it came."
         )
     return goal
-
-
-def _sections(plan: RestorePlan) -> list[str]:
-    return [
-        views.section("Write", plan.write),
-        views.section("Delete", plan.delete),
-        views.section("Stage as it was", plan.restage),
-        views.section("Leave alone", map(str, plan.left_alone)),
-    ]
 
 
 def _confirmed() -> bool:

@@ -19,6 +19,7 @@ DAY_SECONDS = 24 * 3600
 _MOST_LISTED = 10
 
 id_argument = click.argument("wanted", metavar="[ID]", required=False)
+yes_option = click.option("-y", "--yes", is_flag=True, help="Don't ask.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -62,17 +63,14 @@ def choose(store: Store, wanted: str | None, fits: Callable[[Goal], bool] = lamb
         if not found:
             raise GoaltuiError("No goal is in a state for this. `goaltui status --all` lists them.")
     else:
-        found = _named(store, plain(wanted).strip())
+        name = plain(wanted).strip()
+        found = store.goals.named(name) if name else []
+        if not found:
+            raise GoaltuiError(f"There is no goal “{one_line(name, 60)}”. `goaltui status --all` lists them.")
     if len(found) > 1:
         lines = "".join(f"\n  {goal_line(goal)}" for goal in found[-_MOST_LISTED:])
         raise GoaltuiError(f"{len(found)} goals fit. Give the ID of one:{lines}")
     return found[0]
-
-
-def _named(store: Store, wanted: str) -> list[Goal]:
-    if wanted and (found := store.goals.named(wanted)):
-        return found
-    raise GoaltuiError(f"There is no goal “{one_line(wanted, 60)}”. `goaltui status --all` lists them.")
 
 
 def current_folder() -> Path:

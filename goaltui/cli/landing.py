@@ -4,7 +4,7 @@ import asyncio
 
 import click
 
-from goaltui.cli.common import choose, existing_store, id_argument, say
+from goaltui.cli.common import choose, existing_store, id_argument, say, yes_option
 from goaltui.cli.steering import wake_guard
 from goaltui.config import configured_control
 from goaltui.errors import GoaltuiError
@@ -15,13 +15,12 @@ from goaltui.guard.operations.worktree_removal import Removal
 from goaltui.guard.runtime.merge_checks import check_merge
 from goaltui.report import landings
 
-_yes_option = click.option("-y", "--yes", is_flag=True, help="Don't ask.")
 _message_option = click.option("-m", "--message", help="The commit message, in place of the proposed one.")
 
 
 @click.command()
 @id_argument
-@_yes_option
+@yes_option
 @_message_option
 def commit(wanted: str | None, yes: bool, message: str | None) -> None:
     """Commit a goal's own changes, and nothing else.
@@ -42,7 +41,7 @@ def commit(wanted: str | None, yes: bool, message: str | None) -> None:
 
 @click.command()
 @id_argument
-@_yes_option
+@yes_option
 @_message_option
 @click.option("--send-back", is_flag=True, help="On a conflict or a failing check, send the goal back.")
 def merge(wanted: str | None, yes: bool, message: str | None, send_back: bool) -> None:

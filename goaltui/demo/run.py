@@ -41,12 +41,8 @@ def _start_goals(
     totals = f'Fix invoice rounding --check "{story.TESTS}" --turns 10 --cost 2'
     main = start("shop", projects.SHOP, story.mend_totals(second), totals)
     start("site", projects.SITE, story.skip_the_test(), "Fix the flaky login test")
-    start(
-        "search",
-        projects.SEARCH,
-        story.rebuild_index(folder / "reindex.out"),
-        "Rebuild the index --for 8h --no-check",
-    )
+    rebuild = "Rebuild the index --for 8h --no-check"
+    start("search", projects.SEARCH, story.rebuild_index(folder / "reindex.out"), rebuild)
     fewer = f'Cut the order queries --minimize "{story.PYTHON} queries.py" --target 6'
     start("admin", projects.ADMIN, story.cut_queries(), fewer)
     control.enqueue(Request(objective=story.QUEUED), main.directory)

@@ -18,16 +18,18 @@ _NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def markdown(report: Report) -> str:
+    since = glance.changed_since(report.changed_since)
+    left = report.claimed.next_step if report.status is Status.BUDGET_LIMITED else ""
     blocks = [
         f"# {_text(first_line(report.objective, 100))}",
         f"**{_outcome(report).capitalize()}**: {_text(report.reason, 600)}",
-        *([f"**{_text(since, 600)}**"] if (since := glance.changed_since(report.changed_since)) else []),
-        *_handover(report),
+        since and f"**{_text(since, 600)}**",
+        left and f"**Left to do**, in the model's words: {_text(left, 1000)}",
         _bullets(_summary(report)),
         *_part("Observed by the guard", _observed(report.observed, report.id)),
         *_part("Claimed, in the model's or your words", _claimed(report.claimed)),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def overview(reports: Sequence[Report]) -> str:
@@ -41,11 +43,6 @@ def overview(reports: Sequence[Report]) -> str:
 
 def _outcome(report: Report) -> str:
     return report.status.replace("_", " ") + (f", {report.label}" if report.label else "")
-
-
-def _handover(report: Report) -> Iterator[str]:
-    if report.status is Status.BUDGET_LIMITED and report.claimed.next_step:
-        yield f"**Left to do**, in the model's words: {_text(report.claimed.next_step, 1000)}"
 
 
 def _summary(report: Report) -> Iterator[str]:
@@ -102,14 +99,9 @@ def _files(seen: Observed, goal_id: str) -> Iterator[str]:
         yield f"{'Further' if seen.files else 'Changed'} files are unknown. {_text(seen.files_unknown)}"
     elif not (seen.files or seen.left_out_files):
         yield "No file changed."
-    for title, fates in (
-        (
-            f"Ignored, private or large files (`goaltui restore {goal_id} 0` brings back their copies)",
-            seen.left_out_files,
-        ),
-        ("Your uncommitted work, as the model left it", seen.users_work),
-    ):
-        yield _listed(title, [f"{_text(path)}: {fate}" for path, fate in fates.items()])
+    left_out = f"Ignored, private or large files (`goaltui restore {goal_id} 0` brings back their copies)"
+    yield _listed(left_out, _fates(seen.left_out_files))
+    yield _listed("Your uncommitted work, as the model left it", _fates(seen.users_work))
     yield _listed("Commits and branch switches", [_text(move) for move in seen.git_moves])
 
 
@@ -149,6 +141,10 @@ def _verbatim(title: str, foreign: str) -> str:
 
 def _counts(counts: Mapping[str, int]) -> list[str]:
     return [_text(text, 300) + (f" ({count} times)" if count > 1 else "") for text, count in counts.items()]
+
+
+def _fates(fates: Mapping[str, str]) -> list[str]:
+    return [f"{_text(path)}: {fate}" for path, fate in fates.items()]
 
 
 def _bullets(items: Iterable[str]) -> str:
