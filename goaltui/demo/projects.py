@@ -109,7 +109,7 @@ SEARCH = {"reindex.py": _REINDEX}
 
 
 def create(folder: Path, files: dict[str, str]) -> str:
-    """As a repository of its own, so that no repository around the temp folder is taken for the project."""
+    """Makes a project with its own repository, so that none around the temp folder is taken for it."""
     folder.mkdir()
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")

@@ -53,9 +53,9 @@ def _start_goals(
 async def staged(
     folder: Path, second: float = 1, patience: float = ANSWER_SECONDS
 ) -> AsyncIterator[Dashboard]:
-    """A dashboard on goals that have just started. All that they write is in `folder`.
+    """Yields a dashboard on goals that have just started. All that they write is in `folder`.
 
-    The story's pace is set by the length of its `second`, and its question waits for `patience` real ones.
+    One second of the story lasts `second` real seconds. Its question waits for `patience` real seconds.
     """
     options = Options(ask_timeout_sec=patience, checks=(story.TESTS,))
     with Store(folder / "state", wal_checkpoints=True) as guards, Store(guards.folder) as dashboards:

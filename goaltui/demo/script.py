@@ -9,7 +9,7 @@ Step = Callable[[Turn], Awaitable[object]]
 
 
 class Script:
-    """Each argument is one turn. A step that is interrupted is played again."""
+    """Plays each argument as one turn. A step that is interrupted is played again."""
 
     def __init__(self, *turns: Sequence[Step]) -> None:
         self._turns = deque(deque(steps) for steps in turns)

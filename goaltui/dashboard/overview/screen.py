@@ -18,7 +18,7 @@ from goaltui.guard.store.log import LogFilter
 
 
 class Overview(View):
-    """Other screens and the dialogs are imported on first use, which keeps the first frame early."""
+    """Shows the goals. It imports other screens on first use, which keeps the first frame early."""
 
     AUTO_FOCUS = "#goals"
     BINDINGS = [*goal_actions.BINDINGS, *keys.OVERVIEW, keys.FOLLOW, *keys.PROBLEM]

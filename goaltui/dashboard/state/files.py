@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 SETTLE_SECONDS = 0.15  # A cursor that only passes over a goal starts no git.
 REST_SECONDS = 1
-RESTS_A_LOOK = 10  # While the goal moves, the rest is that many times as long as the look.
-QUIET_SECONDS, QUIET_RESTS_A_LOOK = 30, 500  # Only the user can change the files of a goal that doesn't.
+RESTS_A_LOOK = 10  # While the goal works, the rest is that many times as long as the look.
+QUIET_SECONDS, QUIET_RESTS_A_LOOK = 30, 500  # These apply while the goal is idle.
 
 
 @dataclass(frozen=True)

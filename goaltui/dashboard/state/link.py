@@ -35,7 +35,7 @@ class Link(Protocol):
     """A method that fails raises a `GoaltuiError`, whose message the dashboard shows."""
 
     def connections(self) -> AsyncIterator[Connection]:
-        """The connection as it is, and then after each change. It reconnects by itself."""
+        """Yield the connection as it is, and then after each change. It reconnects by itself."""
 
     async def start_service(self) -> None: ...
 
@@ -61,7 +61,7 @@ class Link(Protocol):
         """Give the command that opens OpenCode's own interface on a session."""
 
     async def questions(self, ask: Ask) -> Sequence[FormField]:
-        """What a question asks, with the answers on offer."""
+        """Fetch what a question asks, with the answers on offer."""
 
     async def answer(self, ask: Ask, answers: Mapping[str, Answer]) -> None:
         """Answer a question. `answers` goes by each field's `key`."""

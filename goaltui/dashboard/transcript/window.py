@@ -57,7 +57,7 @@ class Window:
         self._hold(page, at_end=way == NEWER)
 
     def stop_growing(self) -> None:
-        """Leaves what streams in to history, for as long as the reader stays further back."""
+        """Stops adding streamed entries while the reader is further back. Paging fetches them later."""
         if self._reaches[NEWER] and self._pages:
             # The entries on screen stay, and paging on from the last page finds them again.
             last = self._pages[-1]

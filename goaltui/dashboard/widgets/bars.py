@@ -18,7 +18,7 @@ _LOUD = "bold reverse $text-error"
 
 
 class StatusBar(Page, can_focus=False):
-    """Is anything waiting on me, and can I trust what I see?"""
+    """Shows how many goals stand each way, and whether the screen is up to date."""
 
     def __init__(self, board: Board, place: str) -> None:
         super().__init__(self._rows_for, name="status", classes="bar")
@@ -43,7 +43,7 @@ class StatusBar(Page, can_focus=False):
         return rows + board.caption(width)
 
     def _counts(self, width: int) -> Content:
-        """As the room shrinks, the calmest states give up their words first."""
+        """Counts the goals of each standing. Where room is short, the least urgent lose their words."""
         counts = Counter[Standing](found for found, _ in self.board.ranked if found is not Standing.HISTORY)
         if not counts:
             return line((" goaltui", KEY))

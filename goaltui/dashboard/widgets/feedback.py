@@ -20,7 +20,7 @@ def tell(node: DOMNode, message: str, severity: SeverityLevel = "information") -
 
 @contextmanager
 def explaining(node: DOMNode) -> Iterator[None]:
-    """Show a refusal or a failure, and carry on."""
+    """Shows a refusal or a failure as a toast, and carries on."""
     try:
         yield
     except (GoaltuiError, OSError) as error:

@@ -43,7 +43,7 @@ class Lines(ScrollView, Scrolling, can_focus=True, inherit_bindings=False):
         self.columns = 0  # The width at the last redraw, kept because Textual is slow to work it out.
 
     def measure(self) -> int:
-        """Bring the rows up to date, and count them."""
+        """Brings the rows up to date, and counts them."""
         raise NotImplementedError
 
     def row(self, index: int) -> Content:
@@ -70,7 +70,7 @@ class Lines(ScrollView, Scrolling, can_focus=True, inherit_bindings=False):
     def render_lines(self, crop: Region) -> list[Strip]:
         if self.columns != self.scrollable_content_region.width:
             self.on_resize()  # The event itself comes only after a frame, which would be empty or torn.
-        self._base = self.visual_style  # This is slow too, and the same for each row.
+        self._base = self.visual_style  # Textual is slow to work this out, and each row needs it.
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:

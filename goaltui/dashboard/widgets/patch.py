@@ -22,7 +22,7 @@ _SIGNS = {"+": (GOOD, "on $success 14%"), "-": (BAD, "on $error 14%"), " ": (MUT
 
 
 class _Colours(HighlightTheme):
-    """Few, so that added and removed stand out. A hunk is not a whole file, so nothing in it is an error."""
+    """Uses few colours, so that changes stand out. It marks no errors, as a hunk is not a whole file."""
 
     STYLES = {
         Token.Comment: f"italic {MUTED}",

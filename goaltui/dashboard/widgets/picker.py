@@ -44,7 +44,7 @@ class Picker(Lines, Generic[K]):
         self._drawn: dict[tuple[int, int], Sequence[Content]] = {}  # By place and width.
 
     def show(self, items: Sequence[Item[K]], cursor: K | None = None) -> None:
-        """Each item is drawn once. If the cursor's is gone, the one that took its place gets the cursor."""
+        """Replaces the items. If the cursor's item is gone, the cursor moves to the one in its place."""
         before, old_place, old_top = self.cursor, self._place, self._tops[self._place]
         self._items, self._drawn = items, {}
         self._tops = [0, *accumulate(item.height for item in items)]

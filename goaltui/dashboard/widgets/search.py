@@ -19,7 +19,7 @@ class Search(Input):
         return self.value.strip()
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        """Textual doesn't know that these two keys are characters, and would take them for commands."""
+        """Claims the slash and the colon as text, which Textual would take for commands."""
         return key in ("slash", "colon") or super().check_consume_key(key, character)
 
     def open(self) -> None:

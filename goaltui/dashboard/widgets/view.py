@@ -48,7 +48,7 @@ class View(Screen[None]):
         raise NotImplementedError
 
     def catch_up(self) -> None:
-        """Bring the panes in line with the board."""
+        """Brings the panes in line with the board."""
 
     def sync(self) -> None:
         if self.key_bar.is_attached:
@@ -106,7 +106,7 @@ class View(Screen[None]):
 
 
 def _run_in_terminal(app: App[object], command: Sequence[str]) -> None:
-    """Blocks on purpose: the dashboard must draw nothing while another program has the terminal."""
+    """Runs a program in the terminal. It blocks, since the dashboard must draw nothing meanwhile."""
     try:
         with app.suspend():
             try:

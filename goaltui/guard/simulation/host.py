@@ -42,7 +42,7 @@ class SimulatedHost:
             unpriced=frozenset({"simulated/free"}),
             agents=frozenset({"build", "goal-reviewer", "goal-test-auditor", "goal-security-reviewer"}),
         )
-        self.failing_queries = 0  # That many of the next ones fail.
+        self.failing_queries = 0  # This many of the guard's next queries fail.
         self.takes_launchers = False
         self.deaf = False  # The ends of turns go unreported.
         self.sessions: dict[str, Session] = {}
@@ -64,7 +64,7 @@ class SimulatedHost:
         return self.sessions.setdefault(place.session, Session(self, place, model))
 
     async def play(self, session: Session, text: str) -> Ending:
-        """One whole turn of a child session."""
+        """Play one whole turn of a child session."""
         session.receive(Message(text))
         assert session.execution
         return await asyncio.shield(session.execution)
@@ -102,7 +102,7 @@ class SimulatedHost:
     # The `Host` protocol.
 
     def guard(self, sessions: Mapping[str, bool]) -> None:
-        """All its hooks reach the guard anyway."""
+        """Do nothing, since this host sends the guard the hooks of every session."""
 
     def in_flight(self, goal: Goal) -> tuple[Work, ...]:
         return tuple(
@@ -194,7 +194,7 @@ class SimulatedHost:
         return False
 
     async def require_permission(self, place: Place, action: str, resources: Sequence[str]) -> None:
-        """It has no permission rules."""
+        """Allow everything, since this host has no permission rules."""
 
     def _query(self) -> None:
         if self.failing_queries:

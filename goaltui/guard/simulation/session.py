@@ -51,7 +51,7 @@ class Session:
         await self.host.supervisor.requests.command(self.place, name, text)
 
     async def write(self, text: str) -> None:
-        """A message from the user."""
+        """Send a message as the user."""
         await self.host.supervisor.loop.tell(self.place, events.UserWrote(text))
         self.receive(Message(text, from_user=True))
 
@@ -64,7 +64,7 @@ class Session:
         self.execution = self.execution or self.host.spawn(self._execute())
 
     def interrupt(self) -> None:
-        """As Esc does."""
+        """End the running turn, as Esc does."""
         if self.execution:
             self.execution.cancel()
 
@@ -139,6 +139,6 @@ class Session:
             self.host.supervisor.loop.work_changed(self.place)
 
     def lose_all(self) -> None:
-        """What a host that goes down leaves of a session."""
+        """Forget the turn, the jobs and the questions, as a host that goes down does."""
         self.execution = self.call_heard = None
         self.jobs, self.asks = {}, {}

@@ -48,13 +48,13 @@ class Turn:
             await self._tell(events.ModelSpoke(words))
 
     async def fail(self, kind: str, message: str, retry_after: float | None = None) -> None:
-        """The provider refuses, which ends the turn."""
+        """Have the provider refuse, which ends the turn."""
         await self._call_is_refused()
         await asyncio.sleep(self._host.step_seconds)
         raise ProviderError(Fault(message, True, kind, retry_after))
 
     async def tool(self, name: str, **arguments: object) -> str:
-        """One of the guard's own."""
+        """Call one of the guard's own tools."""
 
         async def run() -> ToolResult:
             return ToolResult(output=await self._host.supervisor.requests.tool(self._place, name, arguments))
@@ -75,7 +75,7 @@ class Turn:
     async def shell(
         self, command: str, process: Process | None = None, *, background: bool = False, file: str = ""
     ) -> str:
-        """Really runs the command, unless a `process` stands in for it. `file` is where it prints."""
+        """Really run the command, unless a `process` stands in for it. `file` is where it prints."""
 
         async def really() -> ToolResult:
             finished = await Execution(Path(self._place.directory)).run(command)
@@ -98,7 +98,7 @@ class Turn:
         )
 
     async def ask(self, kind: Literal["permission", "question"], text: str) -> str:
-        """Waits until the host's `answer` is called, or the guard declines."""
+        """Wait until the host's `answer` is called, or the guard declines."""
         await self.think()
         host = self._host
         ask = Ask(kind=kind, id=host.new_id("ask"), session=self._place.session, text=text, time=host.now())
