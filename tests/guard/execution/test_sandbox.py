@@ -1,6 +1,7 @@
 """Real shells in the real sandbox. All that they aim at is made by the test."""
 
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -12,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from goaltui.guard.execution import linux
 from goaltui.guard.execution import sandbox as sandbox_module
 from goaltui.guard.execution.linux import CANNOT_RUN
 from goaltui.guard.execution.processes import Execution
@@ -62,6 +64,7 @@ def announced(shell):
         "kill -SEGV $$",
         "pgrep -f z9z9",
         "seq 200000; echo failed >&2; exit 1",
+        "exec > >(sleep 0.05; cat); echo failed; exit 1",
     ],
 )
 def test_a_command_sees_no_difference(sandbox, command):
@@ -100,6 +103,34 @@ def test_a_background_process_goes_on_printing_after_its_shell(sandbox, project)
         assert shell.wait() == 0
         (project / "go").write_text("later\n")
         assert shell.stdout.read() == "later\n"
+
+
+@pytest.mark.parametrize("rest", ["sleep 600 >/dev/null 2>&1", "trap '' TERM; sleep 600"])
+def test_what_a_failed_shell_leaves_in_its_group_is_ended(sandbox, rest):
+    with start(sandbox, f"{rest} & echo $!; exit 1") as shell:
+        pid = int(shell.stdout.readline())
+        until(lambda: not psutil.pid_exists(pid))
+
+
+def test_a_signal_that_comes_before_the_shell_still_reaches_it(sandbox):
+    keeper = psutil.Process(int(run(sandbox, "echo $PPID")[0]))
+    early = sandbox.folder / "early"
+    # This launcher is told to stop in the moment before it asks for the start.
+    halves = Path(linux.__file__).parent
+    text = (halves / "follow.sh").read_text().replace('echo "$$ start"', 'kill $$; echo "$$ start"')
+    early.write_text(text)
+    launcher = sandbox.launcher("/bin/bash")
+    launcher.write_text(launcher.read_text().replace("\n. ", f"\nfollow={shlex.quote(str(early))}\n. "))
+    assert run(sandbox, "exec sleep 20") == ("", -signal.SIGTERM)
+    assert keeper.children() == []
+
+
+def test_a_launcher_that_dies_unheard_leaves_the_keeper_alive(sandbox):
+    keeper = run(sandbox, "echo $PPID")
+    with start(sandbox, "true") as dead:
+        until(lambda: psutil.Process(dead.pid).status() == psutil.STATUS_ZOMBIE)
+        (sandbox.folder / "requests").write_text(f"{dead.pid} read\n")
+        assert run(sandbox, "echo $PPID") == keeper
 
 
 def test_a_shell_that_is_missing_is_a_failure_of_the_sandbox(sandbox):

@@ -1,8 +1,10 @@
 """One shell call as the keeper sees it: a launcher, and the real shell that runs in its place."""
 
 import os
+import select
 import signal
 import subprocess
+import threading
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -10,6 +12,8 @@ from pathlib import Path
 from goaltui.guard.execution.linux import RUN_MARK, settings_in
 
 _ANSWERS, _OUTPUT = 4, 6  # The launcher's descriptors.
+# How long OpenCode waits for a failed shell's output to end, before each of these signals.
+_MS_BEFORE_TERM, _MS_BEFORE_KILL = 1000, 3000
 
 
 class Call:
@@ -27,8 +31,10 @@ class Call:
         self._directory = (process / "cwd").readlink()
         self._output = _open_pipe(process / f"fd/{_OUTPUT}")
         self.answers = _open_pipe(process / f"fd/{_ANSWERS}")
+        # This finds the output again later, and counts as neither its reader nor its writer.
+        self._output_path = os.open(f"/proc/self/fd/{self._output.fileno()}", os.O_PATH)
         self._code: int | None = None
-        self._signalled = False
+        self._signal = 0  # The last one that the launcher passed on.
         self.answer("")
 
     def answer(self, line: str) -> None:
@@ -50,9 +56,11 @@ class Call:
             )
         shell.returncode = 0  # The keeper reaps all children itself, so `subprocess` must not.
         self.shell = shell.pid
+        if self._signal:  # It came before there was a shell.
+            self._signal_group(self._signal)
 
     def pass_on(self, number: int) -> None:
-        self._signalled = True
+        self._signal = number
         self._signal_group(number)
 
     def shell_ended(self, code: int) -> None:
@@ -60,15 +68,25 @@ class Call:
         self._code = code
         if RUN_MARK in self._variables:
             self._signal_group(signal.SIGKILL)
-        elif code > 0:
-            self._signal_group(signal.SIGTERM)
+        elif code > 0 and self._signal_group(0):
+            threading.Thread(target=self._end_group, args=(os.dup(self._output_path),)).start()
+
+    def _end_group(self, output_path: int) -> None:
+        """Waits for the output's end first, as a `tee` may still hold a failed shell's last lines."""
+        with suppress(OSError), FileIO(f"/proc/self/fd/{output_path}") as output:
+            end = select.poll()
+            end.register(output, select.POLLHUP)
+            end.poll(_MS_BEFORE_TERM)
+            if self._signal_group(signal.SIGTERM) and not end.poll(_MS_BEFORE_KILL):
+                self.kill()
+        os.close(output_path)
 
     def try_to_finish(self) -> bool:
         """Lets the launcher end if the call is over, and tells whether it is.
 
         A call that was told to stop lasts until its whole group has. So the host can still kill the rest.
         """
-        if self._code is None or (self._signalled and self._signal_group(0)):
+        if self._code is None or (self._signal and self._signal_group(0)):
             return False
         self.answer(str(self._code))
         return True
@@ -79,6 +97,7 @@ class Call:
     def close(self) -> None:
         self._output.close()
         self.answers.close()
+        os.close(self._output_path)
 
     def _signal_group(self, number: int) -> bool:
         with suppress(OSError):

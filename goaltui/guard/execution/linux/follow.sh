@@ -1,4 +1,5 @@
 # The second half of a launcher: it has the shell started, passes signals on, and ends as the shell ends.
+# Descriptor 3 takes requests, 4 gives the keeper's answers, and 7 gives the shell's output.
 cannot_run=$1
 
 fail() {
@@ -14,10 +15,9 @@ receive() {
     done
 }
 
-# OpenCode signals this whole group after a failure, and the last of the output must still get through.
+# OpenCode signals this whole group to stop a shell, whose last output must still get through.
 if [ -S /proc/self/fd/1 ]; then
-    trap '' HUP INT QUIT TERM
-    cat <&7 3>&- 4<&- &
+    { trap '' HUP INT QUIT TERM; exec cat; } <&7 3>&- 4<&- &
 fi
 exec 7<&-
 

@@ -122,8 +122,8 @@ class _Keeper:
     def _accept(self, launcher: int) -> None:
         try:
             self._calls[launcher] = Call(launcher)
-        except OSError:
-            with suppress(OSError):  # The cause may be that the launcher has died.
+        except (OSError, ValueError):  # The command line of a launcher that has died is empty.
+            with suppress(OSError):
                 os.kill(launcher, signal.SIGUSR1)
 
     def _thread_for(self, call: Call) -> ThreadPoolExecutor:
