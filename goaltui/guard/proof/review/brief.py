@@ -31,7 +31,10 @@ _DIFFED_FILES = 25
 _LISTED_TESTS = 20
 _CUT = "\n[… cut …]"
 # These are read at once, so that a running guard needs no file that an upgrade may replace.
-_TEMPLATES = {file.stem: Template(file.read_text("utf-8")) for file in Path(__file__).parent.glob("*.txt")}
+# A guard of version 0.1.0 reads them at each claim, so moving them would break it during an upgrade.
+_TEMPLATES = {
+    file.stem: Template(file.read_text("utf-8")) for file in Path(__file__).parents[1].glob("*.txt")
+}
 
 
 def brief(
