@@ -1,6 +1,7 @@
 """Applies the safety rules before each tool call of a guarded tree, and writes the ledger after it."""
 
 import asyncio
+from collections import deque
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from goaltui.text import one_line, plain
 OWN_TOOLS = "goal_"
 SLOW_CALL_SECONDS = 0.5
 OPEN_CALLS = 500  # So many starts are remembered. An interrupted call never reports its end.
+EARLY_ENDS = 50
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Calls:
         self._periods = periods
         self._shells = shells
         self._starts: dict[str, float] = {}
+        # A quick background shell can end before its call is recorded. These are such results, by shell.
+        self._early_ends: deque[tuple[str, ToolResult]] = deque(maxlen=EARLY_ENDS)
 
     async def before(self, place: Place, use: ToolUse) -> Permit:
         context = self._context
@@ -175,7 +179,9 @@ class Calls:
             called = ToolCalled(digest, _summary(use), place.session, counts, check, bool(result.files))
             context.control.apply(goal.id, called)
         context.follow_store()
-        if call.is_check:
+        if end := dict(self._early_ends).get(result.shell):
+            await self.work_ended(place, result.shell, end)
+        elif call.is_check:
             async with context.lock_for(goal.id):  # The next call waits for it.
                 await self._keep_if_passed(goal, call)
 
@@ -199,7 +205,9 @@ class Calls:
             return
         async with context.lock_for(goal.id):
             context.apply(goal.id, WorkEnded(work_id))
-            if (call := context.store.ledger.of_shell(work_id)) and call.state is CallState.RUNNING:
+            if not (call := context.store.ledger.of_shell(work_id)):
+                self._early_ends.append((work_id, result))
+            elif call.state is CallState.RUNNING:
                 output = ledger.bounded(result.output)
                 ended = replace(call, state=result.state, exit=result.exit, output=output)
                 context.store.ledger.record(goal.id, ended)
