@@ -11,8 +11,8 @@ from benchmarks.figures import Figure, show
 from tests.rig import Reply, Rig, Turn, call, say, script
 from tests.support.machine import Machine, credulous
 
-TURNS, ROUNDS = 20, 2
-STARTS = 5  # Two starts of the same host can differ in speed by a tenth.
+TURNS, WARM_UP_ROUNDS, ROUNDS = 20, 2, 4
+STARTS = 3  # Two starts of the same host can differ in speed by a tenth.
 OBJECTIVE = "Survey the project in twenty steps"
 COMMAND = "head -c 6000 /dev/urandom | base64"  # 8 KB that were never seen before.
 
@@ -86,7 +86,7 @@ def play(rig: Rig, nudged: set[str], *, goal: bool) -> Worker:
 
 
 def play_rounds() -> Iterator[tuple[str, Worker]]:
-    """Start both hosts, and give each the same amount of work in turn. The first round only warms them."""
+    """Start both hosts, and give each the same amount of work in turn."""
     nudged: set[str] = set()
     with Rig(script()) as bare, Machine() as ours:
         for rig in (bare, ours):
@@ -98,11 +98,11 @@ def play_rounds() -> Iterator[tuple[str, Worker]]:
             *(("built-in", bare, True), ("no goal", ours, False)),
             *(("floor", bare, False), ("text rules", ours, True)),
         ]
-        for round_ in range(1 + ROUNDS):
+        for round_ in range(WARM_UP_ROUNDS + ROUNDS):
             for name, rig, goal in kinds:
                 ours.configure(sandbox=name != "text rules")
                 worker = play(rig, nudged, goal=goal)
-                if round_:
+                if round_ >= WARM_UP_ROUNDS:
                     yield name, worker
         assert all(goal.status == "completed" for goal in ours.store.goals.all())
 
