@@ -91,8 +91,11 @@ async def _serve(store: Store, channel: Channel, hello: Json, requests: AsyncIte
     async def answer(request: Json) -> None:
         handle = partial(getattr(hooks, request["method"]), request["params"])
         try:
-            is_news = request["method"] in NEWS
-            channel.answer(request, await (context.once_store_works(handle) if is_news else handle()))
+            if request["method"] in NEWS:
+                await context.once_store_works(handle)
+                channel.acknowledge(request)
+            else:
+                channel.answer(request, await handle())
         except GoaltuiError as error:
             channel.refuse(request, str(error))
         except Exception as error:

@@ -144,6 +144,7 @@ export class Bridge {
   }
 
   async #forward({ type, created, data }) {
+    if (type === "config.updated") return this.guard.tell("reconfigured", {})
     const always = this.manifest.events.always.includes(type)
     const subject = data?.info ?? data?.form
     const session = data?.sessionID ?? subject?.sessionID ?? subject?.metadata?.sessionID ?? this.#owners.get(data?.id)

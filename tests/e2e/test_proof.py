@@ -132,6 +132,17 @@ def test_secrets_reach_neither_the_store_nor_a_reviewer(machine):
         assert secret not in stored + shown
 
 
+def test_a_check_gets_the_variables_that_came_with_the_users_latest_message(machine):
+    claim = call("goal_complete", evidence="README.md is there: `ls README.md` lists it.")
+    run = machine.open(call("shell", command="ls README.md > notes.txt"), BLOCK, say("Stuck."), claim)
+    run.type("/goal Look around --check 'test -n \"$DATABASE\"' --no-review")
+    run.wait_for(Kind.BLOCKED)
+    run.settle()
+    run.api("PUT", "environment", {"variables": {**machine.env, "DATABASE": "here"}})
+    run.type("It is set now.")
+    run.until(lambda: run.goal.verified)
+
+
 def test_a_check_gets_the_environment_of_its_session_which_is_never_stored(machine):
     look = call("shell", command="date +%N >> notes.txt; ls README.md")
     claim = call("goal_complete", evidence="README.md is there: `ls README.md` lists it.")

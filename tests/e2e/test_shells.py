@@ -1,5 +1,6 @@
 """Whole goals under the shells that users have. Checks and the policy must use the model's shell."""
 
+import json
 import os
 import shutil
 
@@ -50,3 +51,15 @@ def test_a_goal_is_checked_in_the_models_own_shell(name):
         assert "Denied" in run.results[0]
         assert len(run.reasons(Kind.REFUSED)) == 1
         assert (machine.home / "notes").exists() == run.goal.containment.sandbox
+
+
+def test_a_shell_that_is_chosen_during_a_goal_takes_over():
+    with Machine(LATEST) as machine:
+        machine.start()
+        run = machine.open(lambda turn: call("shell", command=f"echo $0 call-{len(run.turns)}; sleep 0.2"))
+        run.type("/goal Keep looking")
+        run.until(lambda: run.results)
+        settings = json.loads(machine.config_file.read_text())
+        machine.config_file.write_text(json.dumps(settings | {"shell": "/bin/sh"}))
+        run.until(lambda: run.results[-1].startswith("/bin/sh "))
+        assert run.results[0].startswith("/bin/bash ")

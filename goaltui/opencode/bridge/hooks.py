@@ -31,11 +31,15 @@ class Hooks:
         self.event = EventStream(supervisor, host).handle
 
     async def loaded(self, params: Json) -> None:
+        self._api.forget_shells()
         self._api.loaded.add(params["directory"])
         self._context.store.hosts.loaded(params["directory"], self._host.identity, params["options"])
 
     async def unloaded(self, params: Json) -> None:
         self._api.loaded.discard(params["directory"])
+
+    async def reconfigured(self, params: Json) -> None:
+        self._api.forget_shells()
 
     async def resubscribed(self, params: Json) -> None:
         self._context.log(Kind.RECOVERY, f"the event stream {params['cause']}; resubscribed")
@@ -49,6 +53,7 @@ class Hooks:
         return {"text": text, "urgent": bool(goal and views.needs_user(goal))}
 
     async def command(self, params: Json) -> None:
+        self._api.forget_shells()
         if params["text"] != wire.LOAD_ONLY:
             await self._supervisor.requests.command(wire.place(params), params["name"], params["text"])
 
@@ -56,6 +61,7 @@ class Hooks:
         return await self._supervisor.requests.tool(wire.place(params), params["name"], params["input"])
 
     async def prompt(self, params: Json) -> None:
+        self._api.forget_shells()
         place = wire.place(params)
         # A command can prompt a subagent directly. The model can too, but only during a turn.
         direct = place.role is Role.MAIN or self._is_at_rest(place.root)

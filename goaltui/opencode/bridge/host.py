@@ -132,7 +132,7 @@ class OpenCodeHost:
                 await self._api.load(directory, session)
         seen = await self._api.shell(directory, session)
         self.shell, variables = (
-            (seen["program"], seen["environment"]) if seen else (shells.DEFAULT, dict(os.environ))
+            (seen["program"], dict(seen["environment"])) if seen else (shells.DEFAULT, dict(os.environ))
         )
         if not variables.get("PATH", "").startswith(search_path):
             variables["PATH"] = os.pathsep.join(filter(None, (search_path, variables.get("PATH"))))

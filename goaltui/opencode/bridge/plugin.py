@@ -1,6 +1,7 @@
 """OpenCode's plugin API, reached through the bridge."""
 
 import asyncio
+import time
 
 from goaltui.guard.runtime.host import HostError
 from goaltui.opencode.bridge import wire
@@ -9,6 +10,7 @@ from goaltui.opencode.service.records import Json
 
 IDLE_PROBE_SECONDS = 0.5
 PAGE = 200
+SHELL_SECONDS = 60
 _BUILT_IN_GOAL = {"id": "opencode.goal", "methods": {"get": {"input": {}, "output": {}}}, "events": {}}
 
 
@@ -16,6 +18,7 @@ class PluginApi:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self.loaded: set[str] = set()  # Directories in which the bridge is set up.
+        self._shells: dict[tuple[str, str], tuple[float, Json]] = {}  # By directory and session.
 
     async def call(
         self, directory: str, path: str, arguments: Json, patience: float | None = CALL_SECONDS
@@ -60,8 +63,20 @@ class PluginApi:
                 raise type(error)(f"the bridge can't be loaded in {directory}: {error}") from error
 
     async def shell(self, directory: str, session: str) -> Json:
-        """The `program` and the `environment` that a shell call would get. None if there is no shell tool."""
-        return await self._channel.call("shell", {"directory": directory, "session": session})
+        """The `program` and the `environment` that a shell call would get. None if there is no shell tool.
+
+        Each shell call needs this, so an answer is kept for a while, or until `forget_shells`.
+        """
+        shells, now = self._shells, time.monotonic()
+        expiry, seen = shells.get((directory, session), (0, None))
+        if now >= expiry:
+            seen = await self._channel.call("shell", {"directory": directory, "session": session})
+            shells[directory, session] = now + SHELL_SECONDS, seen
+        return seen
+
+    def forget_shells(self) -> None:
+        """Call this when the user has sent something, which brings their variables, or the config is new."""
+        self._shells = {}
 
     async def move(self, session: str, directory: str, *, idle: bool) -> None:
         """Move a session. An idle one has arrived when this returns; a busy one will after its step."""

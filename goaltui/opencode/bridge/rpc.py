@@ -13,6 +13,7 @@ from goaltui.guard.runtime.host import HostError, SessionGoneError
 from goaltui.opencode.service.records import Json
 
 CALL_SECONDS = 30
+ACKNOWLEDGE_SECONDS = 0.05
 SERVER_ERROR = -32000
 
 
@@ -20,6 +21,7 @@ class Channel:
     def __init__(self) -> None:
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A stray print must not corrupt the stream.
+        self._unsent: list[dict[str, Json]] = []
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[Json]] = {}
         self._lines: asyncio.Queue[bytes] = asyncio.Queue()
@@ -65,10 +67,23 @@ class Channel:
     def answer(self, request: Json, result: Json) -> None:
         self._send({"id": request["id"], "result": result})
 
+    def acknowledge(self, request: Json) -> None:
+        """Answer what nobody waits for. It goes out with the next message, to wake the host less often."""
+        if not self._unsent:
+            asyncio.get_running_loop().call_later(ACKNOWLEDGE_SECONDS, self._flush)
+        self._unsent.append({"id": request["id"], "result": None})
+
     def refuse(self, request: Json, reason: str) -> None:
         self._send({"id": request["id"], "error": {"code": SERVER_ERROR, "message": reason}})
 
     def _send(self, message: dict[str, Json]) -> None:
+        self._unsent.append(message)
+        self._flush()
+
+    def _flush(self) -> None:
+        messages, self._unsent = self._unsent, []
         with contextlib.suppress(OSError):  # The host is gone, which the reader is about to report.
-            self._output.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            self._output.writelines(
+                json.dumps({"jsonrpc": "2.0", **each}).encode() + b"\n" for each in messages
+            )
             self._output.flush()
