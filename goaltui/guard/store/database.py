@@ -49,6 +49,7 @@ class Database:
     def _set_up(self) -> None:
         found = self._format()
         self.run("PRAGMA synchronous = FULL")
+        self.run("PRAGMA cache_size = 100")  # In pages. A night's log and ledger would fill a larger one.
         if not self._wal_checkpoints:  # Before 3.51.3, SQLite has a race between concurrent checkpointers.
             self.run("PRAGMA wal_autocheckpoint = 0")
         copy = self.path.with_suffix(".before-migration")
