@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from goaltui.dashboard.state.link import Connection, Reach
 from goaltui.errors import GoaltuiError
 from goaltui.guard.model.host_state import Ask, Work
-from goaltui.guard.workspace.project import project_root
 from goaltui.opencode.service import discovery
 
 if TYPE_CHECKING:
@@ -136,6 +135,7 @@ def _reach_after(error: discovery.ServiceError) -> Reach:
 
 
 def _is_bridged() -> bool:
+    from goaltui.guard.workspace.project import project_root
     from goaltui.setup.install import InstallError, State, installed
 
     try:

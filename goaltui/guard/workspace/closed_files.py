@@ -202,6 +202,8 @@ class ClosedFiles:
 
 def _may_reach(pattern: str, folder: str) -> bool:
     """Tells whether a pattern could fit anything in a folder."""
+    if pattern.startswith("!"):
+        return False
     if not pattern.startswith("/") or "**" in pattern:
         return True
     names = pattern.strip("/").split("/")

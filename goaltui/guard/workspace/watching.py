@@ -7,7 +7,6 @@ be exact, as a claim must, looks at every file.
 import os
 import sys
 import time
-import uuid
 from contextlib import suppress
 
 from goaltui.guard.workspace import rules
@@ -21,16 +20,14 @@ from goaltui.guard.workspace.scan import Scan
 MIN_FILES = 1000  # Fewer are looked at in a few milliseconds.
 _MAX_CHANGES = 200
 _TRUST_SECONDS = 600
-_ECHO_SECONDS = 2
 _MARKER_NAMES = {marker[1:] for marker in rules.CACHE_MARKERS}
 _RULE_FILES = ("/.gitignore", "/.git", *rules.CACHE_MARKERS)
 
 
 def watch(lister: Lister, memory: Memory) -> "Watcher | None":
     """Start watching a project, if that is worth it and the kernel agrees."""
-    # Only Linux is known to report changes in the order of their making, which `Watcher` relies on.
     if sys.platform == "linux" and len(memory.signatures) >= MIN_FILES:
-        with suppress(OSError, RuntimeError, UnicodeError, GitError):
+        with suppress(OSError, GitError):
             return Watcher(lister, memory)
     return None
 
@@ -39,34 +36,20 @@ class Watcher:
     """Watches the folders that can hold files of a snapshot."""
 
     def __init__(self, lister: Lister, memory: Memory) -> None:
-        import watchfiles
+        from goaltui.guard.workspace.inotify import Inotify  # Small projects are spared ctypes.
 
         self.scan: Scan | None = None
         """The latest scan that began while this watcher ran."""
         self._prefix = f"{lister.root}/"
-        self._echo_folder = lister.stand_in / "echo"
         self._expires = time.monotonic() + _TRUST_SECONDS
         self._folders = _folders_to_watch(lister, memory)
-        self._echo_folder.mkdir(exist_ok=True)
-        self._batches = watchfiles.watch(
-            self._echo_folder,
-            *(self._prefix + folder for folder in self._folders),
-            watch_filter=None,
-            step=1,
-            debounce=1,
-            rust_timeout=1,
-            yield_on_timeout=True,
-            force_polling=False,
-            recursive=False,
-            ignore_permission_denied=False,
-        )
-        next(self._batches)  # The watch begins here.
+        self._inotify = Inotify(lister.root, self._folders)
 
     def changed_files(self) -> set[str] | None:
         """Return the files that changed since the last call, or None if this watcher no longer knows."""
         try:
-            paths = self._paths_so_far()
-        except (OSError, RuntimeError):
+            paths = self._inotify.changed()
+        except OSError:
             return None
         if not self.scan or len(paths) > _MAX_CHANGES or time.monotonic() > self._expires:
             return None
@@ -79,21 +62,6 @@ class Watcher:
             elif not matches(f"{path}/", rules.CACHES):
                 return None  # Nothing watches a new folder.
         return files
-
-    def _paths_so_far(self) -> set[str]:
-        """Make a change of our own and wait to hear of it, by when all earlier ones have been heard of."""
-        echo = self._echo_folder / uuid.uuid4().hex
-        echo.touch()
-        echo.unlink()
-        deadline, heard = time.monotonic() + _ECHO_SECONDS, set[str]()
-        while str(echo) not in heard:
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            heard.update(path for _, path in next(self._batches))
-        echoes = str(self._echo_folder)
-        return {
-            f"{path}/".removeprefix(self._prefix).rstrip("/") for path in heard if not path.startswith(echoes)
-        }
 
 
 def _folders_to_watch(lister: Lister, memory: Memory) -> set[str]:
