@@ -1,6 +1,7 @@
 """Where the rig keeps its files, and how a process is given a home folder of its own."""
 
 import os
+import secrets
 import tempfile
 from pathlib import Path
 
@@ -30,7 +31,9 @@ def new_root() -> Path:
     else:
         candidates = [platformdirs.site_cache_path(), CHECKOUT.parent, TEMP_FOLDERS[0]]
         parent = next(folder for folder in candidates if os.access(folder, os.W_OK))
-    return Path(tempfile.mkdtemp(prefix="goaltui-rig-", dir=parent)).resolve()
+    root = parent / f"goaltui-rig-{secrets.token_hex(4)}"  # `mkdtemp` may add a _, which a report escapes.
+    root.mkdir(mode=0o700)
+    return root.resolve()
 
 
 def _made(folder: Path) -> Path:
