@@ -142,7 +142,7 @@ def test_a_shell_that_is_missing_is_a_failure_of_the_sandbox(sandbox):
 def test_a_keeper_ends_with_its_folder(sandbox):
     keeper = psutil.Process(int(run(sandbox, "echo $PPID")[0]))
     assert keeper.cmdline()[0].startswith("goaltui")
-    shutil.rmtree(sandbox.folder)
+    shutil.rmtree(sandbox.folder, ignore_errors=True)  # The keeper may remove its link meanwhile.
     until(lambda: not is_alive(keeper))
 
 
